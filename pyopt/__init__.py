@@ -1,0 +1,3 @@
+"""An mlir-opt in Python."""
+
+__version__ = "0.1.0"

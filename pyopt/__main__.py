@@ -1,0 +1,3 @@
+from pyopt.cli.opt import main
+
+main()

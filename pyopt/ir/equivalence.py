@@ -1,0 +1,47 @@
+"""When two ops compute the same thing."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+from pyopt.ir.core import Op
+from pyopt.ir.traits import Commutative
+
+
+def outline(op: Op) -> tuple[Any, ...]:
+    """Equal for ops that differ at most in their operands, successors, regions' contents and locations."""
+    attrs, defaults = op.attrs, op.spec.defaults
+    stated = frozenset([entry for entry in attrs.items() if defaults.get(entry[0]) is not entry[1]]) if attrs else None
+    properties = None if op.is_registered else op.properties  # type: ignore[attr-defined]
+    return type(op), stated or None, properties, len(op.regions), *[result.type for result in op.results]
+
+
+def equivalence_key(op: Op) -> tuple[Hashable, ...]:
+    """Equal exactly for ops that are the same, down through their regions, but for locations."""
+    if op.regions:
+        return _nested_key(op)
+    return outline(op), frozenset(op.operands) if _commutes(op) else tuple(op.operands), *op.successors
+
+
+def _commutes(op: Op) -> bool:
+    return len(op.operands) == 2 and isinstance(op, Commutative)
+
+
+def _nested_key(root: Op) -> tuple[Hashable, ...]:
+    ops = root.walk()
+    blocks = [block for op in ops for region in op.regions for block in region.blocks]
+    local = [
+        *blocks,
+        *(arg for block in blocks for arg in block.args),
+        *(result for op in ops for result in op.results),
+    ]
+    numbers: dict[Any, int] = {each: at for at, each in enumerate(local)}
+    key: list[Hashable] = [tuple(block.arg_types) for block in blocks]
+    for op in ops:
+        operands = [numbers.get(each, each) for each in (*op.operands, *op.successors)]
+        sizes = tuple([len(region.blocks) for region in op.regions])
+        key.append(
+            (outline(op), frozenset(operands) if _commutes(op) else tuple(operands), sizes, numbers.get(op.parent))
+        )
+    return tuple(key)

@@ -1,0 +1,197 @@
+"""What follows from an op's fields: where each one lies, its accessor, and the op's constructor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from pyopt.ir.attribute import Attribute, Type
+from pyopt.ir.attributes import DenseArrayAttr
+from pyopt.ir.blocks import Block, Region
+from pyopt.ir.effects import Effect
+from pyopt.ir.fields import AttrField, Field, MixedIndices, RegionField, ValueField, join_mixed, split_mixed
+from pyopt.ir.types import i32
+from pyopt.ir.values import Value
+
+if TYPE_CHECKING:
+    from pyopt.ir.core import Op
+
+SEGMENT_SIZES = "operandSegmentSizes"
+Parts = tuple[list[Value], list[Type], dict[str, Attribute], Sequence[Region], Sequence[Block]]
+
+
+def _declared_fields(cls: type, order: Sequence[str]) -> dict[str, Field]:
+    found: dict[str, Field] = {}
+    for base in reversed(cls.__mro__):
+        if base is not cls and "spec" in vars(base):
+            found.update(vars(base)["spec"].fields)
+        else:
+            found.update({name: value for name, value in vars(base).items() if isinstance(value, Field)})
+    return {**{name: found[name] for name in order}, **found}
+
+
+def as_list(field: Field, value: Any) -> Sequence[Any]:
+    """A field's value as its entries in the op's flat list."""
+    if value is None:
+        return ()
+    return value if field.arity == "many" else (value,)
+
+
+class OpSpec:
+    def __init__(self, cls: type[Op], order: Sequence[str]) -> None:
+        self.op_name = cls.name
+        self.fields = _declared_fields(cls, order)
+        self.groups: dict[str, list[Any]] = {
+            "operands": [],
+            "results": [],
+            "regions": [],
+            "successors": [],
+            "attrs": [],
+        }
+        for field in self.fields.values():
+            self.groups[field.group].append(field)
+        self.operands: list[ValueField] = self.groups["operands"]
+        self.results: list[ValueField] = self.groups["results"]
+        self.regions: list[RegionField] = self.groups["regions"]
+        self.mixed = [field for field in self.operands if isinstance(field, MixedIndices)]
+        declared = [*self.groups["attrs"], *(field.static for field in self.mixed)]
+        self.attributes: dict[str, AttrField[Any]] = {field.key: field for field in declared}
+        # With several operand fields of varying length, an attribute records each one's.
+        self.is_segmented = sum(field.arity != "one" for field in self.operands) > 1 or cls.segmented
+        self.inherent = {*self.attributes, *([SEGMENT_SIZES] if self.is_segmented else [])}
+        self.defaults = {key: field.default for key, field in self.attributes.items() if field.default is not None}
+        for name, field in self.fields.items():
+            setattr(cls, name, self._accessor(field))
+
+    def span(self, op: Op, field: Field) -> tuple[int, int]:
+        """Where a field's entries start and stop in the op's flat list."""
+        fields = self.groups[field.group]
+        at = fields.index(field)
+        if self.is_segmented and field.group == "operands":
+            sizes: Sequence[int] = op.attrs[SEGMENT_SIZES].values  # type: ignore[attr-defined]
+        else:
+            spare = len(getattr(op, field.group)) - len(fields) + 1
+            sizes = [1 if each.arity == "one" else spare for each in fields]
+        start = sum(sizes[:at])
+        return start, start + sizes[at]
+
+    def entries(self, op: Op, field: Field) -> list[Any]:
+        start, stop = self.span(op, field)
+        return [*getattr(op, field.group)[start:stop]]
+
+    def _accessor(self, field: Field) -> property:
+        if isinstance(field, AttrField):
+            key, decode = field.key, field.decode
+            return property(lambda op: decode(op.attrs.get(key)), lambda op, value: _store(op.attrs, field, value))
+        return property(self._getter(field), lambda op, value: self._assign(op, field, value))
+
+    def _getter(self, field: Field) -> Callable[[Any], Any]:
+        fields = self.groups[field.group]
+        at = fields.index(field)
+        if isinstance(field, MixedIndices):
+            return lambda op: join_mixed(self.entries(op, field), op.attrs[field.static.key].values)
+        if all(each.arity == "one" for each in fields[: at + 1]):
+            group = field.group
+            return (lambda op: op.operands[at]) if group == "operands" else lambda op: getattr(op, group)[at]
+        if field.arity != "many":
+            return lambda op: next(iter(self.entries(op, field)), None)
+        if field.group == "operands" and field is fields[-1] and not self.is_segmented:
+            return lambda op: op.operands[at:]
+        return lambda op: self.entries(op, field)
+
+    def _assign(self, op: Op, field: Field, value: Any) -> None:
+        start, stop = self.span(op, field)
+        if isinstance(field, MixedIndices):
+            value, static = split_mixed(value)
+            _store(op.attrs, field.static, static)
+        entries = [*getattr(op, field.group)]
+        entries[start:stop] = new = as_list(field, value)
+        if field.group == "successors":
+            op.set_successors(entries)
+            return
+        assert field.group == "operands", f"cannot assign to the {field.group} of {op.name}"
+        op.set_operands(entries)
+        if self.is_segmented:
+            sizes = [*op.attrs[SEGMENT_SIZES].expect(DenseArrayAttr).values]
+            sizes[self.groups["operands"].index(field)] = len(new)
+            op.attrs[SEGMENT_SIZES] = DenseArrayAttr(i32, tuple(sizes))
+
+    def assemble(
+        self, positional: Sequence[Any], named: dict[str, Any], extra: Mapping[str, Attribute] | None
+    ) -> Parts:
+        """The flat lists for a constructor's arguments. A result type that is left out is None, or missing."""
+        if len(positional) > len(self.operands) or not named.keys() <= self.fields.keys():
+            raise TypeError(f"{self.op_name} has the fields {', '.join(self.fields) or '(none)'}")
+        attrs = dict(extra) if extra else {}
+        operands: list[Value] = []
+        sizes = []
+        for at, field in enumerate(self.operands):
+            given = positional[at] if at < len(positional) else named.get(field.name)
+            if given is None and field.arity == "one":
+                raise TypeError(f"{self.op_name} needs the operand '{field.name}'")
+            if isinstance(field, MixedIndices):
+                given, static = split_mixed(given or ())
+                _store(attrs, field.static, static)
+            entries = as_list(field, given)
+            operands += entries
+            sizes.append(len(entries))
+        if self.is_segmented:
+            attrs[SEGMENT_SIZES] = DenseArrayAttr(i32, tuple(sizes))
+        for field in self.groups["attrs"]:
+            if field.name in named:
+                _store(attrs, field, named[field.name])
+        types: list[Any] = []
+        for field in self.results:
+            given = named.get(field.name)
+            types += [given or field.exact] if field.arity == "one" else as_list(field, given)
+        regions = [
+            region
+            for field in self.regions
+            for region in as_list(field, named.get(field.name) or (Region() if field.arity == "one" else None))
+        ]
+        successors = [block for field in self.groups["successors"] for block in as_list(field, named.get(field.name))]
+        return operands, types, attrs, regions or (), successors or ()
+
+    def infer_results(self, op: Op) -> None:
+        """Derives the result types that the constructor was not given."""
+        for field in self.results:
+            entries = self.entries(op, field) if len(self.results) > 1 else op.results
+            if field.arity == "one" and entries[0].type is None:
+                if field.derived is None:
+                    raise TypeError(f"{self.op_name} needs the type of its result '{field.name}'")
+                entries[0].type = self.derive(op, field)
+            elif not entries and field.derived is not None:
+                start = self.span(op, field)[0]
+                types = op.result_types
+                types[start:start] = as_list(field, self.derive(op, field))
+                op.set_results(types)
+
+    def derive(self, op: Op, field: ValueField) -> Any:
+        """The type, or types, that a derived field must have."""
+        assert field.derived is not None
+        return field.derived.compute(*[self._derivation_input(op, name) for name in field.derived.sources])
+
+    def _derivation_input(self, op: Op, name: str) -> Any:
+        value, field = getattr(op, name), self.fields[name]
+        if value is None or not isinstance(field, ValueField) or isinstance(field, MixedIndices):
+            return value
+        return [each.type for each in value] if field.arity == "many" else value.type
+
+    @cached_property
+    def _effect_fields(self) -> list[ValueField]:
+        return [field for field in (*self.operands, *self.results) if field.effect]
+
+    def declared_effects(self, op: Op) -> list[Effect] | None:
+        if not self._effect_fields:
+            return None
+        pairs = ((field.effect, value) for field in self._effect_fields for value in self.entries(op, field))
+        return [Effect(kind, value) for kind, value in pairs if kind]
+
+
+def _store(attrs: dict[str, Attribute], field: AttrField[Any], value: Any) -> None:
+    attr = field.encode(value)
+    if attr is None:
+        attrs.pop(field.key, None)
+    else:
+        attrs[field.key] = attr

@@ -1,0 +1,118 @@
+"""Properties that an op has by inheriting from them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from pyopt.ir.attribute import Attribute
+from pyopt.ir.core import Op
+from pyopt.ir.effects import Effect
+from pyopt.ir.shaped import BaseTensorType, VectorType, compatible_types
+from pyopt.ir.values import Value
+
+
+class Pure(Op):
+    """Has no effect on memory. An op that can be undefined, like a division, overrides `can_speculate`."""
+
+    is_pure: ClassVar[bool] = True
+
+    def effects(self) -> Sequence[Effect] | None:
+        return ()
+
+    def can_speculate(self) -> bool:
+        return True
+
+
+class RecursiveEffects(Op):
+    """Does whatever the ops inside it do, and nothing else."""
+
+    def effects(self) -> Sequence[Effect] | None:
+        found: list[Effect] = []
+        for op in self._children():
+            effects = op.effects()
+            if effects is None:
+                return None
+            found += effects
+        return found
+
+    def can_speculate(self) -> bool:
+        return all(op.can_speculate() for op in self._children())
+
+    def _children(self) -> list[Op]:
+        return [op for region in self.regions for block in region.blocks for op in block.ops]
+
+
+class Terminator(Op):
+    is_terminator: ClassVar[bool] = True
+
+
+class ReturnLike(Terminator, Pure):
+    """Hands its operands to the op around it."""
+
+
+class IsolatedFromAbove(Op):
+    """Its regions use no value from outside."""
+
+    is_isolated: ClassVar[bool] = True
+
+
+class NoTerminator(Op):
+    """Its blocks need no terminator."""
+
+
+class GraphRegions(Op):
+    """In its regions a value may be used before it is defined."""
+
+
+class AffineScope(Op):
+    """The values defined directly in its regions are valid affine symbols."""
+
+
+class AllocationScope(Op):
+    """Stack allocations made inside are freed when it ends."""
+
+
+class Commutative(Op):
+    """The order of the operands does not matter."""
+
+
+class TypeAgnostic(Op):
+    """Only passes values along, so a conversion may change their types and keep the op."""
+
+    is_type_agnostic: ClassVar[bool] = True
+
+
+class ConstantLike(Pure):
+    """Has no operands, and one result whose value is an attribute."""
+
+    is_constant: ClassVar[bool] = True
+
+    @property
+    def constant(self) -> Attribute:
+        return self.attrs["value"]
+
+
+def constant_of(value: Value) -> Attribute | None:
+    """The attribute that a constant op gave to `value`."""
+    op = value.op
+    return op.constant if op is not None and op.is_constant else None  # type: ignore[attr-defined]
+
+
+class Elementwise(Op):
+    """On vectors and tensors, applies its scalar meaning to each element; scalar operands are broadcast."""
+
+    def verify_types(self) -> None:
+        operands = [type for type in self.operand_types if isinstance(type, VectorType | BaseTensorType)]
+        results = [type for type in self.result_types if isinstance(type, VectorType | BaseTensorType)]
+        if not operands and not results:
+            return
+        self.check(operands, "if a result is non-scalar, then at least one operand must be non-scalar")
+        self.check(
+            len(results) == len(self.results), "if an operand is non-scalar, then all results must be non-scalar"
+        )
+        shaped = [*operands, *results]
+        self.check(
+            len(set(map(type, shaped))) == 1 and compatible_types(*shaped),
+            "all non-scalar operands/results must have the same shape and base type",
+        )
