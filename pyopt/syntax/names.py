@@ -1,0 +1,112 @@
+"""Names values and blocks as mlir-opt does."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from pyopt.ir.blocks import Block, Region
+from pyopt.ir.core import Op
+from pyopt.ir.values import Value
+
+_NOT_IN_NAMES = re.compile(r"[^\w$.-]", re.ASCII)
+
+
+def _sanitized(name: str) -> str:
+    name = _NOT_IN_NAMES.sub(lambda match: "_" if match[0] == " " else match[0].encode().hex().upper(), name)
+    return f"_{name}" if name[0].isdigit() else name
+
+
+class Names:
+    """A region's own values are named before any nested in it, and sibling regions start from the same counters.
+
+    The generic form differs: it takes no suggested names, and its counters never go back.
+    """
+
+    def __init__(self, root: Op, generic: bool, keep_names: bool) -> None:
+        self.values: dict[Value, str] = {}
+        self.blocks: dict[Block, int] = {}
+        # What stands before the `=` of an op with several results.
+        self.groups: dict[Op, str] = {}
+        self._generic, self._keep_names = generic, keep_names
+        self._next_value = self._next_argument = self._next_conflict = 0
+        self._taken: dict[str, None] = {}
+        self._suggests: dict[type[Op], bool] = {}
+        if root.results:
+            self._name_results(root)
+        pending = [(region, self._counters()) for region in root.regions]
+        while pending:
+            region, counters = pending.pop()
+            if not generic:
+                self._next_value, self._next_argument, self._next_conflict, taken = counters
+                for _ in range(len(self._taken) - taken):
+                    self._taken.popitem()
+            nested = self._name_region(region)
+            counters = self._counters()
+            pending += [(each, counters) for each in nested]
+
+    def _counters(self) -> tuple[int, int, int, int]:
+        return self._next_value, self._next_argument, self._next_conflict, len(self._taken)
+
+    def _fresh(self, suggestion: str | None) -> str:
+        if not suggestion:
+            self._next_value += 1
+            return f"%{self._next_value - 1}"
+        name = stem = _sanitized(suggestion)
+        while name in self._taken:
+            name = f"{stem}_{self._next_conflict}"
+            self._next_conflict += 1
+        self._taken[name] = None
+        return f"%{name}"
+
+    def _suggestions(self, values: Sequence[Value], declared: Sequence[str | None]) -> list[str | None]:
+        names = [*declared[: len(values)], *[None] * (len(values) - len(declared))]
+        if self._keep_names:
+            return [
+                each.name if each.name and not each.name.isdigit() else name
+                for each, name in zip(values, names, strict=True)
+            ]
+        return names
+
+    def _name_region(self, region: Region) -> list[Region]:
+        """Returns the regions nested directly in it."""
+        values, suggests, nested = self.values, self._suggests, list[Region]()
+        for block in region.blocks:
+            declared = () if self._generic or region.parent is None else region.parent.argument_names(block)
+            for arg, name in zip(block.args, self._suggestions(block.args, declared), strict=True):
+                if name:
+                    values[arg] = self._fresh(name)
+        for number, block in enumerate(region.blocks):
+            self.blocks[block] = number
+            for arg in block.args:
+                if arg not in values:
+                    values[arg] = self._fresh(f"arg{self._next_argument}" if number == 0 else None)
+                    self._next_argument += number == 0
+            op = block.first
+            while op is not None:
+                results = op.results
+                if len(results) == 1 and suggests.get(type(op)) is False:
+                    values[results[0]] = f"%{self._next_value}"
+                    self._next_value += 1
+                elif results:
+                    self._name_results(op)
+                if op.regions:
+                    nested += op.regions
+                op = op.next
+        return nested
+
+    def _name_results(self, op: Op) -> None:
+        cls, results = type(op), op.results
+        declares = not self._generic and (cls.result_name is not None or cls.result_names is not Op.result_names)
+        self._suggests[cls] = declares or self._keep_names
+        names = self._suggestions(results, op.result_names() if declares else ())
+        starts = {at: self._fresh(name) for at, name in enumerate(names) if name}
+        if 0 not in starts:
+            starts = {0: self._fresh(None), **starts}
+        groups = []
+        for (start, name), stop in zip(starts.items(), [*list(starts)[1:], len(results)], strict=True):
+            groups.append(name if stop - start == 1 else f"{name}:{stop - start}")
+            for at in range(start, stop):
+                self.values[results[at]] = name if stop - start == 1 else f"{name}#{at - start}"
+        if len(results) > 1:
+            self.groups[op] = ", ".join(groups)

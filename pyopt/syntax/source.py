@@ -1,0 +1,75 @@
+"""The lexer. Tokens are plain strings in one list, and a position is an index into it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from functools import cached_property
+
+from pyopt.ir.locations import Position
+
+# Follows the last token. It is not empty, so that any token's first character can be looked at.
+END = "\0"
+
+_SUFFIX = r"(?:\d+|[A-Za-z$._-][\w$.-]*)"
+_STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+_TOKEN = re.compile(
+    rf"""[ \t\r\n\0]*+(?://[^\r\n]*+[ \t\r\n\0]*+)*+
+    ( %{_SUFFIX}(?:\#\d+)? | [A-Za-z_][\w$.]*+ | [,:=()<>\[\]]
+    | 0x[0-9a-fA-F]\w* | \d+(?:\.\d*(?:[eE][-+]?\d+)?)?
+    | -> | \.\.\. | \{{-\# | \#-\}} | [\#!^]{_SUFFIX} | @?{_STRING} | @[A-Za-z_][\w$.]* | . | \Z )""",
+    re.ASCII | re.VERBOSE,
+)
+
+
+class Source:
+    """A file's text, or one chunk of it that starts at `first_line` and `first_column`."""
+
+    def __init__(self, text: str, name: str = "<string>", first_line: int = 1, first_column: int = 1) -> None:
+        self.text = text
+        self.name = name
+        self.first_line = first_line
+        self.first_column = first_column
+
+    def tokens(self, start: int = 0) -> list[str]:
+        tokens: list[str] = _TOKEN.findall(self.text, start)
+        while tokens and not tokens[-1]:
+            tokens.pop()
+        tokens += [END] * 3  # enough for any look-ahead
+        return tokens
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        """Where each token starts. Only diagnostics and verbatim text need this, so it is a second pass."""
+        return self._offsets(0)
+
+    def _offsets(self, start: int) -> list[int]:
+        return [match.start(1) for match in _TOKEN.finditer(self.text, start) if match[1]]
+
+    def resume_at(self, offset: int, tokens: list[str]) -> int:
+        """The position of the first token after verbatim text that ends at `offset`."""
+        position = bisect_left(self.offsets, offset)
+        if self.offsets[position - 1] != offset - 1:  # the text held `//`, which hid its end
+            tokens[position:] = self.tokens(offset)
+            self.offsets[position:] = self._offsets(offset)
+        return position
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def position(self, token: int) -> Position:
+        return self.position_of(self.offsets[token] if token < len(self.offsets) else len(self.text.rstrip()))
+
+    def position_of(self, offset: int) -> Position:
+        line = bisect_right(self._line_starts, offset) - 1
+        column = offset - self._line_starts[line] + (self.first_column if line == 0 else 1)
+        return Position(self.name, self.first_line + line, column)
+
+    def line_text(self, line: int) -> str | None:
+        """The text of a line of the file, if it is in this chunk."""
+        at, starts = line - self.first_line, self._line_starts
+        if not 0 <= at < len(starts):
+            return None
+        text = self.text[starts[at] : starts[at + 1] - 1 if at + 1 < len(starts) else None]
+        return " " * (self.first_column - 1) + text if at == 0 else text
