@@ -1,0 +1,1 @@
+"""The `pyopt` and `pyopt-run` commands."""

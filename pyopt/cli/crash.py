@@ -1,0 +1,77 @@
+"""Turns whatever ends a command into its exit code, and reports a bug as one."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from pyopt.cli.report import show
+from pyopt.ir.core import Op
+from pyopt.ir.diagnostics import Diagnostic, IRError
+from pyopt.pipeline import PipelineError
+from pyopt.pipeline.runner import Step
+from pyopt.process import tuned_process
+
+FAILED, WRONG_USAGE, INTERNAL_ERROR, INTERRUPTED = 1, 2, 70, 130
+
+
+def culprits(error: BaseException) -> tuple[Step | None, Op | None]:
+    """The pass that was running, and the innermost op that a function in the traceback had been given."""
+    step, op, trace = None, None, error.__traceback__
+    while trace is not None:
+        code, variables = trace.tb_frame.f_code, trace.tb_frame.f_locals
+        given = [variables.get(name) for name in ("op", *code.co_varnames[: code.co_argcount])]
+        step = next((each for each in given if isinstance(each, Step)), step)
+        op = next((each for each in given if isinstance(each, Op) and hasattr(each, "loc")), op)
+        trace = trace.tb_next
+    return step, op
+
+
+def report_internal_error(error: Exception, how_to_reproduce: str) -> None:
+    import traceback
+
+    step, op = culprits(error)
+    where = (f" in the pass '{step.action.name}'" if step else "") + (f" at '{op.name}'" if op else "")
+    show([Diagnostic("error", f"internal error{where}: {type(error).__name__}: {error}", op.loc if op else None)])
+    print("".join(traceback.format_tb(error.__traceback__, limit=-4)), end="", file=sys.stderr)
+    print(f"This is a bug in pyopt. To reproduce it: {how_to_reproduce}", file=sys.stderr)
+
+
+def run_command(command: click.Command, arguments: Sequence[str]) -> int:
+    try:
+        with tuned_process():
+            return command.main(list(arguments), command.name, standalone_mode=False) or 0
+    except click.UsageError as error:
+        show([Diagnostic("error", f"{error.format_message()}\nSee '{command.name} --help'.")])
+        return WRONG_USAGE
+    except PipelineError as error:
+        show([Diagnostic("error", str(error))])
+        return WRONG_USAGE
+    except IRError as error:
+        show(error.diagnostics)
+        return FAILED
+    except (KeyboardInterrupt, click.Abort):
+        return INTERRUPTED
+    except MemoryError:
+        show([Diagnostic("error", "out of memory")])
+        return FAILED
+    except Exception as error:
+        import shlex
+
+        report_internal_error(error, shlex.join([command.name or "", *arguments]))
+        return INTERNAL_ERROR
+
+
+def run_and_exit(command: click.Command) -> NoReturn:
+    import signal
+
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a closed pipe ends the run quietly, as it does other filters
+    code = run_command(command, sys.argv[1:])
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)  # freeing a large module object by object would only cost time

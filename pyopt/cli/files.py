@@ -1,0 +1,69 @@
+"""Reads the input and writes the output."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+
+from pyopt.ir.diagnostics import IRError
+from pyopt.syntax import Source
+
+SPLIT_MARKER = "// -----"
+
+
+def read_source(path: str) -> Source:
+    """The file at `path`, or standard input for "-". Bytes that are not UTF-8 survive to the output."""
+    file: str | int = sys.stdin.fileno() if path == "-" else path
+    try:
+        with open(file, encoding="utf-8-sig", errors="surrogateescape", closefd=path != "-") as stream:
+            return Source(stream.read(), "<stdin>" if path == "-" else path)
+    except OSError as error:
+        raise IRError(f"cannot open input file '{path}': {error.strerror}") from None
+
+
+def split_source(source: Source, marker: str) -> list[Source]:
+    chunks, line = list[Source](), 1
+    for text in source.text.split(marker):
+        chunks.append(Source(text, source.name, line, len(marker) + 1 if chunks else 1))
+        line += text.count("\n")
+    return chunks
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def write_output(path: str, data: bytes) -> None:
+    """A regular file is replaced in one step, so it is never seen half written. A device or pipe is written to."""
+    if path == "-":
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+        return
+    try:
+        if os.path.exists(path) and (
+            not os.path.isfile(path) or os.path.realpath(path).startswith("/proc/") or path.startswith("/dev/std")
+        ):
+            with open(path, "ab") as stream:
+                stream.write(data)
+        else:
+            _replace(os.path.realpath(path), data)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise IRError(f"cannot write output file '{path}': {error.strerror}") from None
+
+
+def _replace(path: str, data: bytes) -> None:
+    folder, name = os.path.split(path)
+    temporary = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
+    stream = open(temporary, "xb")  # noqa: SIM115 (it is removed below only if this made it)
+    try:
+        with stream:
+            stream.write(data)
+        if os.path.exists(path):
+            os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
+        os.replace(temporary, path)
+    except BaseException:
+        os.unlink(temporary)
+        raise

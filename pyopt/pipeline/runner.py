@@ -1,0 +1,88 @@
+"""Runs passes one after another, verifying after each and letting instruments watch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from typing import NamedTuple
+
+from pyopt.ir.core import Op
+from pyopt.ir.diagnostics import IRError
+from pyopt.ir.verifier import verify
+from pyopt.pipeline.passes import Nested, Pass, Pipeline
+
+
+class Step(NamedTuple):
+    """One pass, and the names of the ops that lead from the root to those that it runs on."""
+
+    path: tuple[str, ...]
+    action: Pass
+
+    def targets(self, root: Op) -> list[Op]:
+        ops = [root]
+        for anchor in self.path:
+            ops = [child for op in ops for child in _children(op, anchor)]
+        anchor = self.action.anchor or ""
+        return [target for op in ops for target in ([op] if anchor in ("", op.name) else _children(op, anchor))]
+
+    def __str__(self) -> str:
+        return "".join(f"{anchor}(" for anchor in self.path) + str(self.action) + ")" * len(self.path)
+
+
+def _children(op: Op, anchor: str) -> list[Op]:
+    ops = [child for region in op.regions for block in region.blocks for child in block.ops]
+    return [child for child in ops if child.name == anchor or (anchor == "any" and child.is_isolated)]
+
+
+def flatten(steps: Sequence[Pass | Nested], path: tuple[str, ...] = ()) -> Iterator[Step]:
+    for step in steps:
+        if isinstance(step, Nested):
+            yield from flatten(step.steps, (*path, step.anchor))
+        elif isinstance(step, Pipeline):
+            yield from flatten(step.steps(), path)
+        else:
+            yield Step(path, step)
+
+
+def pipeline_text(steps: Sequence[Step]) -> str:
+    """What `--pass-pipeline` would take to run the same."""
+    return f"builtin.module({','.join(map(str, steps))})"
+
+
+class Instrument:
+    """Watches a run."""
+
+    def around_run(self, root: Op) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def around_step(self, step: Step, root: Op) -> AbstractContextManager[object]:
+        """Entered before the pass and left after the IR is verified, or with the exception that ended it."""
+        return nullcontext()
+
+
+def run_steps(
+    root: Op, steps: Sequence[Step], instruments: Sequence[Instrument] = (), verify_each: bool = True
+) -> None:
+    """Each pass goes over all its ops before the next starts, so the whole module is valid in between."""
+    with ExitStack() as whole:
+        for instrument in instruments:
+            whole.enter_context(instrument.around_run(root))
+        for number, step in enumerate(steps, 1):
+            with ExitStack() as one:
+                for instrument in instruments:
+                    one.enter_context(instrument.around_step(step, root))
+                # Printing relies on valid IR, so the last result is always verified.
+                _run_step(step, root, verify_each or number == len(steps))
+
+
+def _run_step(step: Step, root: Op, verifies: bool) -> None:
+    for target in step.targets(root):
+        try:
+            step.action.run(target)
+        except IRError as error:
+            raise error.locate(target.loc) from None
+    try:
+        if verifies:
+            verify(root)
+    except IRError as error:
+        raise error.note(f"the IR was valid before the pass '{step.action.name}'") from None

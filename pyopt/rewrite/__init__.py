@@ -1,0 +1,20 @@
+"""Changing IR by rules: folds, patterns and conversions."""
+
+from pyopt.rewrite.conversion import Converter, Lowerings, TypeConverter, convert
+from pyopt.rewrite.folding import Folded, fold
+from pyopt.rewrite.greedy import Patterns, apply_patterns, pattern
+from pyopt.rewrite.rewriter import Replacement, Rewriter
+
+__all__ = [
+    "Converter",
+    "Folded",
+    "Lowerings",
+    "Patterns",
+    "Replacement",
+    "Rewriter",
+    "TypeConverter",
+    "apply_patterns",
+    "convert",
+    "fold",
+    "pattern",
+]

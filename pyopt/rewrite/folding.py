@@ -1,0 +1,69 @@
+"""Folds: rules that replace an op by values that exist or by constants, and build no other op."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pyopt.ir import registry
+from pyopt.ir.attribute import Attribute, Type
+from pyopt.ir.builder import Builder
+from pyopt.ir.core import Op
+from pyopt.ir.registry import OpTable
+from pyopt.ir.traits import Commutative
+from pyopt.ir.values import Value
+
+# For each result a value or a constant; True if the op was changed in place; None or False if nothing applies.
+Folded = Value | Attribute | Sequence[Value | Attribute] | bool | None
+
+# `@fold(SomeOp)` marks a function from the op to `Folded`. An op's folds are tried until one applies.
+fold: OpTable[Callable[[Any], Folded]] = OpTable("canonicalize")
+
+
+def make_constant(attr: Attribute, type: Type, dialect: str = "arith") -> Op | None:
+    """The op that a dialect uses for a constant. One that has none of its own uses arith's."""
+    for name in (dialect, "arith", attr.mnemonic.partition(".")[0]):
+        owner = registry.find_dialect(name)
+        op = owner.make_constant(attr, type) if owner and owner.make_constant else None
+        if op is not None:
+            return op
+    return None
+
+
+def _move_constants_last(op: Op) -> bool:
+    ordered = sorted(op.operands, key=lambda value: value.op is not None and value.op.is_constant)
+    if ordered == op.operands:
+        return False
+    op.set_operands(ordered)
+    return True
+
+
+def try_folds(op: Op) -> Sequence[Value | Attribute] | None:
+    """What each result folds to; an empty list if the op was changed in place; None if nothing applies."""
+    for rule in fold.all_for(type(op)):
+        folded = rule(op)
+        if folded is None or folded is False:
+            continue
+        if folded is True:
+            return ()
+        results = (folded,) if isinstance(folded, Value | Attribute) else folded
+        # In a graph region an op may be its own operand.
+        if not any(isinstance(each, Value) and each.op is op for each in results):
+            return results
+    return () if isinstance(op, Commutative) and _move_constants_last(op) else None
+
+
+def fold_to_values(op: Op, builder: Builder) -> list[Value] | None:
+    """As `try_folds`, with constants built just before the op."""
+    folded = try_folds(op)
+    if not folded:
+        return None if folded is None else []
+    holders = [
+        make_constant(each, result.type, op.dialect) if isinstance(each, Attribute) else each
+        for each, result in zip(folded, op.results, strict=True)
+    ]
+    if None in holders:
+        return None
+    with builder.excursion():
+        builder.before(op).loc = op.loc
+        return [builder(each) if isinstance(each, Op) else each for each in holders if each is not None]
