@@ -1,0 +1,57 @@
+"""Modules, and the cast that stands between two stages of a conversion."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from pyopt.ir import (
+    STRING,
+    SYMBOL_NAME,
+    AffineScope,
+    Block,
+    Body,
+    GraphRegions,
+    IsolatedFromAbove,
+    NoTerminator,
+    Op,
+    Operands,
+    OptionalAttr,
+    Pure,
+    Results,
+    Symbol,
+    SymbolTable,
+)
+from pyopt.syntax import Parser
+
+
+class Module(SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions, AffineScope, name="builtin.module"):
+    """A container of functions, globals and other modules."""
+
+    sym_name = OptionalAttr(SYMBOL_NAME)
+    sym_visibility = OptionalAttr(STRING)
+    body = Body()
+    syntax = "($sym_name^)? attr-dict-with-keyword $body"
+    default_dialect: ClassVar[str] = "builtin"
+
+    @classmethod
+    def parse(cls, p: Parser) -> Op:
+        module = super().parse(p)
+        if not module.regions[0].blocks:
+            module.regions[0].insert(Block())
+        return module
+
+    def verify(self) -> None:
+        self.check(not self.body.args, "region should have no arguments")
+        for name in self.discardable_attrs:
+            self.check("." in name, f"can only contain attributes with dialect-prefixed names, found: '{name}'")
+
+
+class UnrealizedConversionCast(Pure, name="builtin.unrealized_conversion_cast"):
+    """Stands for values as other types, until both sides are converted."""
+
+    inputs = Operands()
+    outputs = Results()
+    syntax = "($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict"
+
+    def verify_types(self) -> None:
+        self.check(self.results, "expected at least one result for cast operation")
