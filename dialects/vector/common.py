@@ -1,0 +1,74 @@
+"""What the vector ops share: type constraints, dimensions, and the question of whether an op takes a mask."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pyopt.ir import AnyVector, Op, Type, VectorType, i1
+
+NonZeroRankVector = AnyVector.where("vector of rank 1 or more", lambda type: type.rank > 0)
+FixedVector = AnyVector.where("fixed-length vector", lambda type: not type.is_scalable)
+MaskVector = NonZeroRankVector.of(i1)
+
+# The position, or shuffle index, that gives poison.
+POISON_INDEX = -1
+
+
+class Dim(NamedTuple):
+    """A dimension of a vector. The length of a scalable one is `size` times a number that the machine chooses."""
+
+    size: int
+    scalable: bool = False
+
+    def __str__(self) -> str:
+        return f"[{self.size}]" if self.scalable else str(self.size)
+
+
+UNIT_DIM = Dim(1)
+
+
+def dims_of(type: Type) -> list[Dim]:
+    """A vector's dimensions; a scalar has none."""
+    return list(map(Dim, type.shape, type.scalable)) if isinstance(type, VectorType) else []
+
+
+def vector_of(dims: Iterable[Dim], element: Type) -> VectorType:
+    listed = list(dims)
+    return VectorType(tuple(dim.size for dim in listed), element, tuple(dim.scalable for dim in listed))
+
+
+def vector_or_scalar(dims: list[Dim], element: Type) -> Type:
+    return vector_of(dims, element) if dims else element
+
+
+def lane_type(type: Type) -> Type:
+    """A vector's element type; any other type, a tensor too, is itself."""
+    return type.element if isinstance(type, VectorType) else type
+
+
+class KeepsElementType(Op):
+    """The result has the element type of the first operand."""
+
+    def verify_types(self) -> None:
+        self.check(
+            self.operands[0].type.scalar is self.results[0].type.scalar,
+            "failed to verify that source operand and result have same element type",
+        )
+
+
+class Maskable(Op):
+    """May stand inside a `vector.mask`, which then switches off some of its lanes."""
+
+    def expected_mask_type(self) -> VectorType:
+        raise NotImplementedError
+
+    @property
+    def takes_passthru(self) -> bool:
+        """Whether the mask may say what the lanes that are off hold in the result."""
+        return False
+
+    @property
+    def is_masked(self) -> bool:
+        parent = self.parent_op
+        return parent is not None and parent.name == "vector.mask"
