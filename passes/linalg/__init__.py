@@ -1,0 +1,1 @@
+"""Passes that create, transform and lower linalg ops."""
