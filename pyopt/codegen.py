@@ -13,6 +13,14 @@ class FunctionSource:
         self._indent = " "
         self._constants: dict[str, Any] = {}
 
+    @property
+    def depth(self) -> int:
+        return len(self._indent)
+
+    @property
+    def line_count(self) -> int:
+        return len(self._lines)
+
     def line(self, *lines: str) -> None:
         self._lines += [self._indent + line for line in lines]
 

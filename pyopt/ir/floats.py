@@ -38,7 +38,9 @@ class FloatFormat(NamedTuple):
         negative, exponent, mantissa = self._unpack(bits)
         top = exponent == (1 << self.exponent_bits) - 1
         if self.special == "ieee" and top:
-            return math.copysign(math.nan if mantissa else math.inf, -1 if negative else 1)
+            # A NaN's payload rides in the top of the f64's.
+            payload = (mantissa << 52 >> self.mantissa_bits) or bool(mantissa)
+            return float(struct.unpack("<d", struct.pack("<Q", negative << 63 | 0x7FF << 52 | payload))[0])
         if self.special == "nan is all ones" and top and mantissa == (1 << self.mantissa_bits) - 1:
             return math.copysign(math.nan, -1 if negative else 1)
         if self.special == "nan is negative zero" and negative and not exponent and not mantissa:
@@ -64,10 +66,13 @@ class FloatFormat(NamedTuple):
             magnitude = math.inf
         return -magnitude if negative else magnitude
 
-    def _beyond_range(self, negative: bool, is_nan: bool) -> int:
+    def _beyond_range(self, negative: bool, payload: int = 0) -> int:
+        """Infinity, or with the `payload` of an f64 NaN, a NaN; or what the format has in their place."""
         top = (1 << self.exponent_bits) - 1
         if self.special == "ieee":
-            return self._pack(negative, top, is_nan << (self.mantissa_bits - 1))
+            return self._pack(
+                negative, top, (payload << self.mantissa_bits >> 52) or bool(payload) << (self.mantissa_bits - 1)
+            )
         if self.special == "nan is negative zero":
             return self._pack(True, 0, 0)
         return self._pack(negative, top, (1 << self.mantissa_bits) - 1)
@@ -77,10 +82,11 @@ class FloatFormat(NamedTuple):
         if isinstance(value, int):
             return self.encode_ratio(value < 0, abs(value), 1)
         negative = math.copysign(1, value) < 0
-        if not math.isfinite(value):
-            return self._beyond_range(negative, math.isnan(value))
+        bits = int.from_bytes(struct.pack("<d", value), "little")
         if self.mantissa_bits == 52:
-            return int.from_bytes(struct.pack("<d", value), "little")
+            return bits
+        if not math.isfinite(value):
+            return self._beyond_range(negative, bits & (1 << 52) - 1)
         return self.encode_ratio(negative, *abs(value).as_integer_ratio())
 
     def encode_ratio(self, negative: bool, numerator: int, denominator: int) -> int:
@@ -98,7 +104,7 @@ class FloatFormat(NamedTuple):
         magnitude = max(((exponent - 1) << self.mantissa_bits) + significand, 0)
         reserved = {"ieee": 1 << self.mantissa_bits, "nan is all ones": 1}.get(self.special, 0)
         if magnitude >= (1 << (self.exponent_bits + self.mantissa_bits)) - reserved:
-            return self._beyond_range(negative, is_nan=False)
+            return self._beyond_range(negative)
         if not magnitude and self.special == "nan is negative zero":
             negative = False
         return self._pack(negative, *divmod(magnitude, 1 << self.mantissa_bits))

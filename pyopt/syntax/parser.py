@@ -43,6 +43,8 @@ class Parser(AttrParser):
         self.values: dict[str, Value] = {}
         # A stand-in for each value used before its definition, with the position of that use.
         self._awaited: dict[str, tuple[Value, int]] = {}
+        # An op that holds a stand-in may not be built yet when the value is defined, so they are swapped last.
+        self._arrived: list[tuple[Value, Value]] = []
         # The blocks named in the present region, each with the position of its first mention.
         self._blocks: dict[str, tuple[Block, int]] = {}
         self._default_dialect = "builtin"
@@ -119,7 +121,7 @@ class Parser(AttrParser):
             if stand_in.type is not value.type:
                 error = self.error(f"definition of SSA value '{name}' has type '{value.type}'", at)
                 raise error.note(f"previously used here with type '{stand_in.type}'", self.location(use))
-            stand_in.replace_uses(value)
+            self._arrived.append((stand_in, value))
 
     # Regions.
 
@@ -352,6 +354,8 @@ class Parser(AttrParser):
         self._check_blocks_defined()
         for name, (_, use) in self._awaited.items():
             raise self.error(f"use of undeclared SSA value name '{name}'", use)
+        for stand_in, value in self._arrived:
+            stand_in.replace_uses(value)
         for holder, self.pos in self._written_locations:
             written: Location = parse_location(self)
             self.expect(")")
