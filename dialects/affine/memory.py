@@ -218,7 +218,9 @@ class DmaOp(Op):
         for _ in cls.buffers:
             accesses.append((p.parse_operand(), parse_inline_map(p)))
             p.expect(",")
-        counts = p.resolve_all(p.parse_operands(), index)
+        counts = [p.resolve(p.parse_operand(), index)]
+        if p.accept(","):
+            counts += p.resolve_all(p.parse_operands(), index)
         if len(counts) not in cls.count_choices:
             raise p.error("expected the number of elements, and for a transfer perhaps two stride related operands")
         p.expect(":")

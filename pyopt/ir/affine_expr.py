@@ -9,16 +9,20 @@ from typing import Any, Literal
 from pyopt.ir.attribute import MAX_NESTING, require
 
 AffineKind = Literal["+", "*", "floordiv", "ceildiv", "mod"]
-_INT64 = range(-(1 << 63), 1 << 63)
+INT64 = range(-(1 << 63), 1 << 63)
 _interned: dict[tuple[Any, ...], Any] = {}
 
 
 class AffineExpr:
     """Interned, so compared by identity. Build with `+ - * // %` and `ceildiv`; ints are welcome on either side."""
 
-    __slots__ = ("constant", "depth", "divisor", "is_symbolic")
+    __slots__ = ("constant", "depth", "divisor", "is_pure_affine", "is_symbolic", "size")
     constant: int | None
     depth: int
+    # How many operators and operands its text has.
+    size: int
+    # False if it multiplies or divides by something other than a constant.
+    is_pure_affine: bool
     # The largest integer known to divide it.
     divisor: int
     # Whether it is free of dimensions.
@@ -72,14 +76,6 @@ class AffineExpr:
     def uses(self, leaf: AffineExpr) -> bool:
         return leaf in self.walk()
 
-    @property
-    def is_pure_affine(self) -> bool:
-        """False if it multiplies or divides by something other than a constant."""
-        return all(each.kind == "+" or each.right.constant is not None for each in self._operators())
-
-    def _operators(self) -> list[AffineBinary]:
-        return [each for each in self.walk() if isinstance(each, AffineBinary)]
-
     def replace(self, replacements: Mapping[Any, AffineExpr]) -> AffineExpr:
         """Substitutes subexpressions, folding again where something changed."""
         if self in replacements:
@@ -87,7 +83,7 @@ class AffineExpr:
         if isinstance(self, AffineBinary):
             left, right = self.left.replace(replacements), self.right.replace(replacements)
             if left is not self.left or right is not self.right:
-                return OPERATORS[self.kind](left, right)  # type: ignore[no-any-return]
+                return OPERATORS[self.kind](left, right)
         return self
 
     def substitute(self, dims: Sequence[AffineExpr | int], symbols: Sequence[AffineExpr | int] = ()) -> AffineExpr:
@@ -123,6 +119,7 @@ class AffineConstant(AffineExpr):
         if self is None:
             self = _interned[cls, value] = object.__new__(cls)
             self.constant, self.depth, self.divisor, self.is_symbolic = int(value), 0, abs(value), True
+            self.size, self.is_pure_affine = 1, True
         return self
 
 
@@ -134,9 +131,14 @@ class AffineVariable(AffineExpr):
         self: AffineVariable | None = _interned.get((cls, position))
         if self is None:
             self = _interned[cls, position] = object.__new__(cls)
-            self.position = position
+            self.position, self.size, self.is_pure_affine = position, 1, True
             self.constant, self.depth, self.divisor, self.is_symbolic = None, 0, 1, cls is AffineSymbol
         return self
+
+    @property
+    def order(self) -> tuple[bool, int]:
+        """Sorts dimensions before symbols, and each by position."""
+        return self.is_symbolic, self.position
 
     def __repr__(self) -> str:
         return f"{'s' if self.is_symbolic else 'd'}{self.position}"
@@ -166,6 +168,10 @@ class AffineBinary(AffineExpr):
             self = _interned[kind, left, right] = object.__new__(cls)
             self.kind, self.left, self.right = kind, left, right
             self.constant, self.depth, self.is_symbolic = None, depth, left.is_symbolic and right.is_symbolic
+            self.size = left.size + right.size + 1
+            self.is_pure_affine = left.is_pure_affine and (
+                right.is_pure_affine if kind == "+" else right.constant is not None
+            )
             if kind == "*":
                 self.divisor = left.divisor * right.divisor
             elif kind in ("+", "mod"):
@@ -181,7 +187,7 @@ class AffineBinary(AffineExpr):
             return "-" + left.format(name, tight=True)
         if self.kind != "+":
             return f"{left.format(name, tight=True)} {self.kind} {right.format(name, tight=True)}"
-        term, factor = _split_constant("*", right) or (right, 1)
+        term, factor = split_constant("*", right) or (right, 1)
         if factor == -1:
             return f"{left.format(name)} - {term.format(name, tight=_operator('+', term) is not None)}"
         if factor < -1:
@@ -191,7 +197,7 @@ class AffineBinary(AffineExpr):
         return f"{left.format(name)} + {right.format(name)}"
 
 
-OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+OPERATORS: dict[str, Callable[[Any, Any], AffineExpr]] = {
     "+": lambda left, right: left + right,
     "*": lambda left, right: left * right,
     "floordiv": lambda left, right: left // right,
@@ -216,7 +222,7 @@ def _operator(kind: AffineKind, expr: AffineExpr) -> AffineBinary | None:
     return expr if isinstance(expr, AffineBinary) and expr.kind == kind else None
 
 
-def _split_constant(kind: AffineKind, expr: AffineExpr) -> tuple[AffineExpr, int] | None:
+def split_constant(kind: AffineKind, expr: AffineExpr) -> tuple[AffineExpr, int] | None:
     """`(e, c)` if the expression is `e <kind> c`."""
     if isinstance(expr, AffineBinary) and expr.kind == kind and expr.right.constant is not None:
         return expr.left, expr.right.constant
@@ -224,12 +230,11 @@ def _split_constant(kind: AffineKind, expr: AffineExpr) -> tuple[AffineExpr, int
 
 
 def _if_it_fits(value: int) -> AffineExpr | None:
-    return AffineConstant(value) if value in _INT64 else None
+    return AffineConstant(value) if value in INT64 else None
 
 
 def _commutative(kind: AffineKind, left: AffineExpr, right: AffineExpr) -> AffineExpr:
-    both_variables = isinstance(left, AffineVariable) and isinstance(right, AffineVariable)
-    if both_variables and (left.is_symbolic, left.position) > (right.is_symbolic, right.position):  # type: ignore[attr-defined]
+    if isinstance(left, AffineVariable) and isinstance(right, AffineVariable) and left.order > right.order:
         left, right = right, left
     return AffineBinary(kind, left, right)
 
@@ -241,12 +246,12 @@ def _fold_sum(left: AffineExpr, right: AffineExpr) -> AffineExpr | None:
         return right + left
     if right.constant == 0:
         return left
-    shifted = _split_constant("+", left)
+    shifted = split_constant("+", left)
     if shifted and right.constant is not None:
-        return shifted[0] + (shifted[1] + right.constant) if shifted[1] + right.constant in _INT64 else None
-    left_term, left_factor = _split_constant("*", left) or (left, 1)
-    right_term, right_factor = _split_constant("*", right) or (right, 1)
-    if left_term is right_term and left_factor + right_factor in _INT64:
+        return shifted[0] + (shifted[1] + right.constant) if shifted[1] + right.constant in INT64 else None
+    left_term, left_factor = split_constant("*", left) or (left, 1)
+    right_term, right_factor = split_constant("*", right) or (right, 1)
+    if left_term is right_term and left_factor + right_factor in INT64:
         return left_term * (left_factor + right_factor)
     if shifted:
         return shifted[0] + right + shifted[1]
@@ -262,10 +267,11 @@ def _fold_sum_to_remainder(left: AffineExpr, right: AffineExpr) -> AffineExpr | 
     if scaled and product.right.constant == -1:
         quotient = _operator("floordiv", scaled.left)
         return left % scaled.right if quotient and quotient.left is left and quotient.right is scaled.right else None
-    dividend, divisor = _split_constant("floordiv", product.left) or (None, 0)
-    if dividend is None:
+    quotient = _operator("floordiv", product.left)
+    if quotient is None:
         return None
-    if dividend is left and divisor > 0 and product.right.constant == -divisor:
+    divisor = quotient.right.constant or 0
+    if quotient.left is left and divisor > 0 and product.right.constant == -divisor:
         return left % divisor
     total = _operator("+", left)
     last_term = _fold_sum(total.right, right) if total else None
@@ -281,9 +287,9 @@ def _fold_product(left: AffineExpr, right: AffineExpr) -> AffineExpr | None:
         return right * left
     if right.constant in (0, 1):
         return left if right.constant else right
-    scaled = _split_constant("*", left)
+    scaled = split_constant("*", left)
     if scaled and right.constant is not None:
-        return scaled[0] * (scaled[1] * right.constant) if scaled[1] * right.constant in _INT64 else None
+        return scaled[0] * (scaled[1] * right.constant) if scaled[1] * right.constant in INT64 else None
     return scaled[0] * right * scaled[1] if scaled else None
 
 
@@ -294,7 +300,7 @@ def _fold_quotient(kind: AffineKind, left: AffineExpr, divisor: int | None) -> A
         return _if_it_fits(left.constant // divisor if kind == "floordiv" else -(-left.constant // divisor))
     if divisor == 1:
         return left
-    scaled = _split_constant("*", left)
+    scaled = split_constant("*", left)
     if scaled and scaled[1] % divisor == 0:
         return scaled[0] * (scaled[1] // divisor)
     total = _operator("+", left) if kind == "floordiv" else None
@@ -315,5 +321,5 @@ def _fold_remainder(left: AffineExpr, divisor: int | None) -> AffineExpr | None:
             return total.right % divisor
         if total.right.divisor % divisor == 0:
             return total.left % divisor
-    reduced = _split_constant("mod", left)
+    reduced = split_constant("mod", left)
     return reduced[0] % divisor if reduced and reduced[1] >= 1 and reduced[1] % divisor == 0 else None
