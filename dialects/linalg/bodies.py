@@ -69,7 +69,7 @@ FUNCTION_ARITIES = {**dict.fromkeys(UNARY_FUNCTIONS, 1), **dict.fromkeys(BINARY_
 class BodyBuilder:
     """Appends scalar ops to a body. They are found by name, so only the dialects that it needs get loaded."""
 
-    def __init__(self, block: Block, loc: Location, unsigned: bool) -> None:
+    def __init__(self, block: Block, loc: Location, unsigned: bool = False) -> None:
         self._block, self._loc, self._unsigned = block, loc, unsigned
 
     def emit(self, name: str, type: Type, *operands: Value, **attrs: Attribute) -> Value:

@@ -74,7 +74,7 @@ class Elementwise(RemappableOp, name="linalg.elementwise"):
         return (AffineMap.identity(self.loop_count),) * len(self.operands)
 
     def compute(self, block: Block) -> Value:
-        return BodyBuilder(block, self.loc, unsigned=False).apply(self.kind, *block.args[:-1])
+        return BodyBuilder(block, self.loc).apply(self.kind, *block.args[:-1])
 
     @classmethod
     def parse_prefix(cls, p: Parser) -> dict[str, Attribute]:

@@ -231,7 +231,7 @@ class Yield(_InBody, ReturnLike, name="linalg.yield"):
     """Gives the new element of each output of the structured op around it."""
 
     values = Operands()
-    syntax = "$values attr-dict (`:` type($values)^)?"
+    syntax = "($values^)? attr-dict (`:` type($values)^)?"
 
     def verify(self) -> None:
         outputs = self.owner.outputs
