@@ -172,3 +172,4 @@ class Scatter(_CoordinateOp, name="tensor.scatter", order=("source", "dest")):
     def verify_types(self) -> None:
         self._verify_slices("scatter", self.scatter_dims, self.dest.type, "source", self.source.type)
         self.check(self.unique, "requires 'unique' attribute to be set")
+        self.check(self.result.type.element is self.dest.type.element, "result and dest element type must match")

@@ -55,30 +55,21 @@ def divide_reassociations(coarse: Reassociation, fine: Reassociation) -> list[li
     return [list(range(start, stop)) for start, stop in zip([0, *stops], stops, strict=False)]
 
 
+def is_determined(shape: Sequence[Size]) -> bool:
+    """Whether the number of elements tells every size."""
+    return shape.count(None) <= (0 not in shape)
+
+
 def find_reassociation(expanded: Sequence[Size], collapsed: Sequence[Size]) -> list[list[int]] | None:
-    """The groups that collapse one shape to the other; None if there are none, or dynamic sizes leave a choice."""
-    if len(expanded) <= len(collapsed):
+    """The groups that collapse one shape to another of as many elements, each as short as the later ones allow.
+
+    None if there are none, or if the sizes of a group could differ from the collapsed size at run time.
+    """
+    if not is_determined(collapsed):
         return None
     if not collapsed:
         return [] if all(size in (1, None) for size in expanded) else None
-    forward = _group_lengths(expanded, collapsed)
-    if forward is None:
-        return None
-    if collapsed.count(None) > 1:
-        # From the other end the groups must be the same, but for where unit dimensions go.
-        backward = _group_lengths(expanded[::-1], collapsed[::-1])
-        if backward is None or _without_units(expanded, forward) != _without_units(expanded, backward[::-1]):
-            return None
-    return groups_of(forward)
-
-
-def _without_units(shape: Sequence[Size], lengths: Sequence[int]) -> list[list[int]]:
-    return [[dim for dim in group if shape[dim] != 1] for group in groups_of(lengths)]
-
-
-def _group_lengths(expanded: Sequence[Size], collapsed: Sequence[Size]) -> list[int] | None:
-    """Makes each group as short as the later ones allow."""
-    # For each count of dimensions that the groups so far can use up, the first way to do it.
+    # For each count of dimensions that the groups so far can use up, their lengths.
     ways: dict[int, list[int]] = {0: []}
     for size in collapsed:
         longer: dict[int, list[int]] = {}
@@ -87,7 +78,7 @@ def _group_lengths(expanded: Sequence[Size], collapsed: Sequence[Size]) -> list[
                 if product_of_sizes(expanded[start:stop]) == size:
                     longer.setdefault(stop, [*lengths, stop - start])
         ways = longer
-    return ways.get(len(expanded))
+    return groups_of(ways[len(expanded)]) if len(expanded) in ways else None
 
 
 class ReassociatingOp(Op):
