@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.dialects.memref.views import layout_numbers
 from pyopt.ir import (
     AnyMemRef,
     BaseMemRefType,
@@ -9,17 +10,11 @@ from pyopt.ir import (
     Operand,
     Pure,
     Result,
-    Size,
+    StridedMemRef,
     Type,
     ViewLike,
     compatible_shapes,
 )
-
-
-def _layout_numbers(type: MemRefType) -> tuple[Size, ...] | None:
-    """The strides and then the offset; None where the layout is not strided."""
-    layout = type.strides_and_offset()
-    return None if layout is None else (*layout.strides, layout.offset)
 
 
 def are_cast_compatible(source: Type, result: Type) -> bool:
@@ -30,22 +25,19 @@ def are_cast_compatible(source: Type, result: Type) -> bool:
         return False
     if not isinstance(source, MemRefType) or not isinstance(result, MemRefType):
         return isinstance(source, MemRefType) or isinstance(result, MemRefType)
-    if not compatible_shapes(source.shape, result.shape):
-        return False
     if source.layout is result.layout:
-        return True
-    before, after = _layout_numbers(source), _layout_numbers(result)
-    return before is not None and after is not None and compatible_shapes(before, after)
+        return compatible_shapes(source.shape, result.shape)
+    strided = StridedMemRef.accepts(source) and StridedMemRef.accepts(result)
+    return bool(strided) and compatible_shapes(layout_numbers(source), layout_numbers(result))
 
 
 def only_forgets(source: Type, result: Type) -> bool:
     """Whether a cast between two strided types states nothing new, so that a user may take the source instead."""
     if not isinstance(source, MemRefType) or not isinstance(result, MemRefType):
         return False
-    before, after = _layout_numbers(source), _layout_numbers(result)
-    if before is None or after is None or not are_cast_compatible(source, result):
+    if not StridedMemRef.accepts(source) or not are_cast_compatible(source, result):
         return False
-    pairs = zip((*source.shape, *before), (*result.shape, *after), strict=True)
+    pairs = zip(layout_numbers(source), layout_numbers(result), strict=True)
     return all(old is not None or new is None for old, new in pairs)
 
 

@@ -29,7 +29,7 @@ from pyopt.ir import (
     index,
     static_sizes,
 )
-from pyopt.ir.layouts import add_sizes, multiply_sizes, row_major_strides
+from pyopt.ir.layouts import add_sizes, multiply_sizes
 from pyopt.ir.slices import Slice, SliceOp, dropped_dims, without_dims
 from pyopt.syntax import Directive, Parser, Printer
 from pyopt.syntax.parse_affine import parse_affine_map
@@ -41,6 +41,12 @@ def strides_of(type: Type) -> Strides:
     if strides is None:
         raise IRError(f"base type '{type}' is not strided")
     return strides
+
+
+def layout_numbers(type: MemRefType) -> tuple[Size, ...]:
+    """The offset, sizes and strides that a strided type states, in that order."""
+    strides, offset = strides_of(type)
+    return (offset, *type.shape, *strides)
 
 
 def strided_type(like: BaseMemRefType, shape: Sequence[Size], strides: Sequence[Size], offset: Size) -> MemRefType:
@@ -139,18 +145,15 @@ class ReinterpretCast(SliceOp, Pure, ViewLike, name="memref.reinterpret_cast", o
 
     @classmethod
     def of(cls, source: Value, offset: Mixed, sizes: Sequence[Mixed], strides: Sequence[Mixed]) -> ReinterpretCast:
-        """Derives the result type, with the identity layout where the numbers are those."""
+        """Derives the result type, which has a `strided<>` layout."""
         shape, steps, (start,) = static_sizes(sizes), static_sizes(strides), static_sizes([offset])
         type = strided_type(source.type.expect(BaseMemRefType), shape, steps, start)
-        if start == 0 and None not in steps and steps == row_major_strides(shape):
-            type = type.replace(layout=None)
         return cls(source, [offset], sizes, strides, result=type)
 
     @classmethod
     def to(cls, source: Value, type: MemRefType, dynamic: Sequence[Value] = ()) -> ReinterpretCast:
         """Derives the offset, sizes and strides from the type; `dynamic` has a value for each `?`, in that order."""
-        strides, offset = strides_of(type)
-        numbers = (offset, *type.shape, *strides)
+        numbers = layout_numbers(type)
         if numbers.count(None) != len(dynamic):
             raise IRError(f"a cast to '{type}' needs {numbers.count(None)} dynamic values, but got {len(dynamic)}")
         values = iter(dynamic)

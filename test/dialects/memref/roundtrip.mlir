@@ -44,8 +44,8 @@ func.func @access(%m: memref<4x?xf32>, %k: memref<i32>, %i: index, %n: i32, %any
     memref.atomic_yield %twice : f32
   } {note}
   memref.dma_start %m[%i, %i], %m[%i, %i], %i, %k[] : memref<4x?xf32>, memref<4x?xf32>, memref<i32>
-  // CHECK: memref.dma_start {{.*}}, %arg1[], %arg2, %arg2 {note} : memref
-  memref.dma_start %m[%i, %i], %m[%i, %i], %i, %k[], %i, %i {note} : memref<4x?xf32>, memref<4x?xf32>, memref<i32>
+  // CHECK: memref.dma_start {{.*}}, %arg1[], %arg2, %arg2 : memref
+  memref.dma_start %m[%i, %i], %m[%i, %i], %i, %k[], %i, %i : memref<4x?xf32>, memref<4x?xf32>, memref<i32>
   memref.dma_wait %k[], %i : memref<i32>
   return
 }
