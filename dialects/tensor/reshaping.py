@@ -11,6 +11,7 @@ from pyopt.ir import (
     AnyTensor,
     Attr,
     Block,
+    Builder,
     Flag,
     IRError,
     Mixed,
@@ -105,6 +106,11 @@ def _total(sizes: Sequence[Size]) -> Size:
     return None if None in sizes else sum(size or 0 for size in sizes)
 
 
+def merged_shape(*shapes: Sequence[Size]) -> tuple[Size, ...]:
+    """Each size that one of the compatible shapes knows."""
+    return tuple([next((size for size in sizes if size is not None), None) for sizes in zip(*shapes, strict=True)])
+
+
 def padded_shape(shape: Sequence[Size], low: Sequence[Mixed], high: Sequence[Mixed]) -> tuple[Size, ...]:
     return tuple(map(_total, zip(shape, static_sizes(low), static_sizes(high), strict=True)))
 
@@ -138,6 +144,17 @@ class Pad(ElementBodyOp, TensorOp, name="tensor.pad"):
         """The value of all the padding, if it is a constant or comes from outside. A constant may be in the body."""
         value = self.yielded
         return value if constant_of(value) is not None or value.block is not self.body.block else None
+
+    def rebuilt(
+        self, builder: Builder, source: Value, low: Sequence[Mixed], high: Sequence[Mixed], shape: Sequence[Size]
+    ) -> Value[TensorType]:
+        """Pads a tensor of any rank as this op does, which has `uniform_padding`. `shape` is what is known of it."""
+        padding, sizes = self.yielded, padded_shape(source.type.expect(TensorType).shape, low, high)
+        if padding.op is not None and padding.block is self.body.block:
+            padding = builder(padding.op.clone())
+        pad = Pad.of(source, low, high, padding, self.result.type.replace(shape=merged_shape(sizes, shape)))
+        pad.nofold = self.nofold
+        return builder(pad)
 
     def can_speculate(self) -> bool:
         return super().can_speculate() and all(op.can_speculate() for op in self.body.block.ops)

@@ -11,6 +11,7 @@ from pyopt.ir import (
     Attr,
     DestinationStyle,
     Flag,
+    Op,
     Operand,
     Pure,
     RankedTensor,
@@ -87,6 +88,11 @@ class InsertSliceOp(TensorSliceOp):
     source = Operand(RankedTensor)
     dest = Operand(RankedTensor)
     syntax = f"$source `into` $dest {_SLICE} `:` type($source) `into` type($dest)"
+
+    @property
+    def statement(self) -> Op:
+        """The op before which its operands may be computed: itself, or the terminator that holds it."""
+        return self if self.results else self.parent_op or self
 
     @property
     def whole_type(self) -> TensorType:

@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TypeVar
 
-from pyopt.dialects.tensor import Bitcast, Cast, Concat, InsertSlice, cast_to, concatenated_type, preserves_static_sizes
+from pyopt.dialects.tensor import (
+    Bitcast,
+    Cast,
+    Concat,
+    InsertSlice,
+    cast_to,
+    concatenated_type,
+    merged_shape,
+    preserves_static_sizes,
+)
 from pyopt.ir import DestinationStyle, IRError, Loop, Op, Size, TensorType, Type, Value, compatible_types, verify
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
@@ -21,11 +29,6 @@ def before_cast(value: Value[T]) -> Value[T]:
 def replace_and_cast(op: Op, rewriter: Rewriter, new: Op) -> bool:
     """Replaces an op by one whose result may have another type, and a cast back."""
     return rewriter.replace(op, cast_to(rewriter, rewriter(new), op.results[0].type))
-
-
-def merged_shape(*shapes: Sequence[Size]) -> tuple[Size, ...]:
-    """Each size that one of the compatible shapes knows."""
-    return tuple([next((size for size in sizes if size is not None), None) for sizes in zip(*shapes, strict=True)])
 
 
 @fold(Cast, Bitcast)

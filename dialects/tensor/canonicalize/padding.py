@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects.tensor import Cast, ExtractSlice, Pad, padded_shape
-from pyopt.dialects.tensor.canonicalize.casts import before_cast, merged_shape, replace_and_cast
+from pyopt.dialects.tensor import Cast, ExtractSlice, Pad, merged_shape, padded_shape
+from pyopt.dialects.tensor.canonicalize.casts import before_cast, replace_and_cast
 from pyopt.dialects.tensor.sizes import add_mixed
 from pyopt.ir import Mixed, Type, Value, compatible_shapes, constant_int, constant_of
 from pyopt.ir.slices import Slice, fold_mixed

@@ -7,7 +7,6 @@ from pyopt.dialects.tensor import (
     ExtractSlice,
     InsertSlice,
     InsertSliceOp,
-    ParallelInsertSlice,
     TensorSliceOp,
     cast_to,
     slice_type,
@@ -83,6 +82,7 @@ def cast_of_extract_slice(op: Cast, rewriter: Rewriter) -> bool:
 
 def _replace_insert(op: InsertSliceOp, rewriter: Rewriter, source: Value, dest: Value, slice: Slice) -> bool:
     new = type(op)(source, dest, *slice)
+    rewriter.before(op)
     return replace_and_cast(op, rewriter, new) if op.results else rewriter.replace(op, new)
 
 
@@ -92,10 +92,7 @@ def fold_constants_into_insert(op: InsertSliceOp, rewriter: Rewriter) -> bool:
     slice = more_static_slice(op, op.whole_type.shape)
     if slice is None:
         return False
-    with rewriter.excursion():
-        if isinstance(op, ParallelInsertSlice) and op.parent_op is not None:
-            rewriter.before(op.parent_op)
-        source = cast_to(rewriter, op.source, slice_type(op.part_type, slice, op.dropped_dims))
+    source = cast_to(rewriter.before(op.statement), op.source, slice_type(op.part_type, slice, op.dropped_dims))
     return _replace_insert(op, rewriter, source, op.dest, slice)
 
 
