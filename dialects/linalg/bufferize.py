@@ -1,0 +1,124 @@
+"""Linalg's ops on buffers, and the loop nests that other dialects' ops become."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
+
+from pyopt.dialects import arith, linalg, memref, scf
+from pyopt.dialects.bufferization.buffers import BufferRewriter
+from pyopt.dialects.bufferization.interface import Bufferizable, OpT, Use, bufferizable
+from pyopt.dialects.bufferization.models import Destination
+from pyopt.ir import AffineMap, Block, Builder, RankedType, Region, TensorType, Value
+
+
+def map_over_indices(builder: Builder, output: Value, element: Callable[[list[Value]], Value]) -> linalg.Map:
+    """An op, in no block yet, that sets each element of `output` to what `element` builds from its indices."""
+    type = output.type.expect(RankedType)
+    block = Block([type.element], builder.loc)
+    with builder.inside(block):
+        indices = [builder.insert(linalg.Index(dim=dim)) for dim in range(type.rank)]
+        builder.insert(linalg.Yield([element([each.result for each in indices])]))
+    for unused in [each for each in indices if not each.is_used]:
+        unused.erase()
+    return linalg.Map((), output, body=Region([block]))
+
+
+class PerElement(Bufferizable[OpT]):
+    """An op that computes new tensors from the elements at the same place in its operands."""
+
+    def compute(self, builder: Builder, elements: Sequence[Value]) -> Sequence[Value]:
+        op = self.op
+        return builder.insert(op.create(elements, [type.scalar for type in op.result_types], op.attrs.copy())).results
+
+    def rewrite(self, rewriter: BufferRewriter) -> None:
+        op = self.op
+        ranked = all(
+            isinstance(value.type, TensorType)
+            for value in (*op.results, *map(op.operands.__getitem__, self.context.uses(op)))
+        )
+        op.check(ranked, "cannot be bufferized on unranked tensors")
+        inputs = [*map(rewriter.buffer, op.operands)]
+        model = next(each for each in inputs if isinstance(each.type, RankedType))
+        outputs = [rewriter.allocate_like(rewriter.types.of(result), model) for result in op.results]
+        body = rewriter.insert(linalg.Generic.elementwise(inputs, outputs)).body.block
+        with rewriter.inside(body):
+            rewriter.insert(linalg.Yield(self.compute(rewriter, body.args[: len(inputs)])))
+        rewriter.replace_with_buffers(op, outputs)
+
+
+@bufferizable(linalg.Structured)
+class Structured(Destination[linalg.Structured]):
+    @cached_property
+    def maps(self) -> Sequence[AffineMap]:
+        return self.op.indexing_maps
+
+    def reads(self, at: int) -> bool:
+        return self.op.body_reads(at) or (at in self.op.init_positions() and not self._overwrites(at))
+
+    def _overwrites(self, at: int) -> bool:
+        """Whether the loops are sure to visit every element of an output."""
+        map = self.maps[at]
+        if map.is_identity:
+            return True
+        sizes = zip(map.positions, self.op.operands[at].type.expect(RankedType).shape, strict=True)
+        if not map.is_projected_permutation(allow_zeros=True) or any(
+            loop is None and size != 1 for loop, size in sizes
+        ):
+            return False
+        return all(trips or loop in map.positions for loop, trips in enumerate(self.op.loop_ranges))
+
+    def is_elementwise(self, read: int, written: int) -> bool:
+        return self.maps[read] is self.maps[written] and self.maps[read].is_permutation and self.op.is_all_parallel
+
+
+@bufferizable(linalg.Softmax)
+class Softmax(Destination[linalg.Softmax]):
+    def reads(self, at: int) -> bool:
+        return at == 0
+
+
+class _Relayout(Bufferizable[OpT]):
+    """These ops exist only on tensors, so they become a loop nest that loads each element of the destination."""
+
+    def use(self, at: int) -> Use:
+        return Use(reads=False, writes=True, aliases=self.op.results) if at else Use()
+
+    def element(self, builder: Builder, source: Value, indices: list[Value]) -> Value:
+        raise NotImplementedError
+
+    def rewrite(self, rewriter: BufferRewriter) -> None:
+        source, dest = map(rewriter.buffer, self.op.operands[:2])
+        rewriter.insert(map_over_indices(rewriter, dest, lambda indices: self.element(rewriter, source, indices)))
+        rewriter.replace_with_buffers(self.op, [dest])
+
+
+@bufferizable(linalg.Pack)
+class Pack(_Relayout[linalg.Pack]):
+    def element(self, builder: Builder, source: Value, indices: list[Value]) -> Value:
+        op, rank = self.op, self.op.plain_type.rank
+        plain = [indices[op.outer_order.index(dim)] for dim in range(rank)]
+        for dim, tile, inner in zip(op.inner_dims_pos, op.inner_tiles, indices[rank:], strict=True):
+            plain[dim] = builder(arith.AddI(builder(arith.MulI(plain[dim], arith.index_value(builder, tile))), inner))
+        if op.padding_value is None or not op.inner_dims_pos:
+            return builder(memref.Load(source, plain))
+        sizes = {dim: arith.index_value(builder, memref.dim_size(builder, source, dim)) for dim in op.inner_dims_pos}
+        inside = [builder(arith.CmpI(plain[dim], size, predicate="ult")) for dim, size in sizes.items()]
+        condition = reduce(lambda left, right: builder(arith.AndI(left, right)), inside)
+        choice = builder.insert(scf.If.on(condition, [op.padding_value.type]))
+        with builder.inside(choice.then_region.block):
+            builder.insert(scf.Yield([builder(memref.Load(source, plain))]))
+        with builder.inside(choice.else_region.block):
+            builder.insert(scf.Yield([op.padding_value]))
+        return choice.results[0]
+
+
+@bufferizable(linalg.Unpack)
+class Unpack(_Relayout[linalg.Unpack]):
+    def element(self, builder: Builder, source: Value, indices: list[Value]) -> Value:
+        op, outer, inner = self.op, indices.copy(), []
+        for dim, tile in zip(op.inner_dims_pos, op.inner_tiles, strict=True):
+            size = arith.index_value(builder, tile)
+            outer[dim] = builder(arith.DivUI(indices[dim], size))
+            inner.append(builder(arith.RemUI(indices[dim], size)))
+        return builder(memref.Load(source, [*(outer[dim] for dim in op.outer_order), *inner]))

@@ -1,0 +1,262 @@
+"""Decides which operands an op may use in place.
+
+Every tensor starts in a buffer of its own, with claims on the times at which it is yet to be read. Using an operand in
+place joins its buffer with those of its aliases, and that is allowed if no write then falls in a claim.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, combinations
+from typing import NamedTuple
+
+from pyopt.dialects.bufferization.interface import Carried, Summary, Use, is_tensor
+from pyopt.ir import BaseMemRefType, CallLike, FunctionLike, IRError, Op, Value
+from pyopt.passes.bufferize.alias_sets import AliasSet, Claim, Write
+from pyopt.passes.bufferize.flow import Flow
+from pyopt.passes.bufferize.timeline import Access
+
+
+def _named(op: Op) -> str:
+    position = op.loc.position()
+    return f"'{op.name}' at {position.line}:{position.column}" if position else f"'{op.name}'"
+
+
+class Reason(NamedTuple):
+    """Why something is copied: a text, in which {0} and {1} stand for the ops that are involved."""
+
+    template: str
+    ops: Sequence[Op] = ()
+
+    def __str__(self) -> str:
+        return self.template.format(*map(_named, self.ops))
+
+
+def _overwritten(write: Op, claim: Claim) -> Reason:
+    verb = "writes at the same time" if claim.kind == "write" else "is yet to read"
+    return Reason(f"the write by {{0}} would overwrite what {{1}} {verb}", (write, claim.access.op))
+
+
+class Analysis:
+    """`copied` has the operands that are not used in place, and `snapshots` the results that must be copied."""
+
+    def __init__(self, flow: Flow) -> None:
+        self.flow = flow
+        self.copied: dict[Access, Reason] = {}
+        self.snapshots: dict[Value, Reason] = {}
+        self._sets: dict[Value, AliasSet] = {}
+        self._equivalent: dict[Value, Value] = {}
+        self._twins: dict[Value, list[Value]] = {}
+        for left, right in flow.twins:
+            self._twins.setdefault(left, []).append(right)
+
+    def copy_every_write(self) -> None:
+        for access, use in self.flow.uses.items():
+            if use.writes and not use.escapes and (use.aliases or not use.pinned):
+                self.copied[access] = Reason("{0} writes into it, and copy-before-write is set", (access.op,))
+
+    def decide(self, order: Iterable[Op], allow_new_buffers_from_loops: bool) -> None:
+        """Ops that come earlier in `order` have the first pick."""
+        flow = self.flow
+        self._stake_claims()
+        for left, right in flow.twins:
+            self._set_of(left).join(self._set_of(right))
+        pinned = [access for access, use in flow.uses.items() if use.pinned]
+        for access in sorted(pinned, key=lambda each: flow.uses[each].writes):
+            if reason := self._try_in_place(access, flow.uses[access]):
+                raise access.op.error(f"is not bufferizable under the given constraints: {reason}")
+        for op in order:
+            for at, use in flow.context.uses(op).items():
+                is_open = (use.writes or use.aliases) and not use.pinned
+                if is_open and (reason := self._try_in_place(Access(op, at), use)):
+                    self.copied[Access(op, at)] = reason
+        self._guard_volatile()
+        if flow.carried and not allow_new_buffers_from_loops:
+            self._require_equivalent_yields()
+        for loop, carried in flow.carried.items():
+            self._separate_yields(loop, carried)
+
+    # Conflicts.
+
+    def _set_of(self, value: Value) -> AliasSet:
+        return self._sets[value].find()
+
+    def _stake_claims(self) -> None:
+        flow, timeline = self.flow, self.flow.timeline
+        for value, contents in flow.contents.items():
+            self._sets[value] = AliasSet(value if contents in ("read-only", "volatile") else None)
+        plain: dict[Value, list[Access]] = {}
+        for access, use in flow.uses.items():
+            value, op = access.value, access.op
+            if access not in flow.reads or (value in flow.undefined and not use.escapes):
+                continue
+            claims, subset = self._sets[value].claims, flow.subsets.get(op)
+            claims.append(Claim(timeline.start[op], timeline.now if use.escapes else timeline.end[op], access, "read"))
+            if subset is not None and use.writes:
+                stretches, comes_round = timeline.liveness(value, [access])
+                claims += [Claim(*stretch, "live" if comes_round else "rest") for stretch in stretches]
+            else:
+                plain.setdefault(value, []).append(access)
+        for value, reads in plain.items():
+            self._sets[value].claims += [Claim(*stretch, "live") for stretch in timeline.liveness(value, reads)[0]]
+
+    def _try_in_place(self, access: Access, use: Use) -> Reason | None:
+        """Joins the buffers, or says why not."""
+        flow, op = self.flow, access.op
+        sets = [*dict.fromkeys(map(self._set_of, (access.value, *use.aliases)))]
+        write = Write(-flow.timeline.start[op], access)
+        hold = Claim(flow.timeline.start[op], flow.timeline.end[op], access, "write")
+        clashes = [left.clashes(right) for left, right in combinations(sets, 2)]
+        if use.writes:
+            if access.value in flow.shared:
+                return Reason("{0} would write to a buffer that may be read-only", (op,))
+            if flow.written_at[access.value] <= flow.timeline.parallel_since[op]:
+                return Reason("{0} would write to a buffer that all trips of a parallel loop share", (op,))
+            clashes.append((write, claim) for each in sets for claim in each.claims_at(hold.first))
+            clashes.append((other, hold) for each in sets for other in each.writes_during(hold))
+        if any(each.read_only for each in sets):
+            writer = write if use.writes else next((each.writes[-1] for each in sets if each.writes), None)
+            if writer is not None:
+                return Reason("{0} would write to a read-only buffer", (writer.access.op,))
+        for clashing, claim in chain.from_iterable(clashes):
+            if not self._is_harmless(clashing.access, claim):
+                return _overwritten(clashing.access.op, claim)
+        joined = sets[0]
+        for other in sets[1:]:
+            joined = joined.join(other)
+        if use.writes:
+            joined.add_write(write)
+            joined.claims.append(hold)
+        return None
+
+    def _is_harmless(self, write: Access, claim: Claim) -> bool:
+        flow, read = self.flow, claim.access
+        if claim.kind == "write":
+            return False
+        if claim.kind == "rest":
+            in_one_terminator = flow.uses[write].pinned and flow.uses[read].pinned and write.op.parent is read.op.parent
+            return in_one_terminator or flow.lies_in_slice_replaced_by(write.value, read.op)
+        subset = flow.subsets.get(write.op)
+        # Putting a slice back where it lies changes nothing.
+        if subset and subset.part is read.value and flow.is_slice_replaced_by(flow.root[read.value], write.op):
+            return True
+        if claim.kind == "live" or read.op is not write.op:
+            return False
+        model = flow.context.model(write.op)
+        coincide = flow.root[read.value] is flow.root[write.value]
+        return read.at == write.at or (coincide and model is not None and model.is_elementwise(read.at, write.at))
+
+    def _guard_volatile(self) -> None:
+        """Copies a tensor that views a memref, if memory may change while it is yet to be read."""
+        volatile = [value for value, contents in self.flow.contents.items() if contents == "volatile"]
+        start = self.flow.timeline.start if volatile else {}
+        writers = [op for op in start if isinstance(op, Op) and self._may_write_memrefs(op)]
+        reasons: dict[AliasSet, Reason | None] = {}
+
+        def first_clash(claims: Iterable[Claim]) -> Reason | None:
+            for claim in claims:
+                at = bisect_left(writers, claim.first, key=start.__getitem__)
+                if at < len(writers) and start[writers[at]] <= claim.last:
+                    return _overwritten(writers[at], claim)
+            return None
+
+        for value in volatile:
+            members = self._set_of(value)
+            if members not in reasons:
+                reasons[members] = first_clash(members.claims)
+            if reason := reasons[members]:
+                self.snapshots[value] = reason
+
+    def _may_write_memrefs(self, op: Op) -> bool:
+        has_memrefs = any(isinstance(type, BaseMemRefType) for type in op.operand_types)
+        if not has_memrefs:
+            return isinstance(op, CallLike) or not op.is_registered
+        effects = op.effects()
+        return effects is None or any(effect.kind in ("write", "free") for effect in effects)
+
+    # Loops.
+
+    def _origins(self, value: Value, within: Op | None = None) -> Iterator[Value]:
+        """The values whose buffer a value may be in, itself included; not followed beyond the op `within`."""
+        timeline, seen, pending = self.flow.timeline, {value}, [value]
+        while pending:
+            yield (value := pending.pop())
+            if within is None or timeline.birth(value) > timeline.start[within]:
+                sources = [each.value for each in self.flow.sources.get(value, ()) if each not in self.copied]
+                found = [each for each in (*sources, *self._twins.get(value, ())) if each not in seen]
+                seen.update(found)
+                pending += found
+
+    def _is_read_only(self, value: Value) -> bool:
+        return self.flow.contents[value] in ("read-only", "shared", "volatile")
+
+    def _require_equivalent_yields(self) -> None:
+        flow, equivalent = self.flow, self._equivalent
+        for value in flow.timeline.tensors:
+            sources = flow.sources.get(value, ())
+            found = {None if each in self.copied else equivalent.get(each.value) for each in sources}
+            only = found.pop() if len(found) == 1 and flow.is_whole(value, equivalent.get) else None
+            equivalent[value] = only or value
+        for carried in chain.from_iterable(flow.carried.values()):
+            if equivalent[carried.terminator.operands[carried.at]] is not carried.own:
+                raise IRError(
+                    f"Yield operand #{carried.at} is not equivalent to the corresponding iter bbArg; "
+                    "the option 'allow-return-allocs-from-loops' lets a loop carry a new buffer",
+                    carried.terminator.loc,
+                )
+
+    def _separate_yields(self, loop: Op, all_carried: Sequence[Carried]) -> None:
+        """The next trip writes into what this one yields, so each yielded buffer has to be the loop's alone."""
+        timeline = self.flow.timeline
+        taken: set[Value] = set()
+        new_arguments: set[Value | None] = set()
+        for carried in all_carried:
+            access = Access(carried.terminator, carried.at)
+            origins = set(self._origins(access.value, loop))
+            foreign = not taken.isdisjoint(origins) or any(
+                self._is_read_only(origin)
+                or timeline.birth(origin) <= timeline.start[loop]
+                or (origin.op is None and origin.block.parent_op is loop and origin not in new_arguments)
+                for origin in origins - {carried.own}
+            )
+            if foreign:
+                self.copied[access] = Reason(
+                    "the next trip of {0} may write into it, and it is not the loop's own", (loop,)
+                )
+            else:
+                taken |= origins
+            if foreign or carried.own not in origins:
+                new_arguments.add(carried.into)
+
+    # Functions.
+
+    def summary(self, function: FunctionLike) -> Summary:
+        flow, entry = self.flow, function.body.block
+        arguments = [*filter(is_tensor, entry.args)]
+        returned: dict[int, dict[int, None]] = {}
+        partial, shared, twins = set(), set(), set()
+        for terminator in function.returns:
+            first_result: dict[Value, int] = {}
+            for at in flow.context.uses(terminator):
+                value = terminator.operands[at]
+                for origin in self._origins(value):
+                    if origin.op is None and origin.block is entry:
+                        returned.setdefault(origin.index, {})[at] = None
+                        continue
+                    if self._is_read_only(origin):
+                        shared.add(at)
+                    if first_result.setdefault(origin, at) != at:
+                        twins.add((at, first_result[origin]))
+        for argument, results in returned.items():
+            roots = {flow.root[terminator.operands[at]] for terminator in function.returns for at in results}
+            if roots != {entry.args[argument]}:
+                partial.add(argument)
+        return Summary(
+            reads=frozenset(arg.index for arg in arguments if not flow.reads.isdisjoint(arg.uses())),
+            writes=frozenset(arg.index for arg in arguments if self._set_of(arg).writes),
+            returned={argument: [*results] for argument, results in returned.items()},
+            whole=frozenset(returned.keys() - partial),
+            shared=frozenset(shared),
+            twins=sorted(twins),
+        )
