@@ -9,6 +9,7 @@ from typing import Any
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
 from pyopt.ir.diagnostics import IRError
+from pyopt.ir.dominance import reverse_postorder
 from pyopt.ir.effects import is_dead
 from pyopt.ir.registry import OpTable
 from pyopt.rewrite.folding import fold_to_values
@@ -69,6 +70,13 @@ class _GreedyDriver(Rewriter):
     def run_round(self, top_down: bool) -> bool:
         self._worklist.clear()
         ops, constants = self._region.walk(parents_last=not top_down), _ConstantPool(self)
+        if self._erase_unreachable([self._region, *(region for op in ops for region in op.regions)]):
+            ops = self._region.walk(parents_last=not top_down)
+        # One dialect may have patterns for another's ops, so all that are present are loaded before any is looked up.
+        self._patterns.clear()
+        for kind in set(map(type, ops)):
+            for table in self._pattern_sets:
+                table.all_for(kind)
         for op in ops:
             if not (op.is_constant and self._folds and constants.merges(op)):
                 self._enqueue(op)
@@ -85,9 +93,22 @@ class _GreedyDriver(Rewriter):
                 raise op.error(f"is still being rewritten after {limit} steps; some patterns undo each other")
         return rewrites > 0
 
+    def _erase_unreachable(self, regions: list[Region]) -> bool:
+        """An op in a block that is never reached may be its own operand, which rules do not expect."""
+        unreachable: list[Block] = []
+        for region in regions:
+            if len(region.blocks) > 1:
+                reachable = set(reverse_postorder(region))
+                unreachable += [block for block in region.blocks if block not in reachable]
+        for block in unreachable:
+            block.erase()
+        return bool(unreachable)
+
     def _rewrite(self, op: Op) -> bool:
         if is_dead(op):
             return self.erase(op)
+        if op.results and op in op.results[0].users:  # a graph region allows it
+            return False
         folded = fold_to_values(op, self) if self._folds and not op.is_constant else None
         if folded is not None:
             if self._observer:

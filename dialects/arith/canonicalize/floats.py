@@ -1,0 +1,54 @@
+"""The float identities that hold for every value, signed zeros and NaNs included."""
+
+from __future__ import annotations
+
+import math
+
+from pyopt.dialects import arith
+from pyopt.ir import Op, constant_float
+from pyopt.rewrite import Folded, Rewriter, fold, pattern
+
+# The right operand that leaves the left one unchanged.
+_NEUTRAL: dict[type[Op], float] = {
+    arith.AddF: -0.0,
+    arith.SubF: 0.0,
+    arith.MulF: 1.0,
+    arith.DivF: 1.0,
+    arith.MaximumF: -math.inf,
+    arith.MinimumF: math.inf,
+    arith.MaxNumF: math.nan,
+    arith.MinNumF: math.nan,
+}
+
+
+@fold(*_NEUTRAL)
+def neutral_operand(op: arith.FloatBinaryOp) -> Folded:
+    """x + -0.0 -> x, x * 1.0 -> x, and the like"""
+    # Their text tells the zeros apart, and makes all NaNs one.
+    return op.lhs if repr(constant_float(op.rhs)) == repr(_NEUTRAL[type(op)]) else None
+
+
+@fold(arith.MulF)
+def times_zero(op: arith.MulF) -> Folded:
+    """x * 0.0 -> 0.0, where NaNs and the sign of zero are ruled out"""
+    return op.rhs if constant_float(op.rhs) == 0 and op.fastmath >= {"nnan", "nsz"} else None
+
+
+@fold(arith.MaximumF, arith.MinimumF, arith.MaxNumF, arith.MinNumF)
+def extreme_of_itself(op: arith.FloatBinaryOp) -> Folded:
+    """max(x, x) -> x"""
+    return op.lhs if op.lhs is op.rhs else None
+
+
+@fold(arith.NegF)
+def double_negation(op: arith.NegF) -> Folded:
+    """-(-x) -> x"""
+    inner = op.operand.defined_by(arith.NegF)
+    return inner.operand if inner else None
+
+
+@pattern(arith.MulF, arith.DivF)
+def cancel_signs(op: arith.FloatBinaryOp, rewriter: Rewriter) -> bool:
+    """-x * -y -> x * y"""
+    left, right = op.lhs.defined_by(arith.NegF), op.rhs.defined_by(arith.NegF)
+    return bool(left and right and rewriter.replace(op, type(op)(left.operand, right.operand, fastmath=op.fastmath)))
