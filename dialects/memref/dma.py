@@ -19,7 +19,7 @@ class _Place(NamedTuple):
 class _Transfer(NamedTuple):
     source: _Place
     destination: _Place
-    count: Value
+    length: Value
     tag: _Place
     # Nothing, or the stride and the number of elements in each.
     striding: list[Value]

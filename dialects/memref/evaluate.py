@@ -1,0 +1,296 @@
+"""How memref's ops run. A view shares its source's buffer, with the offset and strides that native code would have."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, NoReturn
+
+import numpy as np
+
+from pyopt.dialects import memref
+from pyopt.execute import (
+    CannotRun,
+    Closure,
+    Machine,
+    MemRef,
+    Poison,
+    Translator,
+    UndefinedBehaviour,
+    constant_value,
+    evaluate,
+    kernel_of,
+    translate,
+)
+from pyopt.execute.memory import row_major
+from pyopt.ir import ElementsAttr, MemRefType, Op, Type, Value
+from pyopt.ir.slices import without_dims
+
+# Allocation.
+
+
+def _all_sizes(type: MemRefType, dynamic: Sequence[int]) -> list[int]:
+    remaining = iter(dynamic)
+    return [next(remaining) if size is None else size for size in type.shape]
+
+
+@evaluate(memref.AllocLikeOp)
+def _alloc(op: memref.AllocLikeOp, machine: Machine, sizes: list[int], symbols: list[int]) -> MemRef:
+    type = op.result.type
+    return machine.allocate(
+        op, type, _all_sizes(type, sizes), symbols, "stack" if isinstance(op, memref.Alloca) else "heap"
+    )
+
+
+@evaluate(memref.Realloc)
+def _realloc(op: memref.Realloc, machine: Machine, source: MemRef, size: int | None) -> MemRef:
+    resized = machine.allocate(op, op.result.type, op.result.type.static_shape if size is None else [size])
+    kept = min(source.sizes, resized.sizes)
+    resized.view(0, kept).write(source.view(0, kept).read())
+    machine.free(op, source)
+    return resized
+
+
+@evaluate(memref.Dealloc)
+def _dealloc(op: memref.Dealloc, machine: Machine, buffer: MemRef) -> None:
+    machine.free(op, buffer)
+
+
+@translate(memref.AllocaScope)
+def _alloca_scope(op: memref.AllocaScope, t: Translator) -> None:
+    with t.block(f"with machine.stack_frame({t.constant(op)})"):
+        t.assign(op.results, t.body(op.body.block))
+
+
+@evaluate(memref.GetGlobal)
+def _get_global(op: memref.GetGlobal, machine: Machine) -> MemRef:
+    definition = machine.symbols.lookup(op, op.symbol)
+    assert isinstance(definition, memref.Global)
+    if definition not in machine.globals:
+        type, value = definition.type, definition.initial_value
+        if value is None:
+            raise CannotRun(f"cannot be run: @{op.symbol} is defined somewhere else")
+        if type.layout_map().symbols:
+            raise CannotRun(f"cannot be run: the layout of @{op.symbol} is not static")
+        buffer = machine.globals[definition] = machine.allocate(definition, type, type.static_shape, kind="global")
+        if isinstance(value, ElementsAttr):
+            buffer.write(constant_value(value))
+        if definition.constant:
+            buffer.buffer.make_constant()
+    return machine.globals[definition]
+
+
+# Elements.
+
+
+@translate(memref.Load)
+def _load(op: memref.Load, t: Translator) -> None:
+    t.load(op.result, op.memref, [*map(t.name, op.indices)])
+
+
+@translate(memref.Store)
+def _store(op: memref.Store, t: Translator) -> None:
+    t.store(op.value, op.memref, [*map(t.name, op.indices)])
+
+
+@translate(memref.AtomicRMW)
+def _atomic_rmw(op: memref.AtomicRMW, t: Translator) -> None:
+    indices, old, new = [*map(t.name, op.indices)], op.result, Value(op.value.type)
+    t.load(old, op.memref, indices)
+    if op.kind == "assign":
+        t.assign([new], [op.value])
+    else:
+        combine = kernel_of(memref.combining_op(op.kind)(new, new), t.machine)
+        t.line(f"{t.names([new])}= {t.constant(combine)}({t.names([old, op.value])})")
+    t.store(new, op.memref, indices)
+
+
+@evaluate(memref.GenericAtomicRMW)
+def _generic_atomic_rmw(op: Op, machine: Machine, buffer: MemRef, indices: list[int], body: Closure) -> Any:
+    old = buffer.load(indices)
+    buffer.store(indices, *body(old))
+    return old
+
+
+@evaluate(memref.Copy)
+def _copy(op: memref.Copy, machine: Machine, source: MemRef, target: MemRef) -> None:
+    machine.spend(math.prod(source.sizes) >> 8)
+    if source.buffer is target.buffer and source.sizes == target.sizes:
+        read, written = source.positions(), target.positions()
+        moved = read != written
+        # Native code copies in an order of its own choosing.
+        if (shared := np.intersect1d(read[moved], written[moved])).size:
+            raise UndefinedBehaviour(f"copies between views that overlap, at position {shared[0]} of their buffer")
+    target.write(source.read())
+
+
+@evaluate(memref.Prefetch)
+def _prefetch(op: memref.Prefetch, machine: Machine, buffer: MemRef, indices: list[int]) -> None:
+    """It is only a hint, whatever the indices."""
+
+
+@translate(memref.DmaStart, memref.DmaWait)
+def _dma(op: Op, t: Translator) -> None:
+    raise CannotRun("cannot be run: DMA needs hardware that works beside the program")
+
+
+# Pure ops.
+
+
+class _Invalid(Poison):
+    """The result of a pure op that was misused. Passes may run such an op needlessly, so only a use is an error."""
+
+    __slots__ = ("error",)
+
+    def __init__(self, origin: int, error: UndefinedBehaviour) -> None:
+        super().__init__(origin)
+        self.error = error
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(name) if name.startswith("__") else self.error
+
+
+def _pure(*op_types: type[Op]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """As `evaluate`, for an op whose undefined behaviour waits until a result is used."""
+
+    def register(rule: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(rule)
+        def deferring(op: Op, machine: Machine, *operands: Any) -> Any:
+            try:
+                return rule(op, machine, *operands)
+            except UndefinedBehaviour as error:
+                machine.explained(error, op)
+                invalid = _Invalid(machine.poison(op, "this op's operands were not valid").origin, error)
+                return invalid if len(op.results) == 1 else [invalid] * len(op.results)
+
+        return evaluate(*op_types)(deferring)
+
+    return register
+
+
+def _typed(view: MemRef, type: Type) -> MemRef:
+    """Checks a view against its type. A stride or offset that is never used becomes the one that the type states."""
+    view.check_type(type)
+    layout = type.strides_and_offset() if isinstance(type, MemRefType) else None
+    if layout is None or not (0 in view.sizes or 1 in view.sizes):
+        return view
+    pairs = zip((layout.offset, *layout.strides), (view.offset, *view.strides), strict=True)
+    offset, *strides = [actual if stated is None else stated for stated, actual in pairs]
+    return view.view(offset, view.sizes, strides)
+
+
+@evaluate(memref.Dim)
+def _dim(op: memref.Dim, machine: Machine, source: MemRef | Poison, dim: int) -> int | Poison:
+    if isinstance(source, Poison):
+        return source
+    if not 0 <= dim < len(source.sizes):
+        raise UndefinedBehaviour(f"is out of bounds: dimension {dim} of the shape {list(source.sizes)}")
+    return source.sizes[dim]
+
+
+@_pure(memref.Rank)
+def _rank(op: Op, machine: Machine, source: MemRef) -> int:
+    return len(source.sizes)
+
+
+@_pure(memref.ExtractAlignedPointerAsIndex)
+def _address(op: Op, machine: Machine, source: MemRef) -> int:
+    return machine.address(source.buffer)
+
+
+@_pure(memref.ExtractStridedMetadata)
+def _metadata(op: memref.ExtractStridedMetadata, machine: Machine, source: MemRef) -> list[Any]:
+    view = _typed(source, op.source.type)
+    return [view.view(0, ()), view.offset, *view.sizes, *view.strides]
+
+
+@evaluate(memref.AssumeAlignment, memref.DistinctObjects, memref.MemorySpaceCast)
+def _same_buffers(op: Op, machine: Machine, buffers: Any) -> Any:
+    return buffers
+
+
+@_pure(memref.Cast)
+def _cast(op: memref.Cast, machine: Machine, source: MemRef) -> MemRef:
+    return _typed(source, op.result.type)
+
+
+@_pure(memref.SubView)
+def _subview(
+    op: memref.SubView, machine: Machine, source: MemRef, offsets: list[int], sizes: list[int], steps: list[int]
+) -> MemRef:
+    for extent, first, size, step in zip(source.sizes, offsets, sizes, steps, strict=True):
+        if size > 0 and not (0 <= first < extent and 0 <= first + (size - 1) * step < extent):
+            raise UndefinedBehaviour(
+                f"is out of bounds: offsets {offsets}, sizes {sizes} and strides {steps} "
+                f"in the shape {list(source.sizes)}"
+            )
+    strides, dropped = [step * stride for step, stride in zip(steps, source.strides, strict=True)], op.dropped_dims
+    view = source.view(source.positions_of(offsets), without_dims(sizes, dropped), without_dims(strides, dropped))
+    return _typed(view, op.result.type)
+
+
+@_pure(memref.ReinterpretCast)
+def _reinterpret_cast(
+    op: Op, machine: Machine, source: MemRef, offsets: list[int], sizes: list[int], strides: list[int]
+) -> MemRef:
+    return _typed(source.view(offsets[0], sizes, strides), op.result.type)
+
+
+@_pure(memref.Transpose)
+def _transpose(op: memref.Transpose, machine: Machine, source: MemRef) -> MemRef:
+    dims = op.source_dims
+    view = source.view(source.offset, [source.sizes[dim] for dim in dims], [source.strides[dim] for dim in dims])
+    return _typed(view, op.result.type)
+
+
+@_pure(memref.View)
+def _view(op: memref.View, machine: Machine, source: MemRef, shift: int, dynamic: list[int]) -> MemRef:
+    sizes = _all_sizes(op.result.type, dynamic)
+    buffer = source.buffer.reinterpreted(op.result.type.element, shift, math.prod(sizes))
+    if (end := shift + buffer.data.nbytes) > source.sizes[0]:
+        raise UndefinedBehaviour(f"is out of bounds: bytes {shift} to {end} of a view of {source.sizes[0]}")
+    return MemRef(buffer, 0, sizes)
+
+
+@_pure(memref.ExpandShape)
+def _expand_shape(op: memref.ExpandShape, machine: Machine, source: MemRef, sizes: list[int]) -> MemRef:
+    strides = [1] * len(sizes)
+    for group, size, stride in zip(op.reassociation, source.sizes, source.strides, strict=True):
+        parts = [sizes[dim] for dim in group]
+        if math.prod(parts) != size:
+            raise UndefinedBehaviour(f"splits a dimension of the size {size} into {parts}")
+        strides[group[0] : group[-1] + 1] = [stride * step for step in row_major(parts)]
+    return _typed(source.view(source.offset, sizes, strides), op.result.type)
+
+
+def _merged_stride(source: MemRef, dims: Sequence[int]) -> int:
+    """The one stride that walks these dimensions in order."""
+    walked = [dim for dim in dims if source.sizes[dim] != 1] or dims[:1]
+    for outer, inner in pairwise(walked):
+        if source.strides[outer] != source.strides[inner] * source.sizes[inner] and 0 not in source.sizes:
+            raise UndefinedBehaviour(
+                f"merges dimensions {outer} and {inner}, which are not contiguous "
+                f"with sizes {list(source.sizes)} and strides {list(source.strides)}"
+            )
+    return source.strides[walked[-1]] if walked else 1
+
+
+@_pure(memref.CollapseShape)
+def _collapse_shape(op: memref.CollapseShape, machine: Machine, source: MemRef) -> MemRef:
+    groups = op.reassociation
+    sizes = [math.prod(source.sizes[dim] for dim in group) for group in groups]
+    return _typed(
+        source.view(source.offset, sizes, [_merged_stride(source, group) for group in groups]), op.result.type
+    )
+
+
+@evaluate(memref.Reshape)
+def _reshape(op: memref.Reshape, machine: Machine, source: MemRef, shape: MemRef) -> MemRef:
+    sizes: list[int] = shape.read().defined().tolist()
+    if math.prod(sizes) != math.prod(source.sizes):
+        raise UndefinedBehaviour(f"gives the shape {sizes} to a buffer of the shape {list(source.sizes)}")
+    # An unranked source has no type to promise this.
+    source.check_type(MemRefType((None,) * len(source.sizes), op.source.type.element))
+    return _typed(source.view(0, sizes), op.result.type)
