@@ -25,6 +25,7 @@ from pyopt.ir import (
     bools_like,
     constant_int,
     i1,
+    index,
     same_as,
 )
 from pyopt.syntax import Directive, Parser, Printer
@@ -106,6 +107,16 @@ class SubI(WrappingOp, name="arith.subi"):
 
 class MulI(WrappingOp, Commutative, name="arith.muli"):
     """Wrapping integer multiplication."""
+
+    def result_names(self) -> Sequence[str]:
+        for scale, factor in (self.operands, self.operands[::-1]) if self.results[0].type is index else ():
+            if (
+                scale.op is not None
+                and scale.op.name == "vector.vscale"
+                and (number := constant_int(factor)) is not None
+            ):
+                return (f"c{number}_vscale",)
+        return ()
 
 
 class DivUI(UnsignedDivision, ExactOp, name="arith.divui"):

@@ -69,7 +69,7 @@ from pyopt.ir.constraints import (
     same_as,
 )
 from pyopt.ir.core import Op
-from pyopt.ir.diagnostics import Diagnostic, IRError, emit
+from pyopt.ir.diagnostics import Diagnostic, IRError, emit, handling_diagnostics
 from pyopt.ir.dominance import Dominance
 from pyopt.ir.effects import Effect, is_dead, is_effect_free
 from pyopt.ir.elements import DenseAttr, DenseResourceAttr, ElementsAttr, SparseAttr, splat_attr
@@ -305,6 +305,7 @@ __all__ = [
     "f16",
     "f32",
     "f64",
+    "handling_diagnostics",
     "i1",
     "i8",
     "i16",

@@ -156,6 +156,10 @@ class Op:
         """Printed names for the first arguments of a block of this op."""
         return ()
 
+    def implied_attrs(self) -> Mapping[str, Attribute]:
+        """Attributes that the op derives instead of storing, and that the generic form spells out."""
+        return {}
+
     def verify_types(self) -> None:
         """Checks that look at nothing but types and attributes, so that equal ops are checked once.
 
@@ -300,6 +304,11 @@ class Op:
     def set_results(self, types: Sequence[Type]) -> None:
         """Gives fresh results to an op whose own have no users."""
         self.results = tuple([Value(type, self, at) for at, type in enumerate(types)]) if types else ()
+
+    def add_result(self, type: Type) -> Value:
+        """Appends a result; the others keep their identity."""
+        self.results = (*self.results, Value(type, self, len(self.results)))
+        return self.results[-1]
 
     def set_successors(self, blocks: Iterable[Block]) -> None:
         for old in self.successors:

@@ -109,6 +109,14 @@ class FloatFormat(NamedTuple):
             negative = False
         return self._pack(negative, *divmod(magnitude, 1 << self.mantissa_bits))
 
+    def convert(self, bits: int, target: FloatFormat) -> int:
+        """The nearest value in another format, with no f64 in between."""
+        special = self._non_finite(bits)
+        if special is not None:
+            return target.encode(special)
+        negative, significand, power = self._scaled(bits)
+        return target.encode_ratio(negative, significand << max(power, 0), 1 << max(-power, 0))
+
     def text(self, bits: int) -> str:
         """As MLIR prints it: six digits if they read back exactly, else all that are needed, else the bits in hex."""
         if self._non_finite(bits) is not None:

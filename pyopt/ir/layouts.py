@@ -92,6 +92,11 @@ class StridedLayout(MemRefLayout):
     strides: tuple[Size, ...]
     offset: Size = 0
 
+    @property
+    def is_identity(self) -> bool:
+        """Without the shape, only this case is known to be."""
+        return self.strides == (1,) and self.offset == 0
+
     def layout_map(self, shape: Sequence[Size]) -> AffineMap:
         from pyopt.ir.affine_map import AffineMap
 

@@ -40,6 +40,8 @@ class Dialect:
 _dialects: dict[str, Dialect] = {}
 # Old op names, each read by a class whose `parse` builds today's op.
 legacy_ops: dict[str, type[Op]] = {}
+# Each rewrites, in a module that has just been read, an older spelling that no one op's `parse` can.
+legacy_upgrades: list[Callable[[Op], None]] = []
 
 
 def dialect(name: str) -> Dialect:

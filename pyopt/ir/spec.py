@@ -13,6 +13,7 @@ from pyopt.ir.effects import Effect
 from pyopt.ir.fields import AttrField, Field, MixedIndices, RegionField, ValueField, join_mixed, split_mixed
 from pyopt.ir.types import i32
 from pyopt.ir.values import Value
+from pyopt.memo import cache
 
 if TYPE_CHECKING:
     from pyopt.ir.core import Op
@@ -21,13 +22,18 @@ SEGMENT_SIZES = "operandSegmentSizes"
 Parts = tuple[list[Value], list[Type], dict[str, Attribute], Sequence[Region], Sequence[Block]]
 
 
+@cache
+def _own_fields(cls: type) -> dict[str, Field]:
+    return {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
+
+
 def _declared_fields(cls: type, order: Sequence[str]) -> dict[str, Field]:
     found: dict[str, Field] = {}
     for base in reversed(cls.__mro__):
         if base is not cls and "spec" in vars(base):
             found.update(vars(base)["spec"].fields)
         else:
-            found.update({name: value for name, value in vars(base).items() if isinstance(value, Field)})
+            found.update(_own_fields(base))
     return {**{name: found[name] for name in order}, **found}
 
 

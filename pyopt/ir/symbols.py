@@ -70,7 +70,7 @@ class SymbolTables:
 
     def __init__(self) -> None:
         self._tables: dict[Op, dict[str, Op]] = {}
-        self._suffixes: dict[tuple[Op, str], int] = {}
+        self._suffixes: dict[Op, int] = {}
 
     def symbols_in(self, table: Op) -> dict[str, Op]:
         if table not in self._tables:
@@ -95,7 +95,7 @@ class SymbolTables:
         taken, stem = self.symbols_in(table), symbol_name(symbol) or ""
         name = stem
         while name in taken:
-            number = self._suffixes[table, stem] = self._suffixes.get((table, stem), -1) + 1
+            number = self._suffixes[table] = self._suffixes.get(table, -1) + 1
             name = f"{stem}_{number}"
         symbol.attrs["sym_name"] = StringAttr(name)
         table.regions[0].block.insert(symbol, before)

@@ -69,6 +69,16 @@ def verify(root: Op) -> None:
             check(op, symbols)
 
 
+def has_valid_types(op: Op) -> bool:
+    """Whether the op's types and attributes are valid. Its regions and its place do not matter."""
+    try:
+        for check in _checks_of(type(op)).on_types:
+            check(op)
+    except IRError:
+        return False
+    return True
+
+
 class _Verifier:
     def __init__(self) -> None:
         self.symbol_users: list[Op] = []

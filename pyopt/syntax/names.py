@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import count
 
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
@@ -110,3 +111,28 @@ class Names:
                 self.values[results[at]] = name if stop - start == 1 else f"{name}#{at - start}"
         if len(results) > 1:
             self.groups[op] = ", ".join(groups)
+
+
+class StableNames:
+    """Gives each value of a module that changes the name that it had when it was first seen."""
+
+    def __init__(self) -> None:
+        self._names: dict[Value, str] = {}
+        self._taken: dict[Op, set[str]] = {}
+        self._fresh = count(1)
+
+    def of(self, root: Op, usual: Mapping[Value, str]) -> Mapping[Value, str]:
+        """A new value gets its `usual` name, with a suffix if an earlier one in its function has had that."""
+        scopes: dict[Op | None, Op] = {}
+        for op in root.walk():
+            scopes[op] = op if op.is_isolated or op is root else scopes[op.parent_op]
+        new = [(value, scopes[value.block.parent_op]) for value in usual if value not in self._names]
+        for value, scope in new:
+            name = usual[value].replace("#", "_")
+            is_taken = name in self._taken.get(scope, ())
+            self._names[value] = (
+                f"%{'new' if name[1].isdigit() else name[1:] + '.'}{next(self._fresh)}" if is_taken else name
+            )
+        for value, scope in new:
+            self._taken.setdefault(scope, set()).add(self._names[value])
+        return self._names

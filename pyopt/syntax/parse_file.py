@@ -40,6 +40,8 @@ def parse_source(source: Source, allow_unregistered: bool = False, keep_names: b
         root = module.create(regions=[Region([top])], loc=FileLoc(source.name, 0, 0))
     if external and isinstance(root, SymbolTable):
         root.external_resources = external
+    for upgrade in registry.legacy_upgrades:
+        upgrade(root)
     return root
 
 

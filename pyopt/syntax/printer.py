@@ -44,6 +44,11 @@ class Printer(AttrPrinter):
         self._argument_locations: list[LocationAttr] = []
         self._op_locations: set[Attribute] = set()
 
+    def rename(self, names: Mapping[Value, str]) -> None:
+        """Uses other names, one for each value."""
+        self.names.update(names)
+        self._names.groups = {op: self.values(op.results) for op in self._names.groups}
+
     def values(self, values: Iterable[Value]) -> str:
         return ", ".join([self.names[value] for value in values])
 
@@ -205,6 +210,7 @@ def _generic_text(op: Op, p: Printer) -> str:
     signature = p.signature(op.operand_types, op.result_types)
     attrs = {
         **{key: field.default for key, field in op.spec.attributes.items() if field.shown and field.default},
+        **op.implied_attrs(),
         **op.attrs,
     }
     for name in sorted(attrs):

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from functools import cached_property
 
+from pyopt.ir.diagnostics import IRError
 from pyopt.ir.locations import Position
 
 # Follows the last token. It is not empty, so that any token's first character can be looked at.
@@ -30,6 +31,17 @@ class Source:
         self.name = name
         self.first_line = first_line
         self.first_column = first_column
+
+    @staticmethod
+    def read(path: str) -> Source:
+        """The file at `path`, or standard input for "-". Bytes that are not UTF-8 survive to the output."""
+        try:
+            with open(
+                0 if path == "-" else path, encoding="utf-8-sig", errors="surrogateescape", closefd=path != "-"
+            ) as stream:
+                return Source(stream.read(), "<stdin>" if path == "-" else path)
+        except OSError as error:
+            raise IRError(f"cannot open input file '{path}': {error.strerror}") from None
 
     def tokens(self, start: int = 0) -> list[str]:
         tokens: list[str] = _TOKEN.findall(self.text, start)

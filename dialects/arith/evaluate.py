@@ -1,0 +1,45 @@
+"""The ops that `semantics` does not describe."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pyopt.dialects import arith
+from pyopt.execute import Array, Kernel, Machine, Poison, Translator, as_array, constant_value, kernel, translate
+from pyopt.execute.elementwise import common_shape
+from pyopt.ir import ShapedType
+from pyopt.ir.meaning import where
+
+
+@translate(arith.Constant)
+def _constant(op: arith.Constant, t: Translator) -> None:
+    t.line(f"{t.name(op.result)} = {t.constant(constant_value(op.value))}")
+
+
+@kernel(arith.Constant)
+def _constant_in_lanes(op: arith.Constant, machine: Machine) -> Kernel:
+    results = (constant_value(op.value),)
+    return lambda: results
+
+
+@kernel(arith.Select)
+def _select(op: arith.Select, machine: Machine) -> Kernel:
+    """Poison on the side that is not chosen does no harm."""
+    type = op.result.type
+
+    def select(condition: Any, if_true: Any, if_false: Any) -> Sequence[Any]:
+        if isinstance(condition, Poison) and not isinstance(type, ShapedType):
+            return (condition,)
+        if not isinstance(condition, Array):
+            return (if_true if condition else if_false,)
+        sides = [as_array(side, type.scalar) for side in (if_true, if_false)]
+        shape = common_shape(op, [condition, *sides])
+        chosen = Array.combine(lambda a, b: where(condition.data != 0, a, b), *sides)
+        if condition.marks is None:
+            return (chosen,)
+        return (Array(chosen.data, np.broadcast_to(np.maximum(chosen.all_marks, condition.marks), shape)),)
+
+    return select

@@ -1,0 +1,31 @@
+from __future__ import annotations
+
+from pyopt.dialects import cf
+from pyopt.execute import Machine, Translator, UndefinedBehaviour, evaluate, translate
+
+
+@evaluate(cf.Assert)
+def _assert(op: cf.Assert, machine: Machine, condition: int) -> None:
+    if not condition:
+        raise UndefinedBehaviour(f"failed: {op.message}")
+
+
+@translate(cf.Br)
+def _branch(op: cf.Br, t: Translator) -> None:
+    t.jump(op, 0)
+
+
+@translate(cf.CondBr)
+def _conditional_branch(op: cf.CondBr, t: Translator) -> None:
+    for successor, header in enumerate((f"if {t.name(op.condition)}", "else")):
+        with t.block(header):
+            t.jump(op, successor)
+
+
+@translate(cf.Switch)
+def _switch(op: cf.Switch, t: Translator) -> None:
+    successors, chosen = {case: at for at, case in reversed(list(enumerate(op.cases, 1)))}, t.temporary()
+    t.line(f"{chosen} = {t.constant(successors)}.get(+{t.name(op.flag)}, 0)")
+    for successor in range(len(op.successors)):
+        with t.block(f"if {chosen} == {successor}"):
+            t.jump(op, successor)

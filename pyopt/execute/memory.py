@@ -1,0 +1,280 @@
+"""Buffers, and the views of them that memrefs are."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from pyopt.execute.values import (
+    Array,
+    CannotRun,
+    Data,
+    Poison,
+    check_indices,
+    check_shape,
+    dtype_of,
+    python_scalar,
+)
+from pyopt.ir import MemRefType, Op, Type
+from pyopt.ir.meaning import UndefinedBehaviour
+
+# How a buffer came to be; only "heap" may be freed by the program.
+Kind = str
+
+
+def has_fast_access(dtype: np.dtype[Any]) -> bool:
+    """Whether a memoryview reads such elements as Python numbers."""
+    return dtype.kind in "iu" or dtype in (np.float32, np.float64)
+
+
+class Buffer:
+    """An allocation, as flat `data` with a mark for each element. `kind` is "heap", "stack", "global" or "argument".
+
+    Generated code goes through the memoryviews `readable`, `writable` and `flags`. They are None wherever an access
+    needs a closer look, which makes that code fall back on `MemRef.load` and `MemRef.store`.
+    """
+
+    __slots__ = (
+        "base",
+        "data",
+        "flags",
+        "freed_by",
+        "is_constant",
+        "kind",
+        "made_by",
+        "marks",
+        "readable",
+        "views",
+        "writable",
+    )
+
+    def __init__(
+        self, data: Data, marks: Data, kind: Kind, made_by: Op | None = None, base: Buffer | None = None
+    ) -> None:
+        self.data, self.marks, self.kind, self.made_by = data, marks, kind, made_by
+        self.base = base or self
+        # The same bytes as other types.
+        self.views: list[Buffer] = []
+        self.freed_by: Op | None = None
+        self.is_constant = False
+        self.flags = memoryview(marks)  # type: ignore[arg-type]
+        self.readable = self.writable = memoryview(data) if has_fast_access(data.dtype) else None  # type: ignore[arg-type]
+
+    def make_constant(self) -> None:
+        self.is_constant, self.writable = True, None
+
+    def release(self, by: Op) -> None:
+        for buffer in (self.base, *self.base.views):
+            buffer.freed_by, buffer.readable, buffer.writable = by, None, None
+
+    def check_access(self, writes: bool = False) -> None:
+        if self.freed_by is not None:
+            raise UndefinedBehaviour("is a use after free").note("the buffer was freed here", self.freed_by.loc)
+        if writes and self.is_constant:
+            error = UndefinedBehaviour("is a write to a constant buffer")
+            raise error.note("the buffer comes from here", self.made_by.loc) if self.made_by else error
+
+    def reinterpreted(self, element: Type, start: int, count: int) -> Buffer:
+        """`count` elements of another type over the bytes of an i8 buffer, from the byte `start`."""
+        self.check_access()
+        dtype = dtype_of(element)
+        if dtype.kind == "O" or dtype.itemsize > 8:
+            raise CannotRun(f"cannot be run: bytes cannot be viewed as {element}")
+        span = slice(start, start + count * dtype.itemsize)
+        if start < 0 or span.stop > len(self.data):
+            raise UndefinedBehaviour(f"is out of bounds: bytes {start} to {span.stop} of a buffer of {len(self.data)}")
+        # An element's mark lies over those of its bytes, so it is zero only if they all are.
+        view = Buffer(
+            self.data[span].view(dtype), self.marks[span].view(f"u{dtype.itemsize}"), self.kind, self.made_by, self.base
+        )
+        if self.is_constant:
+            view.make_constant()
+        self.base.views.append(view)
+        return view
+
+
+def _origins(marks: Data) -> Data:
+    """Marks of any width as bytes."""
+    if marks.dtype == np.uint8:
+        return marks
+    return np.asarray(np.ascontiguousarray(marks).reshape(*marks.shape, 1).view(np.uint8).max(axis=-1, initial=0))
+
+
+def row_major(sizes: Sequence[int]) -> tuple[int, ...]:
+    return tuple(math.prod(sizes[dim + 1 :]) for dim in range(len(sizes)))
+
+
+class MemRef:
+    """A view of a buffer. With a layout that is not strided, `place` maps indices to positions instead."""
+
+    __slots__ = ("buffer", "is_inside", "offset", "place", "sizes", "strides")
+
+    def __init__(
+        self,
+        buffer: Buffer,
+        offset: int,
+        sizes: Sequence[int],
+        strides: Sequence[int] | None = None,
+        place: Callable[[Sequence[Any]], Any] | None = None,
+    ) -> None:
+        self.buffer, self.offset, self.sizes, self.place = buffer, offset, tuple(sizes), place
+        self.strides = row_major(sizes) if strides is None else tuple(strides)
+        if min(sizes, default=0) < 0:
+            raise UndefinedBehaviour(f"has a negative size in the shape {list(sizes)}")
+        low, high = extent(offset, self.sizes, self.strides)
+        # Whether indices within the sizes are all that an access needs.
+        self.is_inside = place is None and (0 in self.sizes or (low >= 0 and high < len(buffer.data)))
+
+    def view(self, offset: int, sizes: Sequence[int], strides: Sequence[int] | None = None) -> MemRef:
+        """Another view of the same buffer."""
+        return MemRef(self.buffer, offset, sizes, strides)
+
+    def position(self, indices: Sequence[int]) -> int:
+        check_indices(indices, self.sizes)
+        position = int(self.positions_of(indices))
+        if not 0 <= position < len(self.buffer.data):
+            raise UndefinedBehaviour(
+                f"is out of bounds: index {list(indices)} is position {position} "
+                f"of a buffer of {len(self.buffer.data)} elements"
+            )
+        return position
+
+    def positions_of(self, indices: Sequence[Any]) -> Any:
+        """For ints, or arrays of them; nothing is checked."""
+        if self.place:
+            return self.place(indices)
+        return sum([at * stride for at, stride in zip(indices, self.strides, strict=True)], self.offset)
+
+    def load(self, indices: Sequence[int]) -> Any:
+        buffer = self.buffer
+        buffer.check_access()
+        position = self.position(indices)
+        mark = buffer.flags[position]
+        return Poison(max(mark.to_bytes(8, "little"))) if mark else python_scalar(buffer.data[position])
+
+    def store(self, indices: Sequence[int], value: Any) -> None:
+        buffer = self.buffer
+        buffer.check_access(writes=True)
+        position = self.position(indices)
+        buffer.flags[position] = value.origin if isinstance(value, Poison) else 0
+        if not isinstance(value, Poison):
+            buffer.data[position] = value
+
+    def _checked(self, positions: Data) -> Data:
+        if positions.size and not 0 <= positions.min() <= positions.max() < len(self.buffer.data):
+            span = f"positions {positions.min()} to {positions.max()}"
+            raise UndefinedBehaviour(f"is out of bounds: {span} of a buffer of {len(self.buffer.data)} elements")
+        return positions
+
+    def positions(self) -> Data:
+        """Where each element lies in the buffer."""
+        check_shape(self.sizes)
+        return np.broadcast_to(self.positions_of(np.indices(self.sizes, sparse=True)), self.sizes)
+
+    def gather(self, positions: Data) -> Array:
+        """The elements at positions of the buffer."""
+        self.buffer.check_access()
+        flat = self._checked(positions).reshape(-1)
+        return _array(self.buffer.data[flat].reshape(positions.shape), self.buffer.marks[flat].reshape(positions.shape))
+
+    def scatter(self, positions: Data, values: Array) -> None:
+        self.buffer.check_access(writes=True)
+        flat = self._checked(positions).reshape(-1)
+        self.buffer.data[flat] = np.broadcast_to(values.data, positions.shape).reshape(-1)
+        self.buffer.marks[flat] = np.broadcast_to(values.all_marks, positions.shape).reshape(-1)
+
+    def _window(self, flat: Data) -> Data:
+        return as_strided(flat[self.offset :], self.sizes, [stride * flat.itemsize for stride in self.strides])
+
+    def _has_window(self) -> bool:
+        return (
+            self.is_inside
+            and self.buffer.data.dtype.kind in "iuf"
+            and 0 not in self.sizes
+            and max(map(abs, self.strides), default=0) < 1 << 40
+        )
+
+    def read(self) -> Array:
+        """A copy of all the elements."""
+        if not self._has_window():
+            return self.gather(self.positions())
+        self.buffer.check_access()
+        check_shape(self.sizes)
+        return _array(self._window(self.buffer.data).copy(), self._window(self.buffer.marks).copy())
+
+    def write(self, values: Array) -> None:
+        if values.shape != self.sizes:
+            raise UndefinedBehaviour(
+                f"writes the shape {list(values.shape)} to a buffer of the shape {list(self.sizes)}"
+            )
+        if not self._has_window():
+            self.scatter(self.positions(), values)
+            return
+        self.buffer.check_access(writes=True)
+        self._window(self.buffer.data)[...] = values.data
+        self._window(self.buffer.marks)[...] = 0 if values.marks is None else values.marks
+
+    def check_type(self, type: Type) -> MemRef:
+        """Raises unless each static size, stride and offset of the type is this view's: generated code trusts it."""
+        if not isinstance(type, MemRefType):
+            return self
+        strided = type.strides_and_offset()
+        fits = len(self.sizes) == type.rank and all(a in (None, b) for a, b in zip(type.shape, self.sizes, strict=True))
+        if fits and strided and 0 not in self.sizes:
+            # The stride of a dimension of one element is never used.
+            strides = row_major(self.sizes) if type.has_identity_layout else strided.strides
+            pairs = zip(strides, self.strides, self.sizes, strict=True)
+            fits = (
+                not self.place
+                and strided.offset in (None, self.offset)
+                and all(a in (None, b) or size == 1 for a, b, size in pairs)
+            )
+        if not fits:
+            actual = f"sizes {list(self.sizes)}, strides {list(self.strides)} and offset {self.offset}"
+            raise UndefinedBehaviour(f"gives the type '{type}' to a view with {actual}")
+        return self
+
+
+def _array(data: Data, marks: Data) -> Array:
+    return Array(data, _origins(marks) if marks.any() else None)
+
+
+def extent(offset: int, sizes: Sequence[int], strides: Sequence[int]) -> tuple[int, int]:
+    """The lowest and highest position of a strided view that is not empty."""
+    reaches = [(size - 1) * stride for size, stride in zip(sizes, strides, strict=True)]
+    return offset + sum(min(reach, 0) for reach in reaches), offset + sum(max(reach, 0) for reach in reaches)
+
+
+def new_memref(
+    type: MemRefType, sizes: Sequence[int], symbols: Sequence[int], origin: int, kind: Kind, made_by: Op | None
+) -> MemRef:
+    """A view of a new buffer that just holds it, with every element marked `origin`. `symbols` are the layout's."""
+    check_shape(sizes)
+    layout = type.layout_map()
+    place: Callable[[Sequence[Any]], Any] | None = None
+    if type.has_identity_layout:
+        offset, strides = 0, row_major(sizes)
+    elif type.strides_and_offset() is not None:
+        corners = [[int(dim == at) for dim in range(len(sizes))] for at in range(-1, len(sizes))]
+        offset, *steps = [layout.evaluate([*corner, *symbols])[0] for corner in corners]
+        strides = tuple(step - offset for step in steps)
+    else:
+        # Several results index a row-major array that is as large as they get.
+        grid = layout.evaluate([*np.indices(sizes, sparse=True), *symbols])
+        weights = row_major([int(np.max(each, initial=0)) + 1 for each in grid])
+        offset, strides = 0, row_major(sizes)
+
+        def position(indices: Sequence[Any]) -> Any:
+            return sum(at * weight for at, weight in zip(layout.evaluate([*indices, *symbols]), weights, strict=True))
+
+        place = position
+
+    last = int(np.max(place(np.indices(sizes, sparse=True)), initial=0)) if place else extent(offset, sizes, strides)[1]
+    length = 0 if 0 in sizes else max(last + 1, 0)
+    check_shape([length])
+    buffer = Buffer(np.zeros(length, dtype_of(type.element)), np.full(length, origin, np.uint8), kind, made_by)
+    return MemRef(buffer, offset, sizes, strides, place)

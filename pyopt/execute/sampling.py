@@ -1,0 +1,93 @@
+"""Seeded inputs for a function, chosen so that most runs are defined and some meet edge cases."""
+
+from __future__ import annotations
+
+import math
+from random import Random
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyopt.execute.boundary import cell_shape, number_type
+from pyopt.execute.models import model_of
+from pyopt.execute.values import Array, CannotRun, Data, dtype_of, fit_array
+from pyopt.ir import ComplexType, FloatType, IntegralType, RankedType, ShapedType, Type, index
+
+MAX_INPUT_ELEMENTS = 1 << 24
+# Longer arrays repeat this many drawn elements, in a random order.
+_MOST_DRAWN = 997
+_EDGE_FLOATS = (0.0, -0.0, 1.0, -1.0, 0.5, math.inf, -math.inf, math.nan)
+
+
+class Style(NamedTuple):
+    """How to draw one set of inputs."""
+
+    # The range of indices, and of integers unless they are `wide`.
+    low: int
+    high: int
+    # The size of every dynamic dimension; None draws each on its own.
+    size: int | None
+    # Integers come from their whole range.
+    wide: bool = False
+    # The share of numbers that are edge values.
+    edges: float = 0.0
+
+
+# Tried in this order. Later ones suit programs that index with their arguments or divide by them.
+STYLES = (
+    Style(0, 3, size=4),
+    Style(1, 2, size=3, wide=True),
+    Style(0, 2, size=3, wide=True, edges=0.5),
+    Style(-7, 7, size=2),
+    Style(1, 6, size=None),
+    Style(0, 1, size=5, wide=True, edges=1.0),
+    Style(0, 9, size=1),
+    Style(-3, 3, size=None, edges=0.3),
+    Style(0, 1, size=8),
+    Style(1, 1, size=4),
+    Style(0, 0, size=4),
+    Style(2, 16, size=16),
+    Style(0, 0, size=0),
+)
+
+
+def _number(element: Type, style: Style, random: Random) -> Any:
+    at_edge = random.random() < style.edges
+    if isinstance(element, ComplexType):
+        return complex(_number(element.element, style, random), _number(element.element, style, random))
+    if isinstance(element, FloatType):
+        # Eighths add up exactly, so the order of a sum rarely matters.
+        plain = random.uniform(-4, 4) if style.wide else random.randint(-16 * (style.high > 1), 16) / 8
+        return random.choice(_EDGE_FLOATS) if at_edge else plain
+    width = element.expect(IntegralType).width
+    if at_edge and (element is not index or style.low < 0):
+        half = 1 << width >> 1
+        return random.choice(
+            (0, 1, -1, 2, -2) if element is index else (0, 1, -1, half - 1, -half, 1 - half, width - 1)
+        )
+    if width == 1 or (style.wide and element is not index):
+        return random.getrandbits(width)
+    return random.randint(style.low, style.high)
+
+
+def sample(type: Type, style: Style, random: Random) -> Array:
+    """The numbers of one value of the type."""
+    outer = type.shape if isinstance(type, RankedType) else (None, None) if isinstance(type, ShapedType) else ()
+    sizes = [(random.randint(1, 5) if style.size is None else style.size) if size is None else size for size in outer]
+    shape, element = (*sizes, *cell_shape(type.scalar)), number_type(type)
+    if math.prod(shape) > MAX_INPUT_ELEMENTS:
+        raise CannotRun(f"an input of the type '{type}' has more than {MAX_INPUT_ELEMENTS} elements")
+    if model := model_of(element):
+        values = [model.sample(random, random.random() < style.edges) for _ in range(math.prod(sizes))]
+        return Array(np.array([model.to_numbers(value) for value in values], object).reshape(shape))
+    count = math.prod(shape)
+    drawn: Data = np.array([_number(element, style, random) for _ in range(min(count, _MOST_DRAWN))], object)
+    drawn = fit_array(
+        drawn
+        if isinstance(element, IntegralType)
+        else drawn.astype(np.result_type(np.float64, *[dtype_of(element)] * isinstance(element, ComplexType))),
+        element,
+    )
+    if count > len(drawn):
+        drawn = drawn[np.random.default_rng(random.getrandbits(32)).integers(len(drawn), size=count)]
+    return Array(drawn.reshape(shape))
