@@ -4,6 +4,7 @@ from pyopt.dialects import linalg
 from pyopt.ir import Op
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Rewriter, apply_patterns
+from pyopt.rewrite.folding import fold_to_values
 
 
 class GeneralizeNamedOps(Pass, name="linalg-generalize-named-ops"):
@@ -20,7 +21,11 @@ class GeneralizeNamedOps(Pass, name="linalg-generalize-named-ops"):
         rewriter = Rewriter()
         for named in op.find(linalg.Structured):
             if not isinstance(named, linalg.Generic):
-                maps, iterators, body = named.indexing_maps, named.iterator_types, named.body.take()
-                generic = linalg.Generic(named.inputs, named.outputs, maps=maps, iterators=iterators, body=body)
-                rewriter.at(named).replace(named, generic)
+                rewriter.at(named).replace(named, fold_to_values(named, rewriter) or _as_generic(named))
         apply_patterns(op)
+
+
+def _as_generic(op: linalg.Structured) -> linalg.Generic:
+    return linalg.Generic(
+        op.inputs, op.outputs, maps=op.indexing_maps, iterators=op.iterator_types, body=op.body.take()
+    )

@@ -79,7 +79,7 @@ class LoopNests(Rewriter):
                 arg.replace_uses(self(self.load(operand, self._subscripts(map, counters))) if is_buffer else operand)
         for inner in block.ops[:-1]:
             if isinstance(inner, linalg.Index):
-                self.replace(inner, counters[inner.dim])
+                self.replace(inner, index_value(self, 0) if sizes[inner.dim] == 1 else counters[inner.dim])
             else:
                 self.move(inner)
         for value, position in zip(op.yielded, op.init_positions(), strict=True):
