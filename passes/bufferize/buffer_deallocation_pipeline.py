@@ -1,0 +1,124 @@
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from pyopt.dialects import bufferization, memref
+from pyopt.ir import CallLike, FunctionLike, Op, SymbolTables
+from pyopt.ir.dominance import reverse_postorder
+from pyopt.ir.symbols import symbol_references
+from pyopt.passes.bufferize.buffer_copies import copy_of, expand_realloc
+from pyopt.passes.bufferize.buffer_flow import BufferFlow
+from pyopt.passes.bufferize.buffer_frees import FreeWriter
+from pyopt.passes.bufferize.buffer_ownership import Ownership, Owns
+from pyopt.pipeline import Option, Pass
+from pyopt.rewrite import Rewriter
+
+
+class BufferDeallocationPipeline(Pass, name="buffer-deallocation-pipeline"):
+    """Frees each heap buffer exactly once, on every path, when the block that needs it ends.
+
+    A function never frees its arguments. The caller of a public or external function frees each buffer that it
+    returns, so a result that the function did not allocate is returned as a copy. Where it depends on the path taken
+    whether a value owns its buffer, an `i1` goes along with it and guards the free. Buffers that the program frees by
+    itself are left alone. `memref.realloc` and `bufferization.clone` become an allocation and a copy.
+    """
+
+    private_function_dynamic_ownership = Option(
+        True,
+        "Let a private function return a buffer that it does not own, with an extra i1 result if it only sometimes "
+        "does. When off, it returns a copy, as a public function does.",
+    )
+
+    example = """
+        func.func @f(%c: i1, %given: memref<4xf32>, %out: memref<4xf32>) {
+          %m = scf.if %c -> memref<4xf32> {
+            %new = memref.alloc() : memref<4xf32>
+            memref.copy %given, %new : memref<4xf32> to memref<4xf32>
+            scf.yield %new : memref<4xf32>
+          } else {
+            scf.yield %given : memref<4xf32>
+          }
+          memref.copy %m, %out : memref<4xf32> to memref<4xf32>
+          return
+        }
+    """
+
+    def run(self, op: Op) -> None:
+        functions = [function for function in op.find(FunctionLike) if not function.is_declaration]
+        for function in functions:
+            _prepare(function)
+        callees = _callees(op, functions)
+        internal = _only_called_here(op, callees) if self.private_function_dynamic_ownership else set()
+        ownership = Ownership(BufferFlow(_callees_first(functions, callees), callees, internal))
+        _warn_of_copied_results(ownership, callees)
+        FreeWriter(ownership).write()
+
+
+def _prepare(function: FunctionLike) -> None:
+    """Removes the blocks that never run, and expands the ops that allocate and copy in one."""
+    rewriter = Rewriter()
+    for op in function.walk():
+        if op.parent is None and op is not function:
+            continue
+        for region in op.regions:
+            if len(region.blocks) > 1:
+                reachable = set(reverse_postorder(region))
+                for block in [block for block in region.blocks if block not in reachable]:
+                    block.erase()
+        if isinstance(op, memref.Realloc):
+            rewriter.replace(op, expand_realloc(op, rewriter.at(op)))
+        elif isinstance(op, bufferization.Clone):
+            copy, type = copy_of(rewriter.at(op), op.operands[0]), op.result.type
+            rewriter.replace(op, copy if copy.type is type else memref.Cast(copy, result=type))
+        elif isinstance(op, bufferization.Dealloc):
+            raise op.error("belongs to another scheme of deallocation; run this pass on the IR that came before it")
+
+
+def _callees(root: Op, functions: Sequence[FunctionLike]) -> dict[Op, FunctionLike]:
+    """For each direct call, its function, if that is one of `functions`."""
+    symbols, known = SymbolTables(), set(functions)
+    found = {call: symbols.lookup(call, call.called) for call in root.find(CallLike) if isinstance(call.called, str)}
+    return {call: callee for call, callee in found.items() if isinstance(callee, FunctionLike) and callee in known}
+
+
+def _only_called_here(root: Op, callees: Mapping[Op, FunctionLike]) -> set[FunctionLike]:
+    """The private functions that nothing refers to but calls in functions."""
+    private = {callee for callee in callees.values() if callee.visibility == "private"}
+    if not private or isinstance(root, FunctionLike):
+        return set()
+    others = {
+        name
+        for op in root.walk()
+        if op not in callees or not op.enclosing(FunctionLike)
+        for reference in symbol_references(op)
+        for name in (reference.root, *reference.nested)
+    }
+    return {function for function in private if function.sym_name not in others}
+
+
+def _callees_first(functions: Sequence[FunctionLike], callees: Mapping[Op, FunctionLike]) -> list[FunctionLike]:
+    called: dict[Op | None, list[FunctionLike]] = defaultdict(list)
+    for call, callee in callees.items():
+        called[call.enclosing(FunctionLike)].append(callee)
+    order: dict[FunctionLike, None] = {}
+    seen, pending = set(), [*reversed(functions)]
+    while pending:
+        if pending[-1] in seen:
+            order[pending.pop()] = None
+        else:
+            seen.add(pending[-1])
+            pending += [callee for callee in called[pending[-1]] if callee not in seen]
+    return [*order]
+
+
+def _warn_of_copied_results(ownership: Ownership, callees: Mapping[Op, FunctionLike]) -> None:
+    """A caller that counts on a result being the buffer it passed in would be let down silently."""
+    for function in dict.fromkeys(callees.values()):
+        for at, channel in ownership.flow.results[function].items():
+            is_copied = channel.kind == "boundary" and ownership.states.get(channel, Owns.ALWAYS) is not Owns.ALWAYS
+            if is_copied and function.visibility != "private":
+                function.warn(
+                    f"result #{at} of @{function.sym_name} may be returned as a copy, so its callers no longer share "
+                    "that buffer; make the function private to keep the sharing"
+                )

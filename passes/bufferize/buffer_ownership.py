@@ -1,0 +1,169 @@
+"""Which value must free each allocation, at each place.
+
+At any time an allocation has exactly one owner. An owner lives to the end of its scope: its block, or where there
+are branches, the blocks that its block dominates. There it hands the allocation to a value that is passed on, if
+one shares it, and otherwise frees it. A value in an inner scope borrows from the outer ones and frees nothing.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from pyopt.ir import Block, FunctionLike, Op, Region, Value
+from pyopt.ir.dominance import DominatorTree
+from pyopt.passes.bufferize.buffer_flow import BufferFlow, Channel, Handover
+
+
+class Owns(Enum):
+    NEVER = 0
+    SOMETIMES = 1
+    ALWAYS = 2
+
+
+class Release(NamedTuple):
+    """What becomes of an owner at a handover. Slots are given by position."""
+
+    owner: Value
+    # The slot that is surely the same allocation.
+    heir: int | None
+    # With no heir, the slots that may be; only their addresses can tell.
+    candidates: list[int]
+
+
+class _Scope(NamedTuple):
+    """The owners that a block leaves to the blocks it dominates, and those that it was left."""
+
+    owners: list[Value]
+    outer: _Scope | None
+
+
+class Ownership:
+    def __init__(self, flow: BufferFlow) -> None:
+        self.flow = flow
+        # For each channel, whether its receivers own what they get.
+        self.states: dict[Channel, Owns] = {}
+        self._ending: dict[Handover, list[Value]] = defaultdict(list)
+        self._moved: set[Value] = set()
+        self._siblings = Counter(self._birth(value) for value in flow.time if flow.root(value) is value)
+        exits: dict[Block, list[Handover]] = defaultdict(list)
+        for handover in flow.handovers:
+            if handover.enters_op:
+                self._move_into(handover)
+            else:
+                exits[handover.block].append(handover)
+        for region in flow.regions:
+            self._close_scopes(region, exits)
+        # A state only ever changes to SOMETIMES, so this ends.
+        while sum(map(self._update, flow.handovers)):
+            pass
+
+    def owns(self, root: Value) -> Owns:
+        channel = self.flow.channel_of.get(root)
+        if channel is None:
+            return Owns.ALWAYS if root in self.flow.allocations else Owns.NEVER
+        # Only a recursive call is asked about before its channel has a state.
+        return self.states.setdefault(channel, Owns.ALWAYS)
+
+    def releases(self, handover: Handover) -> Iterator[Release]:
+        """One for each owner whose scope ends here."""
+        flow = self.flow
+        positions: dict[Value, int] = {}
+        for at, (value, _) in enumerate(handover.slots):
+            positions.setdefault(flow.root(value), at)
+        borrowers: dict[Value, list[Value]] = defaultdict(list)
+        for root in positions:
+            if root in flow.borrowers and not (self._is_managed(root) and self.owns(root) is Owns.ALWAYS):
+                borrowers[flow.alias_class(root)].append(root)
+        for owner in self._ending[handover]:
+            if self.owns(owner) is Owns.NEVER:
+                continue
+            is_shared = owner not in positions and (flow.loans[owner] or self._has_siblings(owner))
+            sharers = borrowers[flow.alias_class(owner)] if is_shared else []
+            candidates = [positions[root] for root in sharers if flow.time[root] >= flow.time[owner]]
+            yield Release(owner, positions.get(owner), candidates)
+
+    def _update(self, handover: Handover) -> bool:
+        """Joins what the slots pass into their channels' states; returns whether one changed."""
+        if not handover.slots:
+            return False
+        passed = [Owns.NEVER] * len(handover.slots)
+        for owner, heir, candidates in self.releases(handover):
+            if heir is not None:
+                passed[heir] = self.owns(owner)
+            for at in candidates:
+                passed[at] = Owns.SOMETIMES
+        changed = False
+        for (_, channel), state in zip(handover.slots, passed, strict=True):
+            if self.states.setdefault(channel, state) not in (state, Owns.SOMETIMES):
+                self.states[channel], changed = Owns.SOMETIMES, True
+        return changed
+
+    # Scopes.
+
+    def _birth(self, value: Value) -> tuple[int, Value]:
+        return self.flow.time[value], self.flow.alias_class(value)
+
+    def _has_siblings(self, root: Value) -> bool:
+        """Whether another argument of its block, or result of its op, may be the same allocation."""
+        return root in self.flow.borrowers and self._siblings[self._birth(root)] > 1
+
+    def _is_managed(self, root: Value) -> bool:
+        flow = self.flow
+        can_own = root in flow.allocations or root in flow.channel_of
+        return can_own and flow.root(root) is root and root not in flow.freed and root not in flow.escaped
+
+    def _is_last_needed_by(self, root: Value, op: Op) -> bool:
+        """Whether nothing that shares the allocation is used inside or after `op`, which is in the root's block."""
+        if self._has_siblings(root) or any(loan is not op for loan in self.flow.loans[root]):
+            return False
+        for user in self.flow.users[root]:
+            outer = user.ancestor_in(op.block)
+            if user is not op and (outer is None or not outer.is_before(op)):
+                return False
+        return True
+
+    def _move_into(self, handover: Handover) -> None:
+        """An op takes over what nothing else needs, so that a loop can free its first value like the later ones."""
+        assert handover.op is not None
+        for root in dict.fromkeys(self.flow.root(value) for value, _ in handover.slots):
+            is_local = self._is_managed(root) and root.block is handover.block
+            # Another loan to the same op would be a loop that carries the buffer in two places.
+            if is_local and len(self.flow.loans[root]) == 1 and self._is_last_needed_by(root, handover.op):
+                self._ending[handover].append(root)
+                self._moved.add(root)
+
+    def _close_scopes(self, region: Region, exits: dict[Block, list[Handover]]) -> None:
+        tree = DominatorTree(region) if len(region.blocks) > 1 else None
+        order = [block for block, entering in tree.tour if entering] if tree else region.blocks
+        inherited: dict[Block, _Scope | None] = {}
+        left: dict[Block, tuple[list[Value], _Scope | None]] = {}
+        for block in order:
+            owners = [
+                each for each in self.flow.defined_in[block] if self._is_managed(each) and each not in self._moved
+            ]
+            lasting = {
+                each for each in owners if block.successors and not self._is_last_needed_by(each, block.terminator)
+            }
+            scope = inherited.get(block)
+            if lasting:
+                scope = _Scope([each for each in owners if each in lasting], scope)
+            left[block] = [each for each in owners if each not in lasting], scope
+            inherited.update(dict.fromkeys(tree.children[block] if tree else (), scope))
+        for block, (local, innermost) in left.items():
+            for handover in exits[block]:
+                kept = None if handover.successor is None else inherited[block.successors[handover.successor]]
+                ending, scope = [local], innermost
+                while scope is not None and scope is not kept:
+                    ending.append(scope.owners)
+                    scope = scope.outer
+                self._ending[handover] = [owner for owners in reversed(ending) for owner in owners]
+                if handover.successor is None and isinstance(region.parent, FunctionLike):
+                    self._ending[handover] += self._returned_by_hand(handover)
+
+    def _returned_by_hand(self, handover: Handover) -> list[Value]:
+        """An allocation that the program frees by itself on other paths is the caller's where it is returned."""
+        roots = dict.fromkeys(self.flow.root(value) for value, _ in handover.slots)
+        return [root for root in roots if root in self.flow.allocations and root in self.flow.freed]
