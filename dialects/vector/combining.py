@@ -280,7 +280,10 @@ class Contract(Pure, Maskable, name="vector.contract"):
             self.check(not isinstance(self.acc.type, VectorType), "invalid accumulator/result vector shape")
         else:
             expected = vector_of([dims[at] for at in acc], self.acc.type.scalar)
-            self.check(self.acc.type is expected, f"invalid accumulator/result vector shape, expected: '{expected}'")
+            self.check(
+                isinstance(self.acc.type, VectorType) and self.acc.type.shape == expected.shape,
+                f"invalid accumulator/result vector shape, expected: '{expected}'",
+            )
 
 
 def _iterator_type(name: Attribute) -> Attribute:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from pyopt.ir import AnyVector, Op, Type, VectorType, i1
 
@@ -60,13 +60,11 @@ class KeepsElementType(Op):
 class Maskable(Op):
     """May stand inside a `vector.mask`, which then switches off some of its lanes."""
 
+    # Whether the mask may say what the lanes that are off hold in the result.
+    takes_passthru: ClassVar[bool] = False
+
     def expected_mask_type(self) -> VectorType:
         raise NotImplementedError
-
-    @property
-    def takes_passthru(self) -> bool:
-        """Whether the mask may say what the lanes that are off hold in the result."""
-        return False
 
     @property
     def is_masked(self) -> bool:

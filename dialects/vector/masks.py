@@ -7,6 +7,7 @@ from pyopt.ir import (
     DENSE_I64S,
     AnyVector,
     Attr,
+    Block,
     Body,
     Op,
     Operand,
@@ -89,10 +90,10 @@ class Mask(RecursiveEffects, name="vector.mask"):
     def parse(cls, p: Parser) -> Op:
         mask = p.parse_operand()
         passthru = [p.parse_operand()] if p.accept(",") else []
-        body = p.parse_region((), Yield)
-        block = body.blocks[0]
-        if len(block.ops) == 2 and isinstance(block.last, Yield) and not block.last.operands:
-            block.last.set_operands(block.ops[0].results)
+        start, body = p.location(), p.parse_region()
+        block = body.blocks[0] if body.blocks else body.insert(Block())
+        if not isinstance(block.last, Yield):
+            block.insert(Yield(block.last.results if block.last else (), loc=start))
         attrs = p.parse_attr_dict()
         p.expect(":")
         operands = [p.resolve(mask, p.parse_type())]
@@ -107,9 +108,7 @@ class Mask(RecursiveEffects, name="vector.mask"):
         assert inner is not None
         # mlir-opt writes the inner op with no results, and on the same line.
         text = f"{inner.name}{inner.print(p)}"
-        results = f" -> {p.types_of(self.results)}" if self.results else ""
-        if len(self.results) > 1:
-            results = p.arrow_types(self.result_types)
+        results = p.arrow_types(self.result_types)
         return f" {p.values(self.operands)} {{ {text} }}{p.attr_dict(self)} : {p.attr(self.mask.type)}{results}"
 
     def verify_regions(self) -> None:

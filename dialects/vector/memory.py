@@ -15,6 +15,7 @@ from pyopt.ir import (
     Attr,
     Effect,
     MemRefType,
+    NumberType,
     Op,
     Operand,
     Operands,
@@ -26,6 +27,7 @@ from pyopt.ir import (
     RankedType,
     Result,
     TensorType,
+    Type,
     Value,
     VectorType,
     ViewLike,
@@ -42,6 +44,11 @@ def has_contiguous_rows(type: MemRefType) -> bool:
     """Whether the last dimension, if there is one, has stride 1."""
     layout = type.strides_and_offset()
     return layout is not None and (not layout.strides or layout.strides[-1] == 1)
+
+
+def is_stored_unpacked(element: Type) -> bool:
+    """Whether a vector of these lies in memory as a buffer of them does. LLVM packs vectors of other widths."""
+    return isinstance(element, NumberType) and element.width in (8, 16, 32, 64)
 
 
 class AccessOp(Op):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from pyopt.dialects.vector.common import (
     POISON_INDEX,
@@ -212,7 +213,7 @@ class Bitcast(Pure, name="vector.bitcast"):
         return math.prod(type.shape[-1:]) * type.element.width
 
 
-def _transposed(source: VectorType, permutation: Sequence[int]) -> VectorType:
+def transposed_type(source: VectorType, permutation: Sequence[int]) -> VectorType:
     prefix = "'vector.transpose' op"
     require(len(permutation) == source.rank, f"{prefix} transposition length mismatch: {len(permutation)}")
     for at, dim in enumerate(permutation):
@@ -222,10 +223,18 @@ def _transposed(source: VectorType, permutation: Sequence[int]) -> VectorType:
     return vector_of([dims[at] for at in permutation], source.element)
 
 
-class Transpose(Pure, name="vector.transpose"):
+class Transpose(Pure, KeepsElementType, name="vector.transpose"):
     """Reorders the dimensions: dimension i of the result is dimension `permutation[i]` of the source."""
 
     source = Operand(AnyVector)
     permutation = Attr(DENSE_I64S)
-    result = Result(AnyVector, Derived(_transposed, source, permutation))
+    result = Result(AnyVector)
     syntax = "$source `,` $permutation attr-dict `:` type($source) `to` type($result)"
+
+    def __init__(self, source: Value[Any], permutation: Sequence[int], **fields: Any) -> None:
+        fields.setdefault("result", transposed_type(source.type, permutation))
+        super().__init__(source, permutation=permutation, **fields)
+
+    def verify_types(self) -> None:
+        expected = transposed_type(self.source.type, self.permutation)
+        self.check(self.result.type.shape == expected.shape, f"dimension size mismatch, expected: '{expected}'")

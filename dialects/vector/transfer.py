@@ -101,7 +101,7 @@ class TransferOp(AccessOp, Maskable):
         start, types = p.pos, p.parse_types()
         if len(types) != 2:
             raise p.error("requires two types", start)
-        return mask, attrs, *types
+        return mask, attrs, types[0], types[1]
 
     @classmethod
     def _complete(
@@ -112,7 +112,7 @@ class TransferOp(AccessOp, Maskable):
             raise IRError("requires memref or ranked tensor type")
         if not isinstance(vector, VectorType):
             raise IRError("requires vector type")
-        given = {key: attrs.pop(key) for key in ("permutation_map", "in_bounds") if key in attrs}
+        given: dict[str, Attribute] = {key: attrs.pop(key) for key in ("permutation_map", "in_bounds") if key in attrs}
         require(isinstance(given.get("permutation_map", AffineMap.of(0, ())), AffineMap), "expected an affine map")
         fields = cls._with_defaults(base, vector, {**given, "attrs": attrs})
         if mask is not None:
@@ -180,6 +180,7 @@ class TransferRead(TransferOp, name="vector.transfer_read"):
     padding = Operand()
     mask = OptionalOperand(MaskVector)
     result = Result(AnyVector)
+    takes_passthru = True
 
     def __init__(
         self,

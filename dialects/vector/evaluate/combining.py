@@ -1,0 +1,150 @@
+"""Reductions and products. They use the scalar ops' arithmetic, and go from the first element to the last."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from pyopt.dialects import vector
+from pyopt.dialects.vector.evaluate.masks import choose
+from pyopt.dialects.vector.evaluate.moving import as_value, poison_vector
+from pyopt.execute import Array, CannotRun, Kernel, Machine, as_array, evaluate, fit_array, kernel, kernel_of
+from pyopt.execute.values import Data
+from pyopt.ir import AffineMap, FloatType, IntegralType, Op, Type, Value, registry
+from pyopt.memo import cache
+
+_Combine = Callable[[Any, Any], Any]
+
+
+@cache
+def _scalar_op(name: str, element: Type) -> Op:
+    kind = registry.op_class(name)
+    return kind(*[Value(element) for _ in kind.spec.operands])
+
+
+def _scalar_kernel(name: str | None, element: Type, machine: Machine) -> Kernel:
+    found = kernel_of(_scalar_op(name, element), machine) if name else None
+    if found is None:
+        raise CannotRun(f"cannot be run: it has no way to combine {element} elements")
+    return found
+
+
+def _combiner(kind: str, element: Type, machine: Machine) -> _Combine:
+    run = _scalar_kernel(vector.combiner_name(kind, element), element, machine)
+    return lambda left, right: run(left, right)[0]
+
+
+def _neutral(kind: str, element: Type) -> float:
+    """What a reduction of no elements gives."""
+    if isinstance(element, FloatType):
+        return {"add": 0.0, "mul": 1.0, "minimumf": math.inf, "maximumf": -math.inf}.get(kind, math.nan)
+    sign = 1 << element.expect(IntegralType).width >> 1
+    return element.expect(IntegralType).wrap(
+        {"mul": 1, "and": -1, "minui": -1, "minsi": sign - 1, "maxsi": sign}.get(kind, 0)
+    )
+
+
+def _rows(array: Array) -> list[Array]:
+    marks = array.marks
+    return [Array(array.data[at, ...], None if marks is None else marks[at, ...]) for at in range(array.shape[0])]
+
+
+def _accumulate(combine: _Combine, acc: Array, terms: Iterable[Array], active: Data | None) -> Array:
+    """`active` has a row for each term."""
+    for at, term in enumerate(terms):
+        combined = combine(acc, term)
+        acc = combined if active is None else choose(active[at], combined, acc)
+    return acc
+
+
+def _reduced_first(data: Data, reduced: Sequence[int], kept: Sequence[int]) -> Data:
+    """With the `reduced` dimensions joined into a first one."""
+    return data.transpose([*reduced, *kept]).reshape(-1, *[data.shape[at] for at in kept])
+
+
+@evaluate(vector.Reduction)
+def _reduction(op: vector.Reduction, machine: Machine, source: Array, acc: Any, active: Data | None = None) -> Any:
+    lanes = source if active is None else source.map(lambda data: data[active])
+    items = ([] if acc is None else [acc]) + lanes.items()
+    element = op.result.type
+    return reduce(_combiner(op.kind, element, machine), items) if items else _neutral(op.kind, element)
+
+
+@evaluate(vector.MultiReduction)
+def _multi_reduction(
+    op: vector.MultiReduction, machine: Machine, source: Array, acc: Any, active: Data | None = None
+) -> Any:
+    dims, element = range(len(source.shape)), op.source.type.element
+    split = [at for at in dims if at in op.reduction_dims], [at for at in dims if at not in op.reduction_dims]
+    terms = source.map(lambda data: _reduced_first(data, *split))
+    machine.spend(terms.shape[0])
+    active = None if active is None else _reduced_first(active, *split)
+    total = _accumulate(_combiner(op.kind, element, machine), as_array(acc, element), _rows(terms), active)
+    return as_value(total, op.result.type)
+
+
+@evaluate(vector.Scan)
+def _scan(op: vector.Scan, machine: Machine, source: Array, initial: Array) -> Sequence[Array]:
+    dim, element = op.reduction_dim, op.source.type.element
+    if op.initial_value.type.element is not element:
+        raise CannotRun("cannot be run: its source and initial value have different element types")
+    rows = _rows(source.map(lambda data: np.moveaxis(data, dim, 0)))
+    running, *terms = rows if op.inclusive else [initial, *rows[:-1]]
+    combine, totals = _combiner(op.kind, element, machine), [running]
+    for term in terms:
+        totals.append(combine(totals[-1], term))
+    return Array.combine(lambda *each: np.stack(each, axis=dim), *totals), totals[-1]
+
+
+@kernel(vector.FMA)
+def _fma(op: vector.FMA, machine: Machine) -> Kernel:
+    return _scalar_kernel("math.fma", op.result.type.scalar, machine)
+
+
+@evaluate(vector.OuterProduct)
+def _outer_product(
+    op: vector.OuterProduct, machine: Machine, lhs: Array, rhs: Any, acc: Array | None, active: Data | None = None
+) -> Array:
+    element = op.lhs.type.element
+    if op.rhs.type.scalar is not op.rhs.type and not vector.dims_of(op.rhs.type):
+        raise CannotRun(f"cannot be run on '{op.rhs.type}'")
+    column = lhs.map(lambda data: data[:, None]) if isinstance(rhs, Array) else lhs
+    if acc is not None and op.kind == "add" and isinstance(element, FloatType):
+        (computed,) = _scalar_kernel("math.fma", element, machine)(column, rhs, acc)
+    else:
+        computed = _combiner("mul", element, machine)(column, rhs)
+        computed = computed if acc is None else _combiner(op.kind, element, machine)(acc, computed)
+    result = as_array(computed, element)
+    if active is None:
+        return result
+    return choose(active, result, acc or poison_vector(op, machine, element, "the lane is masked off"))
+
+
+def _over_iterators(operand: Array, indexing_map: AffineMap, extents: Sequence[int], element: Type) -> Array:
+    """The operand at each point of the iteration space, extended to the accumulator's element type."""
+    positions = [at for at in indexing_map.positions if at is not None]
+    shape = [size if at in positions else 1 for at, size in enumerate(extents)]
+    widened = Array(fit_array(operand.data, element), operand.marks)
+    return widened.map(lambda data: np.broadcast_to(data.transpose(np.argsort(positions)).reshape(shape), extents))
+
+
+@evaluate(vector.Contract)
+def _contract(
+    op: vector.Contract, machine: Machine, lhs: Array, rhs: Array, acc: Any, active: Data | None = None
+) -> Any:
+    element, extents = op.result.type.scalar, [dim.size for dim in op.iteration_dims()]
+    kept = [at for at in op.indexing_maps[2].positions if at is not None]
+    reduced = [at for at in range(len(extents)) if at not in kept]
+    machine.spend(math.prod(extents[at] for at in reduced))
+    left, right = (
+        _rows(_over_iterators(operand, each, extents, element).map(lambda data: _reduced_first(data, reduced, kept)))
+        for operand, each in zip((lhs, rhs), op.indexing_maps, strict=False)
+    )
+    products = map(_combiner("mul", element, machine), left, right)
+    active = None if active is None else _reduced_first(active, reduced, kept)
+    total = _accumulate(_combiner(op.kind, element, machine), as_array(acc, element), products, active)
+    return as_value(total, op.result.type)

@@ -1,0 +1,327 @@
+"""Loads, stores and transfers. Each says which index every lane has, and which lanes are on; the rest is shared."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pyopt.dialects import vector
+from pyopt.dialects.vector.evaluate.masks import choose, lanes_on
+from pyopt.dialects.vector.evaluate.moving import poison_vector
+from pyopt.execute import (
+    Array,
+    Buffer,
+    CannotRun,
+    Machine,
+    MemRef,
+    Poison,
+    Translator,
+    UndefinedBehaviour,
+    as_array,
+    check_shape,
+    evaluate,
+    translate,
+)
+from pyopt.execute.values import Data
+from pyopt.ir import MemRefType, Type, VectorType
+
+Base = Array | MemRef
+
+
+def _check_width(element: Type) -> None:
+    if not vector.is_stored_unpacked(element):
+        raise CannotRun(
+            f"cannot be run on a buffer of {element}: LLVM packs such a vector but not the buffer; "
+            "widen the elements to 8, 16, 32 or 64 bits"
+        )
+
+
+def _check_elements(op: vector.AccessOp) -> None:
+    base, type = op.base.type, op.vector_type
+    inner = vector.dims_of(base.element)
+    if base.element.scalar is not type.element or vector.dims_of(type)[type.rank - len(inner) :] != inner:
+        raise CannotRun(f"cannot be run: it regroups the bits of {base.element} elements as a '{type}'")
+    if isinstance(base, MemRefType) and not inner:
+        _check_width(base.element)
+
+
+def _shape(base: Base) -> tuple[int, ...]:
+    return base.sizes if isinstance(base, MemRef) else base.shape
+
+
+class _Lanes:
+    """The places in a buffer or tensor of those lanes of an access that are on."""
+
+    def __init__(self, op: vector.AccessOp, base: Base, indices: Sequence[Any], on: Data) -> None:
+        """`indices` has, for each dimension of the base, a number or an array that broadcasts to `on`."""
+        _check_elements(op)
+        self._op, self._base, self._on, self._count = op, base, on, int(on.sum())
+        self._inner = op.vector_type.shape[on.ndim :]
+        points = [np.broadcast_to(np.asarray(each, np.int64), on.shape)[on] for each in indices]
+        shape = _shape(base)
+        for along, size in zip(points, shape, strict=True):
+            for lane in np.flatnonzero((along < 0) | (along >= size))[:1]:
+                point = [int(each[lane]) for each in points]
+                raise UndefinedBehaviour(f"is out of bounds: index {point} in the shape {list(shape)}")
+        if isinstance(base, MemRef):
+            positions = base.positions_of(points)
+        else:
+            positions = sum(along * math.prod(shape[at + 1 :]) for at, along in enumerate(points))
+        self._positions = np.broadcast_to(positions, (self._count,))
+
+    def read(self, otherwise: Array) -> Array:
+        """`otherwise` has what the lanes that are off hold."""
+        base, type = self._base, self._op.vector_type
+        if isinstance(base, MemRef):
+            found = base.gather(self._positions)
+        else:
+            found = base.map(lambda data: data.reshape(-1)[self._positions])
+        whole = otherwise.map(lambda data: np.broadcast_to(data, type.shape))
+        if isinstance(self._op.base.type.element, VectorType) and self._count:
+            found = _stacked(found.items(), self._inner, type.element)
+        return whole.updated(self._on, found) if self._count else whole
+
+    def write(self, value: Array) -> Sequence[Array]:
+        """The new tensor, if the op has that result."""
+        base, lanes = self._base, value.map(lambda data: data[self._on])
+        if isinstance(element := self._op.base.type.element, VectorType):
+            lanes = Array.of(_unstacked(lanes), [self._count], element)
+        if isinstance(base, MemRef):
+            base.scatter(self._positions, lanes)
+            if self._op.results:
+                raise CannotRun("cannot be run: it writes to a buffer, yet has a result")
+            return ()
+        updated = base.map(np.ravel).updated(self._positions, lanes).map(lambda data: data.reshape(base.shape))
+        return [updated] * len(self._op.results)
+
+
+def _stacked(vectors: Sequence[Array | Poison], shape: Sequence[int], element: Type) -> Array:
+    parts = [each if isinstance(each, Array) else Array.splat(each, shape, element) for each in vectors]
+    return Array.combine(lambda *data: np.stack(data), *parts)
+
+
+def _unstacked(rows: Array) -> list[Array]:
+    return [Array(rows.data[at, ...], rows.all_marks[at, ...]).map(np.copy) for at in range(rows.shape[0])]
+
+
+def _box_lanes(op: vector.AccessOp, base: Base, indices: list[int], on: Data | None = None) -> _Lanes:
+    """A box that lies along the last dimensions."""
+    shape = () if isinstance(op.base.type.element, VectorType) else op.vector_type.shape
+    check_shape(shape)
+    if len(shape) > len(indices):
+        raise CannotRun("cannot be run: the vector has a higher rank than the buffer")
+    steps = [0] * (len(indices) - len(shape)) + [*np.indices(shape, sparse=True)]
+    points = [step + int(start) for start, step in zip(indices, steps, strict=True)]
+    return _Lanes(op, base, points, np.ones(shape, bool) if on is None else on)
+
+
+def _row(base: MemRef, indices: list[int], length: int) -> slice | None:
+    """Where a run along the last dimension lies in the buffer; None if that needs a closer look."""
+    first = base.offset
+    for at, size, stride in zip(indices, base.sizes, base.strides, strict=True):
+        if not 0 <= at < size:
+            return None
+        first += at * stride
+    is_run = base.is_inside and base.strides[-1] == 1 and indices[-1] + length <= base.sizes[-1]
+    return slice(first, first + length) if is_run else None
+
+
+def _row_length(op: vector.AccessOp) -> int:
+    """How many elements it moves, if they are one run of scalars; else 0."""
+    _check_elements(op)
+    type = op.vector_type
+    return type.element_count if type.rank == 1 and op.base.type.element is type.element else 0
+
+
+@translate(vector.Load)
+def _load(op: vector.Load, t: Translator) -> None:
+    length, zero = _row_length(op), Array.splat(0, (), op.result.type.element)
+
+    def load(base: MemRef, indices: list[int]) -> Array:
+        buffer, row = base.buffer, length and _row(base, indices, length)
+        if row and buffer.freed_by is None and not any(buffer.flags[row]):
+            return Array(buffer.data[row].copy())
+        return _box_lanes(op, base, indices).read(zero)
+
+    t.line(f"{t.name(op.result)} = {t.constant(load)}({', '.join(t.arguments(op))})")
+
+
+@translate(vector.Store)
+def _store(op: vector.Store, t: Translator) -> None:
+    length = _row_length(op)
+
+    def store(value: Array, base: MemRef, indices: list[int]) -> None:
+        buffer, row = base.buffer, length and _row(base, indices, length)
+        if row and value.marks is None:
+            buffer.check_access(writes=True)
+            buffer.data[row], buffer.marks[row] = value.data, 0
+        else:
+            _box_lanes(op, base, indices).write(value)
+
+    t.line(f"{t.constant(store)}({', '.join(t.arguments(op))})")
+
+
+@evaluate(vector.MaskedLoad)
+def _masked_load(op: vector.MaskedLoad, machine: Machine, base: MemRef, indices: list[int], *vectors: Array) -> Array:
+    mask, pass_thru = vectors
+    return _box_lanes(op, base, indices, lanes_on(mask)).read(pass_thru)
+
+
+@evaluate(vector.MaskedStore)
+def _masked_store(op: vector.MaskedStore, machine: Machine, base: MemRef, indices: list[int], *vectors: Array) -> None:
+    mask, value = vectors
+    _box_lanes(op, base, indices, lanes_on(mask)).write(value)
+
+
+def _offset_lanes(op: vector.AccessOp, base: Base, indices: list[int], offsets: Data, on: Data) -> _Lanes:
+    """Lanes at offsets along the last dimension. Where the rows follow one another, they may run on into others."""
+    shape, type = _shape(base), op.base.type
+    points: list[Any] = [*indices[:-1], offsets + int(indices[-1])] if indices else []
+    if not indices and offsets[on].any():
+        raise UndefinedBehaviour("is out of bounds: it has an offset into a single element")
+    if 0 not in shape and (not isinstance(type, MemRefType) or type.has_identity_layout):
+        for at in reversed(range(1, len(shape))):
+            carry, points[at] = divmod(points[at], shape[at])
+            points[at - 1] = carry + int(points[at - 1])
+    return _Lanes(op, base, points, on)
+
+
+def _packed_lanes(op: vector.AccessOp, base: MemRef, indices: list[int], mask: Array) -> _Lanes:
+    if op.vector_type.rank != 1 or len(mask.shape) != 1:
+        raise CannotRun("cannot be run on a vector of rank 2 or more")
+    on = lanes_on(mask)
+    return _offset_lanes(op, base, indices, np.cumsum(on) - 1, on)
+
+
+@evaluate(vector.ExpandLoad)
+def _expand_load(op: vector.ExpandLoad, machine: Machine, base: MemRef, indices: list[int], *vectors: Array) -> Array:
+    mask, pass_thru = vectors
+    return _packed_lanes(op, base, indices, mask).read(pass_thru)
+
+
+@evaluate(vector.CompressStore)
+def _compress_store(op: vector.CompressStore, machine: Machine, base: MemRef, at: list[int], *vectors: Array) -> None:
+    mask, value = vectors
+    _packed_lanes(op, base, at, mask).write(value)
+
+
+def _scattered_lanes(op: vector.AccessOp, base: Base, indices: list[int], offsets: Array, on: Data) -> _Lanes:
+    used = choose(on, offsets, Array(np.zeros((), offsets.data.dtype))).defined()
+    if used.dtype == object:
+        raise CannotRun("cannot be run with offsets of more than 64 bits")
+    return _offset_lanes(op, base, indices, used.astype(np.int64), on)
+
+
+@evaluate(vector.Gather)
+def _gather(
+    op: vector.Gather,
+    machine: Machine,
+    base: Base,
+    indices: list[int],
+    offsets: Array,
+    mask: Array,
+    pass_thru: Array,
+    active: Data | None = None,
+) -> Array:
+    if active is None:
+        return _scattered_lanes(op, base, indices, offsets, lanes_on(mask)).read(pass_thru)
+    otherwise = choose(active, pass_thru, poison_vector(op, machine, op.result.type, "the lane is masked off"))
+    return _scattered_lanes(op, base, indices, offsets, lanes_on(mask) & active).read(otherwise)
+
+
+@evaluate(vector.Scatter)
+def _scatter(op: vector.Scatter, machine: Machine, base: Base, indices: list[int], *vectors: Array) -> Sequence[Array]:
+    offsets, mask, value = vectors
+    return _scattered_lanes(op, base, indices, offsets, lanes_on(mask)).write(value)
+
+
+def _transfer_lanes(
+    op: vector.TransferOp, base: Base, indices: list[int], mask: Array | None, active: Data | None
+) -> _Lanes:
+    positions = op.permutation_map.positions
+    shape = op.vector_type.shape[: len(positions)]
+    check_shape(op.vector_type.shape)
+    on, points = np.ones(shape, bool), list[Any](map(int, indices))
+    # A mask has the dimensions that are not broadcast, in the base's order.
+    along = [at for at in positions if at is not None]
+    spread = [1 if at is None else size for at, size in zip(positions, shape, strict=True)]
+    for given in (None if mask is None else lanes_on(mask), active):
+        if given is not None:
+            on = on & given.transpose([sorted(along).index(at) for at in along] or None).reshape(spread)
+    for at, steps, is_in_bounds in zip(positions, np.indices(shape, sparse=True), op.in_bounds, strict=True):
+        if at is not None:
+            points[at] = steps + points[at]
+            on = on if is_in_bounds else on & (steps < _shape(base)[at] - int(indices[at]))
+    return _Lanes(op, base, points, np.asarray(on))
+
+
+@evaluate(vector.TransferRead)
+def _transfer_read(
+    op: vector.TransferRead,
+    machine: Machine,
+    base: Base,
+    indices: list[int],
+    padding: Any,
+    mask: Array | None,
+    active: Data | None = None,
+) -> Array:
+    return _transfer_lanes(op, base, indices, mask, active).read(as_array(padding, op.result.type.element))
+
+
+@evaluate(vector.TransferWrite)
+def _transfer_write(
+    op: vector.TransferWrite,
+    machine: Machine,
+    value: Array,
+    base: Base,
+    indices: list[int],
+    mask: Array | None,
+    active: Data | None = None,
+) -> Sequence[Array]:
+    return _transfer_lanes(op, base, indices, mask, active).write(value)
+
+
+class _VectorsOver:
+    """Stands for the data of a buffer of vectors, whose lanes are the elements of a buffer of scalars."""
+
+    dtype = np.dtype(object)
+
+    def __init__(self, scalars: MemRef, type: VectorType) -> None:
+        self._scalars, self._type = scalars, type
+
+    def __len__(self) -> int:
+        return math.prod(self._scalars.sizes) // self._type.element_count
+
+    def _positions(self, at: int) -> Data:
+        count = self._type.element_count
+        return np.arange(count).reshape(self._type.shape) + (self._scalars.offset + at * count)
+
+    def __getitem__(self, at: int | Data) -> Any:
+        if isinstance(at, np.ndarray):
+            return Array.of([self[int(each)] for each in at], at.shape, self._type).data
+        return self._scalars.gather(self._positions(at))
+
+    def __setitem__(self, at: int | Data, value: Any) -> None:
+        for position, each in zip(at, value, strict=True) if isinstance(at, np.ndarray) else [(at, value)]:
+            if isinstance(each, Array):
+                self._scalars.scatter(self._positions(position), each)
+
+
+@evaluate(vector.TypeCast)
+def _type_cast(op: vector.TypeCast, machine: Machine, source: MemRef) -> MemRef:
+    old, new = op.memref.type, op.result.type
+    if old.element is new.element:
+        return source
+    if isinstance(old.element, VectorType) or not isinstance(new.element, VectorType) or new.element.is_scalable:
+        raise CannotRun("cannot be run: only a buffer of scalars can be viewed as one of vectors")
+    _check_width(old.element)
+    if any(size & (size - 1) for size in new.element.shape[-1:]):
+        raise CannotRun("cannot be run: LLVM pads a vector whose length is no power of two, but not a buffer")
+    data: Any = _VectorsOver(source, new.element)
+    owner = source.buffer
+    view = Buffer(data, np.zeros(len(data), np.uint8), owner.kind, owner.made_by, owner.base)
+    owner.base.views.append(view)
+    return MemRef(view, 0, new.static_shape)
