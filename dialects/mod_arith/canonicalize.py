@@ -2,19 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from pyopt.dialects import mod_arith, rns
 from pyopt.ir import Attribute, DenseAttr, IntegerAttr, RankedType, Type, Value, constant_of, splat_attr
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
-
-_EXACT: dict[type, Callable[..., int]] = {
-    mod_arith.Add: lambda a, b: a + b,
-    mod_arith.Sub: lambda a, b: a - b,
-    mod_arith.Mul: lambda a, b: a * b,
-    mod_arith.Mac: lambda a, b, c: a * b + c,
-    mod_arith.Reduce: lambda a: a,
-}
 
 
 def constant_residues(value: Value) -> Sequence[int] | None:
@@ -55,7 +47,7 @@ def compute_constants(op: mod_arith.ArithmeticOp | mod_arith.Reduce) -> Folded:
     if len(operands) < len(op.operands):
         return None
     count = max(map(len, operands))
-    numbers = map(_EXACT[type(op)], *([*each] * (count // len(each)) for each in operands))
+    numbers = map(mod_arith.ON_INTEGERS[type(op)], *([*each] * (count // len(each)) for each in operands))
     return _attribute(list(numbers), op.result.type)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 from pyopt.dialects.mod_arith.syntax import parse_properties
 from pyopt.dialects.mod_arith.types import (
@@ -173,6 +174,16 @@ class Mac(ArithmeticOp, name="mod_arith.mac", order=("lhs", "rhs")):
 
     acc = Operand(same_as("lhs"))
     syntax = "$lhs `,` $rhs `,` $acc attr-dict `:` type($lhs)"
+
+
+# What each op computes, before the result is reduced.
+ON_INTEGERS: dict[type, Callable[..., int]] = {
+    Add: lambda a, b: a + b,
+    Sub: lambda a, b: a - b,
+    Mul: lambda a, b: a * b,
+    Mac: lambda a, b, c: a * b + c,
+    Reduce: lambda a: a,
+}
 
 
 class BarrettModulus(Directive):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import ClassVar
 
-from pyopt.dialects.mod_arith import ModularType
+from pyopt.dialects.mod_arith import ModularType, first_negative, first_negative_in_switch
 from pyopt.dialects.mod_arith.syntax import parse_properties
 from pyopt.dialects.polynomial import legacy
 from pyopt.dialects.polynomial.roots import has_order, negacyclic_root
@@ -34,6 +35,7 @@ from pyopt.ir import (
     Derived,
     Elementwise,
     FloatAttr,
+    FloatType,
     IntegerAttr,
     IntegerType,
     IRError,
@@ -46,6 +48,7 @@ from pyopt.ir import (
     Result,
     ReturnLike,
     SignlessInteger,
+    SignlessIntegerOrIndex,
     Type,
     dialect,
     index,
@@ -219,6 +222,14 @@ class ModSwitch(PolynomialOp, name="polynomial.mod_switch"):
     result = Result(AnyPolynomial)
     syntax = f"$input attr-dict `:` {_BARE_INPUT} `to` {_BARE_RESULT}"
 
+    def first_negative(self) -> int:
+        """The least coefficient that stands for a negative integer."""
+        source, target = self.input.type.ring, self.result.type.ring
+        require(source.moduli and target.moduli, "needs integer coefficients")
+        if isinstance(source.coefficient, ModularType) and isinstance(target.coefficient, ModularType):
+            return first_negative_in_switch(source.coefficient, target.coefficient)
+        return first_negative(math.prod(source.moduli))
+
     def verify_types(self) -> None:
         source, target = self.input.type, self.result.type
         self.check(source.form == target.form, "requires all polynomial operands and results to have the same form")
@@ -363,6 +374,16 @@ class Eval(PolynomialOp, Elementwise, name="polynomial.eval"):
     result = Result(same_as(value))
     syntax = "custom<PolynomialLiteral>($polynomial) `,` $value attr-dict `:` type($value)"
 
+    def terms(self) -> Sequence[tuple[int, float]]:
+        """Each degree and coefficient; raises IRError where the value's type has no such arithmetic."""
+        series, scalar = self.polynomial, self.value.type.scalar
+        if not isinstance(series, TypedPolynomial):
+            raise IRError("a polynomial in RNS form cannot be evaluated")
+        is_integral = isinstance(scalar, ModularType) or SignlessIntegerOrIndex.accepts(scalar)
+        if not isinstance(scalar, FloatType) and not (is_integral and isinstance(series, TypedIntPolynomial)):
+            raise IRError(f"cannot evaluate a #{series.mnemonic} at a value of type '{scalar}'")
+        return series.literal.terms
+
     def domain(self) -> tuple[float, float]:
         given = [self.attrs.get(name) for name in ("domain_lower", "domain_upper")]
         bounds = [float(each.value) for each in given if isinstance(each, FloatAttr | IntegerAttr)]
@@ -387,6 +408,11 @@ class ApplyCoefficientwise(RecursiveEffects, name="polynomial.apply_coefficientw
     result = Result(AnyPolynomial)
     body = Body("polynomial.yield")
     syntax = f"`(` $input `:` {_BARE_INPUT} `)` attr-dict-with-keyword $body `->` {_BARE_RESULT}"
+
+    def degree(self) -> int:
+        degree = self.input.type.ring.degree
+        require(degree == self.result.type.ring.degree, "the two rings must have the same degree")
+        return degree
 
     def verify_regions(self) -> None:
         block, source, target = self.body.block, self.input.type.ring, self.result.type.ring
