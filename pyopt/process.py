@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
+from _thread import allocate_lock
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,6 +13,16 @@ from pyopt.ir.attribute import MAX_NESTING
 # Each level of nesting in the input costs at most this many Python frames.
 _FRAMES_PER_LEVEL = 25
 
+_lock = allocate_lock()
+# What each caller that is inside found on its way in. Threads may leave in any order; the last puts the first back.
+_found: list[tuple[bool, int, int]] = []
+
+
+def _apply(collecting: bool, depth: int, digits: int) -> None:
+    (gc.enable if collecting else gc.disable)()
+    sys.setrecursionlimit(depth)
+    sys.set_int_max_str_digits(digits)
+
 
 @contextmanager
 def tuned_process() -> Iterator[None]:
@@ -19,14 +30,11 @@ def tuned_process() -> Iterator[None]:
 
     Everything is put back afterwards, so a program that imports pyopt is left as it was.
     """
-    collecting, depth, digits = gc.isenabled(), sys.getrecursionlimit(), sys.get_int_max_str_digits()
-    gc.disable()
-    sys.setrecursionlimit(max(depth, MAX_NESTING * _FRAMES_PER_LEVEL))
-    sys.set_int_max_str_digits(0)
+    with _lock:
+        _found.append((gc.isenabled(), sys.getrecursionlimit(), sys.get_int_max_str_digits()))
+        _apply(False, max(sys.getrecursionlimit(), MAX_NESTING * _FRAMES_PER_LEVEL), 0)
     try:
         yield
     finally:
-        sys.set_int_max_str_digits(digits)
-        sys.setrecursionlimit(depth)
-        if collecting:
-            gc.enable()
+        with _lock:
+            _apply(*_found.pop())

@@ -1,4 +1,4 @@
-"""Turns whatever ends a command into its exit code, and reports a bug as one."""
+"""Turns whatever ends a command into its exit code, and reports a bug as pyopt's or a plugin's."""
 
 from __future__ import annotations
 
@@ -14,37 +14,54 @@ from pyopt.ir.core import Op
 from pyopt.ir.diagnostics import Diagnostic, IRError
 from pyopt.pipeline import PipelineError
 from pyopt.pipeline.runner import Step
+from pyopt.plugins import is_plugin_file
 from pyopt.process import tuned_process
+from pyopt.syntax import Source
 
 FAILED, WRONG_USAGE, INTERNAL_ERROR, INTERRUPTED = 1, 2, 70, 130
 
 
+class Reported(Exception):
+    """Ends the command with an exit code, when all has been said."""
+
+    def __init__(self, code: int) -> None:
+        self.code = code
+
+
 def culprits(error: BaseException) -> tuple[Step | None, Op | None]:
-    """The pass that was running, and the innermost op that a function in the traceback had been given."""
+    """The pass that was running, and the innermost op that a function in the traceback was working on."""
     step, op, trace = None, None, error.__traceback__
     while trace is not None:
         code, variables = trace.tb_frame.f_code, trace.tb_frame.f_locals
         given = [variables.get(name) for name in ("op", *code.co_varnames[: code.co_argcount])]
         step = next((each for each in given if isinstance(each, Step)), step)
-        op = next((each for each in given if isinstance(each, Op) and hasattr(each, "loc")), op)
+        placed = (each for each in given if isinstance(each, Op) and hasattr(each, "loc") and each.loc.position())
+        op = next(placed, op)
         trace = trace.tb_next
     return step, op
 
 
-def report_internal_error(error: Exception, how_to_reproduce: str) -> None:
+def report_exception(error: Exception, *sources: Source) -> int:
+    """Shows an exception that nothing was meant to raise, and returns the exit code."""
     import traceback
 
     step, op = culprits(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if is_plugin_file(frame.filename)]
+    is_plugins = bool(own) or (isinstance(error, SyntaxError) and is_plugin_file(error.filename or ""))
     where = (f" in the pass '{step.action.name}'" if step else "") + (f" at '{op.name}'" if op else "")
-    show([Diagnostic("error", f"internal error{where}: {type(error).__name__}: {error}", op.loc if op else None)])
-    print("".join(traceback.format_tb(error.__traceback__, limit=-4)), end="", file=sys.stderr)
-    print(f"This is a bug in pyopt. To reproduce it: {how_to_reproduce}", file=sys.stderr)
+    message = f"{'a plugin failed' if is_plugins else 'internal error'}{where}: {type(error).__name__}: {error}"
+    show([Diagnostic("error", message, op.loc if op else None)], *sources)
+    print("".join(traceback.format_list(own if is_plugins else frames[-4:])), end="", file=sys.stderr)
+    return FAILED if is_plugins else INTERNAL_ERROR
 
 
 def run_command(command: click.Command, arguments: Sequence[str]) -> int:
     try:
         with tuned_process():
             return command.main(list(arguments), command.name, standalone_mode=False) or 0
+    except Reported as ended:
+        return ended.code
     except click.UsageError as error:
         show([Diagnostic("error", f"{error.format_message()}\nSee '{command.name} --help'.")])
         return WRONG_USAGE
@@ -62,8 +79,13 @@ def run_command(command: click.Command, arguments: Sequence[str]) -> int:
     except Exception as error:
         import shlex
 
-        report_internal_error(error, shlex.join([command.name or "", *arguments]))
-        return INTERNAL_ERROR
+        code = report_exception(error)
+        if code == INTERNAL_ERROR:
+            print(
+                f"This is a bug in pyopt. To reproduce it: {shlex.join([command.name or '', *arguments])}",
+                file=sys.stderr,
+            )
+        return code
 
 
 def run_and_exit(command: click.Command) -> NoReturn:

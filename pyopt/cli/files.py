@@ -1,4 +1,4 @@
-"""Reads the input and writes the output."""
+"""Splits the input and writes the output."""
 
 from __future__ import annotations
 
@@ -10,16 +10,6 @@ from pyopt.ir.diagnostics import IRError
 from pyopt.syntax import Source
 
 SPLIT_MARKER = "// -----"
-
-
-def read_source(path: str) -> Source:
-    """The file at `path`, or standard input for "-". Bytes that are not UTF-8 survive to the output."""
-    file: str | int = sys.stdin.fileno() if path == "-" else path
-    try:
-        with open(file, encoding="utf-8-sig", errors="surrogateescape", closefd=path != "-") as stream:
-            return Source(stream.read(), "<stdin>" if path == "-" else path)
-    except OSError as error:
-        raise IRError(f"cannot open input file '{path}': {error.strerror}") from None
 
 
 def split_source(source: Source, marker: str) -> list[Source]:

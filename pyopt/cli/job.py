@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
+from pyopt.cli.crash import INTERNAL_ERROR, Reported, culprits, report_exception
+from pyopt.cli.files import encode
 from pyopt.cli.report import show
+from pyopt.ir import Op, verify
 from pyopt.ir.diagnostics import Diagnostic, IRError, handling_diagnostics
-from pyopt.ir.verifier import verify
-from pyopt.pipeline.runner import Instrument, Step, run_steps
+from pyopt.pipeline.runner import Instrument, Step, pipeline_text, run_steps
 from pyopt.syntax import PrintOptions, Source, parse_source, print_op
 
 
@@ -25,6 +29,8 @@ class Job(NamedTuple):
     # None, "all" or "only-expected".
     verify_diagnostics: str | None = None
     instruments: Sequence[Instrument] = ()
+    # The flags that a reproducer needs besides the pipeline.
+    context_flags: Sequence[str] = ()
 
     def process(self, source: Source) -> Outcome:
         diagnostics: list[Diagnostic] = []
@@ -41,6 +47,13 @@ class Job(NamedTuple):
         except IRError as error:
             for diagnostic in error.diagnostics:
                 receive(diagnostic)
+        except MemoryError:
+            raise
+        except Exception as error:
+            code = report_exception(error, source)
+            if code == INTERNAL_ERROR:
+                self._write_reproducer(source, culprits(error)[0])
+            raise Reported(code) from None
         if not self.verify_diagnostics:
             return Outcome(text, succeeded=bool(text))
         from pyopt.cli.expectations import mismatches
@@ -49,9 +62,38 @@ class Job(NamedTuple):
         show(problems, source)
         return Outcome(text, succeeded=not problems)
 
-    def _transform(self, source: Source) -> str:
+    @contextmanager
+    def _stage(self, name: str) -> Iterator[None]:
+        with ExitStack() as stack:
+            for instrument in self.instruments:
+                stack.enter_context(instrument.around_stage(name))
+            yield
+
+    def _read(self, source: Source) -> Op:
         module = parse_source(source, self.allow_unregistered, self.printing.keep_names)
         verify(module)
+        return module
+
+    def _transform(self, source: Source) -> str:
+        with self._stage("Parser"):
+            module = self._read(source)
         run_steps(module, self.steps, self.instruments, self.verify_each)
-        text = print_op(module, self.printing)
+        with self._stage("Output"):
+            text = print_op(module, self.printing)
         return text if self.printing.local_scope else text + "\n"
+
+    def _write_reproducer(self, source: Source, failing: Step | None) -> None:
+        """Passes are deterministic, so the IR before the failing one is made again instead of being saved each time."""
+        import shlex
+        import tempfile
+
+        text, steps = source.text, self.steps
+        if failing is not None and failing in steps:
+            with handling_diagnostics(lambda diagnostic: None):
+                module = self._read(source)
+                run_steps(module, steps[: steps.index(failing)])
+            text, steps = print_op(module), [failing]
+        flags = shlex.join([*self.context_flags, *([f"--pass-pipeline={pipeline_text(steps)}"] if steps else [])])
+        with tempfile.NamedTemporaryFile("wb", prefix="pyopt-reproducer-", suffix=".mlir", delete=False) as file:
+            file.write(encode(f"// RUN: pyopt %s {flags}\n{text}"))
+        print(f"This is a bug in pyopt. To reproduce it: pyopt {shlex.quote(file.name)} {flags}", file=sys.stderr)

@@ -2,27 +2,165 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import sys
+from contextlib import ExitStack
 from typing import Any, NoReturn
 
 import click
 
 import pyopt
-from pyopt.cli import listings
 from pyopt.cli.crash import FAILED, run_and_exit
-from pyopt.cli.files import SPLIT_MARKER, encode, read_source, split_source, write_output
-from pyopt.cli.flags import PIPELINE_FLAG, STEP_FLAG, LlvmStyleCommand, OptionalValue
+from pyopt.cli.files import SPLIT_MARKER, encode, split_source, write_output
+from pyopt.cli.flags import (
+    PIPELINE_FLAG,
+    PLUGIN_FLAG,
+    STEP_FLAG,
+    LlvmStyleCommand,
+    OptionalValue,
+    plugin_option,
+    switch,
+)
 from pyopt.cli.job import Job
-from pyopt.memo import F
+from pyopt.cli.terminal import Progress, highlighted, is_colour_terminal
 from pyopt.pipeline import Nested, Pass
-from pyopt.pipeline.passes import pass_class
-from pyopt.pipeline.runner import Step, flatten
-from pyopt.syntax import PrintOptions
+from pyopt.pipeline.passes import pass_class, pass_names
+from pyopt.pipeline.runner import Instrument, Step, flatten, pipeline_text
+from pyopt.syntax import PrintOptions, Source
+
+Flags = dict[str, Any]
+_WATCHING = ("mlir_print_ir_", "print_ir_diff", "trace_patterns", "mlir_timing")
 
 
-def _steps(flags: tuple[str, ...]) -> list[Step]:
+def _complete_pass(ctx: click.Context, option: click.Parameter, start: str) -> list[str]:
+    return [name for name in pass_names() if name.startswith(start)]
+
+
+@click.command("pyopt", cls=LlvmStyleCommand)
+@click.argument("file", default="-", type=click.Path(readable=False))
+@click.option(
+    "-o",
+    "output",
+    default="-",
+    type=click.Path(readable=False),
+    metavar="OUT",
+    help="Write to OUT, which is replaced only on success.",
+)
+@click.option(
+    PIPELINE_FLAG, metavar="TEXT", expose_value=False, help="Run 'builtin.module(func.func(a,b{x=1}),c)', or 'a,b'."
+)
+@click.option(STEP_FLAG, multiple=True, hidden=True)
+@plugin_option
+@switch("--allow-unregistered-dialect", "Pass unknown ops, types and attributes through.")
+@switch("--check-semantics", "Run each function before and after every pass.")
+@click.option("--max-steps", type=click.IntRange(min=1), metavar="N", help="Give up on such a run after N steps.")
+@click.option(
+    "--verify-each",
+    cls=OptionalValue,
+    bare_value="true",
+    type=bool,
+    default=True,
+    metavar="[=false]",
+    help="Verify after each pass (the default).",
+)
+@click.option(
+    "--split-input-file",
+    cls=OptionalValue,
+    bare_value=SPLIT_MARKER,
+    metavar="[=MARK]",
+    help="Treat each part between '// -----' on its own.",
+)
+@click.option(
+    "--verify-diagnostics",
+    cls=OptionalValue,
+    bare_value="all",
+    type=click.Choice(["all", "only-expected"]),
+    metavar="",
+    help="Check diagnostics against expected-* comments.",
+)
+@switch("--update-checks", "Rewrite FILE's CHECK lines from its RUN lines.")
+@switch("--keep-names", "Keep the input's SSA names.")
+@switch("--mlir-print-op-generic", "Print the generic form.")
+@switch("--mlir-print-local-scope", "Print without aliases.")
+@switch("--mlir-print-debuginfo", "Print locations.")
+@click.option(
+    "--mlir-elide-elementsattrs-if-larger",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Leave out constants of over N elements.",
+)
+@click.option(
+    "--mlir-print-ir-before",
+    multiple=True,
+    metavar="A,B",
+    shell_complete=_complete_pass,
+    help="Show the IR before these passes; -all for each.",
+)
+@click.option(
+    "--mlir-print-ir-after",
+    multiple=True,
+    metavar="A,B",
+    shell_complete=_complete_pass,
+    help="The same after; also -all, -change, -failure.",
+)
+@switch("--mlir-print-ir-before-all")
+@switch("--mlir-print-ir-after-all")
+@switch("--mlir-print-ir-after-change")
+@switch("--mlir-print-ir-after-failure")
+@switch("--print-ir-diff", "Show what each pass changed.")
+@switch("--trace-patterns", "Show which rewrite fired where.")
+@switch("--mlir-timing", "Show the time that each pass took.")
+@switch("--dump-pass-pipeline", "Show the passes that will run.")
+@switch("--mlir-disable-threading")
+@switch("--list-passes", "List the passes.")
+@click.option(
+    "--help-pass", metavar="NAME", shell_complete=_complete_pass, help="Show a pass's options and an example."
+)
+@switch("--show-dialects", "List the dialects.")
+@click.version_option(pyopt.__version__, message="%(prog)s %(version)s")
+def command(file: str, output: str, **flags: Any) -> int:
+    """Read MLIR from FILE or standard input, run passes on it, and print the result.
+
+    Each pass is a flag, and they run in the order given: --cse --canonicalize='top-down=false'.
+    """
+    if flags["list_passes"] or flags["show_dialects"] or flags["help_pass"]:
+        click.echo(_listing(flags))
+        return 0
+    if flags["update_checks"]:
+        from pyopt.cli.update_checks import update_checks
+
+        update_checks(file)
+        return 0
+    steps = _steps(flags["step"])
+    if flags["dump_pass_pipeline"]:
+        click.echo(f"Pass Manager with {len(steps)} passes:\n{pipeline_text(steps)}", err=True)
+    job = _job(steps, flags)
+    source, marker = Source.read(file), flags["split_input_file"]
+    with ExitStack() as stack:
+        if is_colour_terminal(sys.stderr):
+            progress = Progress(len(steps))
+            job = job._replace(instruments=[*job.instruments, progress])
+            stack.enter_context(progress.shown())
+        outcomes = [job.process(chunk) for chunk in (split_source(source, marker) if marker else [source])]
+    succeeded = all(outcome.succeeded for outcome in outcomes)
+    for instrument in job.instruments if succeeded else ():
+        instrument.finish()
+    text = f"{SPLIT_MARKER}\n".join(outcome.text for outcome in outcomes)
+    if succeeded or output == "-":
+        write_output(output, encode(highlighted(text, sys.stdout) if output == "-" else text))
+    return 0 if succeeded else FAILED
+
+
+def _listing(flags: Flags) -> str:
+    from pyopt.cli import listings
+
+    if flags["help_pass"]:
+        return listings.pass_help(pass_class(flags["help_pass"].lstrip("-")))
+    return listings.passes() if flags["list_passes"] else listings.dialects()
+
+
+def _steps(given: tuple[str, ...]) -> list[Step]:
     steps: list[Pass | Nested] = []
-    for name, _, text in (flag.partition("=") for flag in flags):
+    for name, _, text in (flag.partition("=") for flag in given):
         if name == PIPELINE_FLAG[2:]:
             from pyopt.pipeline.grammar import parse_pipeline
 
@@ -32,86 +170,56 @@ def _steps(flags: tuple[str, ...]) -> list[Step]:
     return list(flatten(steps))
 
 
-def _flag(*names: str, help: str = "") -> Callable[[F], F]:
-    return click.option(*names, is_flag=True, help=help, hidden=not help)
-
-
-@click.command(
-    "pyopt", cls=LlvmStyleCommand, context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110}
-)
-@click.argument("file", default="-")
-@click.option("-o", "output", default="-", metavar="OUT", help="Write to OUT, which is replaced only on success.")
-@click.option(
-    PIPELINE_FLAG,
-    metavar="TEXT",
-    expose_value=False,
-    help="Passes to run: 'builtin.module(func.func(a,b{x=1}),c)' or 'a,b'.",
-)
-@click.option(STEP_FLAG, "steps", multiple=True, hidden=True)
-@click.option(
-    "--split-input-file",
-    cls=OptionalValue,
-    bare_value=SPLIT_MARKER,
-    metavar="[=MARKER]",
-    help="Treat each part between '// -----' markers on its own.",
-)
-@click.option(
-    "--verify-diagnostics",
-    cls=OptionalValue,
-    bare_value="all",
-    type=click.Choice(["all", "only-expected"]),
-    metavar="[=only-expected]",
-    help="Check diagnostics against the expected-error comments.",
-)
-@click.option(
-    "--verify-each",
-    cls=OptionalValue,
-    bare_value="true",
-    type=bool,
-    default=True,
-    metavar="[=false]",
-    help="Verify the IR after each pass (the default).",
-)
-@_flag("--allow-unregistered-dialect", help="Pass unknown ops, types and attributes through.")
-@_flag("--mlir-print-op-generic", help="Print the generic form.")
-@_flag("--mlir-print-local-scope", help="Print without aliases.")
-@_flag("--mlir-print-debuginfo", help="Print locations.")
-@click.option(
-    "--mlir-elide-elementsattrs-if-larger",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="Leave out constants of more than N elements.",
-)
-@_flag("--mlir-disable-threading")
-@_flag("--list-passes", help="List the passes.")
-@_flag("--show-dialects", help="List the dialects.")
-@click.version_option(pyopt.__version__, message="%(prog)s %(version)s")
-def command(file: str, output: str, steps: tuple[str, ...], **flags: Any) -> int:
-    """Read MLIR from FILE or standard input, run passes on it, and print the result.
-
-    Each pass is a flag, and they run in the order given: --cse --canonicalize='top-down=false'.
-    """
-    if flags["list_passes"] or flags["show_dialects"]:
-        click.echo(listings.passes() if flags["list_passes"] else listings.dialects())
-        return 0
-    job = Job(
-        steps=_steps(steps),
-        printing=PrintOptions(
-            generic=flags["mlir_print_op_generic"],
-            local_scope=flags["mlir_print_local_scope"],
-            debug_info=flags["mlir_print_debuginfo"],
-            elide_elements_above=flags["mlir_elide_elementsattrs_if_larger"],
-        ),
-        allow_unregistered=flags["allow_unregistered_dialect"],
-        verify_each=flags["verify_each"],
-        verify_diagnostics=flags["verify_diagnostics"],
+def _job(steps: list[Step], flags: Flags) -> Job:
+    printing = PrintOptions(
+        generic=flags["mlir_print_op_generic"],
+        local_scope=flags["mlir_print_local_scope"],
+        debug_info=flags["mlir_print_debuginfo"],
+        elide_elements_above=flags["mlir_elide_elementsattrs_if_larger"],
+        keep_names=flags["keep_names"],
     )
-    source, marker = read_source(file), flags["split_input_file"]
-    outcomes = [job.process(chunk) for chunk in (split_source(source, marker) if marker else [source])]
-    succeeded = all(outcome.succeeded for outcome in outcomes)
-    if succeeded or output == "-":
-        write_output(output, encode(f"{SPLIT_MARKER}\n".join(outcome.text for outcome in outcomes)))
-    return 0 if succeeded else FAILED
+    is_watched = any(value for name, value in flags.items() if name.startswith(_WATCHING))
+    instruments = _watchers(printing, flags) if is_watched else []
+    if flags["check_semantics"]:
+        from pyopt.execute.checker import SemanticsChecker
+
+        # Outermost, so that the others have shown a pass's result before it is refused.
+        instruments.insert(0, SemanticsChecker(flags["max_steps"]))
+    context = [f"{PLUGIN_FLAG}={plugin}" for plugin in flags["load_plugin"]]
+    context += [
+        f"--{name.replace('_', '-')}" for name in ("allow_unregistered_dialect", "check_semantics") if flags[name]
+    ]
+    return Job(
+        steps,
+        printing,
+        flags["allow_unregistered_dialect"],
+        flags["verify_each"],
+        flags["verify_diagnostics"],
+        instruments,
+        context,
+    )
+
+
+def _watchers(printing: PrintOptions, flags: Flags) -> list[Instrument]:
+    from pyopt.cli import instruments
+
+    def selected(when: str) -> set[str]:
+        found = [pass_class(name) for names in flags[f"mlir_print_ir_{when}"] for name in names.split(",")]
+        return {step.action.name for step in flatten([each() for each in found])} | (
+            {"all"} if flags[f"mlir_print_ir_{when}_all"] else set()
+        )
+
+    changes, failures = flags["mlir_print_ir_after_change"], flags["mlir_print_ir_after_failure"]
+    after = selected("after") or ({"all"} if changes or failures else set())
+    optional = {
+        "print_ir_diff": instruments.PrintDiff(printing),
+        "trace_patterns": instruments.TracePatterns(),
+        "mlir_timing": instruments.Timing(),
+    }
+    return [
+        instruments.PrintIR(printing, selected("before"), after, changes, failures),
+        *(each for name, each in optional.items() if flags[name]),
+    ]
 
 
 def main() -> NoReturn:

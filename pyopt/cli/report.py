@@ -2,25 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterable
-from typing import TextIO
 
+from pyopt.cli.terminal import styled
 from pyopt.ir.diagnostics import Diagnostic
 from pyopt.syntax import Source
 
-_COLOURS = {"error": "1;31", "warning": "1;35", "remark": "1;34", "note": "1;36", "caret": "1;32", "place": "1"}
+_STYLES = {"error": "bold red", "warning": "bold magenta", "remark": "bold blue", "note": "bold cyan"}
 # Of a longer source line, only the part around the caret is shown.
 _WIDEST_LINE = 240
-
-
-def is_colour_terminal(stream: TextIO) -> bool:
-    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-
-
-def _styled(text: str, style: str) -> str:
-    return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if is_colour_terminal(sys.stderr) else text
 
 
 def _printable(text: str) -> str:
@@ -32,14 +23,16 @@ def _excerpt(line: str, column: int) -> list[str]:
     start = max(column - _WIDEST_LINE // 2, 0) if len(line) > _WIDEST_LINE else 0
     shown = _printable(line[start : start + _WIDEST_LINE])
     padding = "".join(char if char == "\t" else " " for char in shown[: max(column - 1 - start, 0)])
-    return [shown, padding + _styled("^", "caret")]
+    return [shown, padding + styled("^", "bold green")]
 
 
 def show(diagnostics: Iterable[Diagnostic], *sources: Source) -> None:
     """`file:line:col: error: message`, then the source line and a caret."""
     for diagnostic in diagnostics:
-        place = _styled(f"{_printable(diagnostic.place)}: ", "place") if diagnostic.loc else ""
-        lines = [f"{place}{_styled(diagnostic.severity + ':', diagnostic.severity)} {_printable(diagnostic.message)}"]
+        place = styled(f"{_printable(diagnostic.place)}: ", "bold") if diagnostic.loc else ""
+        lines = [
+            f"{place}{styled(diagnostic.severity + ':', _STYLES[diagnostic.severity])} {_printable(diagnostic.message)}"
+        ]
         position = diagnostic.loc.position() if diagnostic.loc else None
         for source in sources:
             if position and position.file == source.name and (line := source.line_text(position.line)):

@@ -52,27 +52,28 @@ def pipeline_text(steps: Sequence[Step]) -> str:
 class Instrument:
     """Watches a run."""
 
-    def around_run(self, root: Op) -> AbstractContextManager[object]:
+    def around_stage(self, name: str) -> AbstractContextManager[object]:
+        """Around the command's work outside the passes: "Parser" or "Output"."""
         return nullcontext()
 
     def around_step(self, step: Step, root: Op) -> AbstractContextManager[object]:
         """Entered before the pass and left after the IR is verified, or with the exception that ended it."""
         return nullcontext()
 
+    def finish(self) -> None:
+        """Called by the command when every input has gone through."""
+
 
 def run_steps(
     root: Op, steps: Sequence[Step], instruments: Sequence[Instrument] = (), verify_each: bool = True
 ) -> None:
     """Each pass goes over all its ops before the next starts, so the whole module is valid in between."""
-    with ExitStack() as whole:
-        for instrument in instruments:
-            whole.enter_context(instrument.around_run(root))
-        for number, step in enumerate(steps, 1):
-            with ExitStack() as one:
-                for instrument in instruments:
-                    one.enter_context(instrument.around_step(step, root))
-                # Printing relies on valid IR, so the last result is always verified.
-                _run_step(step, root, verify_each or number == len(steps))
+    for number, step in enumerate(steps, 1):
+        with ExitStack() as stack:
+            for instrument in instruments:
+                stack.enter_context(instrument.around_step(step, root))
+            # Printing relies on valid IR, so the last result is always verified.
+            _run_step(step, root, verify_each or number == len(steps))
 
 
 def _run_step(step: Step, root: Op, verifies: bool) -> None:

@@ -16,7 +16,7 @@ from pyopt.ir.interfaces import Branch, RegionBranch
 from pyopt.ir.registry import OpTable
 from pyopt.ir.values import Value
 from pyopt.rewrite.casts import CAST, reconcile_casts
-from pyopt.rewrite.greedy import rewrite_observer
+from pyopt.rewrite.folding import rewrite_observer, rule_name
 from pyopt.rewrite.rewriter import Replacement, Rewriter
 
 # A rule's new ops may need rules of their own, but only through this many stages.
@@ -177,7 +177,7 @@ def _apply_first(lowerings: Lowerings, op: Op, converter: Converter) -> str | No
         if outcome is not None and outcome is not False:
             if outcome is not True:
                 converter.replace(op, outcome)
-            return getattr(rule, "__name__", repr(rule))
+            return rule_name(rule)
     return None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 from pyopt.ir import registry
@@ -18,6 +19,14 @@ Folded = Value | Attribute | Sequence[Value | Attribute] | bool | None
 
 # `@fold(SomeOp)` marks a function from the op to `Folded`. An op's folds are tried until one applies.
 fold: OpTable[Callable[[Any], Folded]] = OpTable("canonicalize")
+
+
+# Told the name of each rule that fires, and the op that it fired on.
+rewrite_observer: ContextVar[Callable[[str, Op], None] | None] = ContextVar("rewrite_observer", default=None)
+
+
+def rule_name(rule: object) -> str:
+    return getattr(rule, "__name__", repr(rule))
 
 
 def make_constant(attr: Attribute, type: Type, dialect: str = "arith") -> Op | None:
@@ -44,6 +53,8 @@ def try_folds(op: Op) -> Sequence[Value | Attribute] | None:
         folded = rule(op)
         if folded is None or folded is False:
             continue
+        if observer := rewrite_observer.get():
+            observer(rule_name(rule), op)
         if folded is True:
             return ()
         results = (folded,) if isinstance(folded, Value | Attribute) else folded

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextvars import ContextVar
 from typing import Any
 
 from pyopt.ir.blocks import Block, Region
@@ -12,7 +11,7 @@ from pyopt.ir.diagnostics import IRError
 from pyopt.ir.dominance import reverse_postorder
 from pyopt.ir.effects import is_dead
 from pyopt.ir.registry import OpTable
-from pyopt.rewrite.folding import fold_to_values
+from pyopt.rewrite.folding import fold_to_values, rewrite_observer, rule_name
 from pyopt.rewrite.rewriter import Rewriter
 
 # A function of an op and a rewriter placed before it, which says whether it changed anything.
@@ -22,9 +21,6 @@ RegionSimplifier = Callable[[Region, Rewriter], bool]
 
 # Patterns that undo each other would never end. No sound set comes near this many rewrites for each op.
 _MAX_REWRITES_PER_OP = 2000
-
-# Told the name of each rule that fires, and the op that it fired on.
-rewrite_observer: ContextVar[Callable[[str, Op], None] | None] = ContextVar("rewrite_observer", default=None)
 
 
 class Patterns(OpTable[Pattern]):
@@ -111,8 +107,6 @@ class _GreedyDriver(Rewriter):
             return False
         folded = fold_to_values(op, self) if self._folds and not op.is_constant else None
         if folded is not None:
-            if self._observer:
-                self._observer("fold", op)
             if folded:
                 return self.replace(op, folded)
             self.modified(op)
@@ -125,7 +119,7 @@ class _GreedyDriver(Rewriter):
             self.block, self.anchor, self.loc = op.parent, op, op.loc
             if rule(op, self):
                 if self._observer:
-                    self._observer(getattr(rule, "__name__", repr(rule)), op)
+                    self._observer(rule_name(rule), op)
                 return True
         return folded is not None
 

@@ -1,0 +1,154 @@
+"""The `pyopt-run` command."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+import pyopt
+from pyopt.cli.crash import FAILED, run_and_exit
+from pyopt.cli.files import encode, write_output
+from pyopt.cli.flags import LlvmStyleCommand, plugin_option
+from pyopt.cli.report import show
+from pyopt.ir import FunctionLike, IRError, Op, Type, verify
+from pyopt.ir.diagnostics import handling_diagnostics
+from pyopt.syntax import Source, parse_source
+
+if TYPE_CHECKING:
+    from pyopt.execute.calling import Outcome
+    from pyopt.execute.values import Data
+
+
+def _launch_shape(ctx: click.Context, option: click.Parameter, text: str | None) -> tuple[int, ...] | None:
+    if text is None:
+        return None
+    sizes = text.replace("x", ",").split(",")
+    if len(sizes) > 3 or not all(size.strip().isdecimal() and int(size) > 0 for size in sizes):
+        raise click.BadParameter("it takes up to three positive sizes, such as 16,80,1")
+    return (*map(int, sizes), 1, 1)[:3]
+
+
+def _saved_arguments(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[tuple[int, str]]:
+    pairs = [text.partition("=")[::2] for text in texts]
+    if not all(number.isdecimal() and path for number, path in pairs):
+        raise click.BadParameter("it takes an argument's position and a file, such as 2=out.npy")
+    return [(int(number), path) for number, path in pairs]
+
+
+@click.command("pyopt-run", cls=LlvmStyleCommand)
+@click.argument("file", default="-", type=click.Path(readable=False))
+@click.option("--entry", metavar="NAME", help="The function to run; by default main, or the only public one.")
+@click.option(
+    "--input",
+    "inputs",
+    multiple=True,
+    metavar="X",
+    help="One for each argument: a .npy file, or a literal such as 3 or [[1,2],[3,4]].",
+)
+@click.option(
+    "--output",
+    "outputs",
+    multiple=True,
+    metavar="Y.npy",
+    help="One for each result, to save it instead of printing it.",
+)
+@click.option(
+    "--save-arg",
+    multiple=True,
+    metavar="N=FILE.npy",
+    callback=_saved_arguments,
+    help="Save the buffer argument N after the run.",
+)
+@click.option("--json", is_flag=True, help="Print the results as one JSON list.")
+@click.option("--check-leaks", is_flag=True, help="Fail if a buffer is neither freed nor returned.")
+@click.option("--max-steps", type=click.IntRange(min=1), metavar="N", help="Stop after N calls and trips of loops.")
+@click.option(
+    "--same-as", metavar="AFTER.mlir", help="Compare each function with the one of that name in another file."
+)
+@click.option(
+    "--grid", metavar="X,Y,Z", callback=_launch_shape, help="The workgroups of a kernel that is already lowered."
+)
+@click.option("--block", metavar="X,Y,Z", callback=_launch_shape, help="The threads in each workgroup.")
+@click.option("--wave-size", type=click.IntRange(min=1), metavar="N", help="The threads in each wave.")
+@click.option("--allow-unregistered-dialect", is_flag=True, help="Read unknown ops; reaching one is still an error.")
+@plugin_option
+@click.version_option(pyopt.__version__, message="%(prog)s %(version)s")
+def command(file: str, same_as: str | None, **flags: Any) -> int:
+    """Run a function of the MLIR in FILE or standard input, and report any undefined behaviour."""
+    if same_as and (flags["inputs"] or flags["outputs"] or flags["save_arg"]):
+        raise click.UsageError("--same-as makes its own inputs and saves nothing")
+    sources = [Source.read(path) for path in (file, same_as) if path]
+    try:
+        with handling_diagnostics(lambda diagnostic: show([diagnostic], *sources)):
+            modules = [_module(source, flags["allow_unregistered_dialect"]) for source in sources]
+            if same_as:
+                _compare(modules[0], modules[1], sources[1].name, flags)
+            else:
+                _run(modules[0], flags)
+    except IRError as error:
+        show(error.diagnostics, *sources)
+        return FAILED
+    return 0
+
+
+def _module(source: Source, allow_unregistered: bool) -> Op:
+    module = parse_source(source, allow_unregistered)
+    verify(module)
+    return module
+
+
+def _compare(before: Op, after: Op, after_name: str, flags: dict[str, Any]) -> None:
+    from pyopt.execute.calling import find_entry, functions_of
+    from pyopt.execute.checker import require_some_checked, summary
+    from pyopt.execute.compare import DEFAULT_MAX_STEPS, compare_modules
+
+    entry = find_entry(before, flags["entry"]) if flags["entry"] else None
+    only = next((name for name, function in functions_of(before).items() if function is entry), None)
+    reports = [("", compare_modules(before, after, f"'{after_name}'", flags["max_steps"] or DEFAULT_MAX_STEPS, only))]
+    print(*[f"same-as: {line}" for line in summary(reports)], sep="\n", file=sys.stderr)
+    require_some_checked(reports)
+
+
+def _run(module: Op, flags: dict[str, Any]) -> None:
+    from pyopt.cli import arrays, kernels
+    from pyopt.execute.calling import call, find_entry, signature_error
+
+    function = find_entry(module, flags["entry"])
+    types, outputs = function.function_type.results, flags["outputs"]
+    if outputs and len(outputs) != len(types):
+        raise signature_error(function, f"expected {len(types)} --output files, but got {len(outputs)}")
+    inputs = [arrays.read_input(text) for text in flags["inputs"]]
+    launch = kernels.Launch(flags["grid"], flags["block"], flags["wave_size"])
+    argument_types = function.function_type.inputs
+    if kernels.is_kernel(function, launch):
+        outcome = kernels.run_kernel(module, function, inputs, launch)
+    else:
+        # With --json, standard output holds nothing else.
+        write = sys.stderr.write if flags["json"] else lambda text: write_output("-", encode(text))
+        outcome = call(function, inputs, write, flags["max_steps"] or math.inf, flags["check_leaks"])
+    saved = [(path, _saved_buffer(outcome, at, function, argument_types)) for at, path in flags["save_arg"]]
+    arrays.save_arrays([*zip(outputs, outcome.results, strict=False), *saved])
+    if flags["json"]:
+        print(arrays.as_json(outcome.results))
+    elif not outputs:
+        for at, (data, type) in enumerate(zip(outcome.results, types, strict=True)):
+            text = arrays.as_text(data)
+            print(f"result {at} : {type} =", text, sep="\n" if "\n" in text else " ")
+
+
+def _saved_buffer(outcome: Outcome, at: int, function: FunctionLike, types: Sequence[Type]) -> Data:
+    from pyopt.execute.calling import exported, signature_error
+
+    if at not in outcome.buffers:
+        raise signature_error(function, f"--save-arg {at} names no buffer that outlives the run")
+    if outcome.buffers[at].all_marks.any():
+        raise IRError(f"argument {at} ends up holding uninitialised memory or poison", function.loc)
+    return exported(outcome.buffers[at].data, types[at])
+
+
+def main() -> NoReturn:
+    run_and_exit(command)
