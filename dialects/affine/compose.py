@@ -69,13 +69,14 @@ def _extremum(b: Builder, kind: type[MapOp], applied: Applied) -> Mixed:
 
 
 def _build(b: Builder, kind: type[MapOp], applied: Applied) -> Value:
-    if is_well_formed(applied.map) and (kind is not Apply or not _has_demoted(applied)):
+    if is_well_formed(applied.map) and (kind is not Apply or is_legal(applied)):
         return b(kind.of(*applied))
     return expand_extremum(b, applied, greatest=kind is Max)
 
 
-def _has_demoted(applied: Applied) -> bool:
-    return Role.DIMENSION in roles_of(applied.operands[applied.map.dims :])
+def is_legal(applied: Applied) -> bool:
+    """Whether `affine.apply` would take it: no symbol is a loop counter."""
+    return Role.DIMENSION not in roles_of(applied.operands[applied.map.dims :])
 
 
 def plain_value(applied: Applied) -> Mixed | None:

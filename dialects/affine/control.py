@@ -326,6 +326,8 @@ def _bounds_text(p: Printer, bounds: Sequence[Applied], keyword: str) -> str:
 
 
 def _can_reduce(kind: str, type: Type) -> bool:
+    if kind in ("maxnumf", "minnumf", "xori"):
+        return False
     if kind.endswith("f"):
         return isinstance(type, FloatType)
     if kind[-1] in "su":

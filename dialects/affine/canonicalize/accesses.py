@@ -1,0 +1,49 @@
+"""Loads, stores and the other ops on buffers."""
+
+from __future__ import annotations
+
+from pyopt.dialects import memref
+from pyopt.dialects.affine import AccessOp, DmaOp, Load, Prefetch, Store
+from pyopt.dialects.affine.canonicalize.maps import simplest
+from pyopt.ir import DenseAttr, MemRefType, NumberType, SymbolTables
+from pyopt.rewrite import Folded, Rewriter, fold, pattern
+
+
+@fold(Load, Store, Prefetch, DmaOp)
+def access_before_cast(op: AccessOp | DmaOp) -> Folded:
+    """cast(m)[i] -> m[i]"""
+    changed = False
+    for at, operand in enumerate(op.operands):
+        cast = operand.defined_by(memref.Cast)
+        if cast and isinstance(cast.operands[0].type, MemRefType) and (at or not isinstance(op, Store)):
+            op.set_operand(at, cast.operands[0])
+            changed = True
+    return changed
+
+
+@fold(Load)
+def load_from_constant(op: Load) -> Folded:
+    """An element of a constant global is known, if its place is or if all are equal."""
+    source = op.memref.defined_by(memref.GetGlobal)
+    definition = source and SymbolTables().lookup(source, source.symbol)
+    value = definition.initial_value if isinstance(definition, memref.Global) and definition.constant else None
+    if not isinstance(value, DenseAttr) or not isinstance(value.type.element, NumberType):
+        return None
+    if value.is_splat:
+        return value.element()
+    position = 0
+    for expr, size in zip(op.map.results, value.type.static_shape, strict=True):
+        if expr.constant is None or not 0 <= expr.constant < size:
+            return None
+        position = position * size + expr.constant
+    return value.element(position)
+
+
+@pattern(AccessOp)
+def compose_subscripts(op: AccessOp, rewriter: Rewriter) -> bool:
+    """m[f(g(x))] -> m[(f . g)(x)], in its simplest form."""
+    subscripts = simplest(op.subscripts)
+    if subscripts is None:
+        return False
+    operands = [*op.operands[: len(op.operands) - len(op.indices)], *subscripts.operands]
+    return rewriter.replace(op, op.create(operands, op.result_types, {**op.attrs, "map": subscripts.map}))

@@ -1,0 +1,83 @@
+"""Rules on the values that an op passes between its operands, its regions and its results."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from pyopt.dialects.scf.canonicalize.editing import keep_results, replace_if_used
+from pyopt.ir import Block, Op, RegionBranch, Value
+from pyopt.rewrite import Rewriter, pattern
+
+# Operand number so-and-so of an op.
+_Slot = tuple[Op, int]
+
+
+def _slots(op: RegionBranch) -> dict[Value, list[_Slot]]:
+    """For each result and block argument, the operands that may become it. Only scf's ops are looked at."""
+    found: dict[Value, list[_Slot]] = {}
+    for edge in op.edges() if op.dialect == "scf" else ():
+        for at, value in enumerate(edge.inputs, edge.first):
+            found.setdefault(value, []).append((edge.source, at))
+    return found
+
+
+def _only_origin(value: Value, slots: dict[Value, list[_Slot]]) -> Value | None:
+    origin, seen, pending = None, {value}, [value]
+    while pending:
+        for source, at in slots[pending.pop()]:
+            passed = source.operands[at]
+            if passed not in slots:
+                if origin not in (None, passed):
+                    return None
+                origin = passed
+            elif passed not in seen:
+                seen.add(passed)
+                pending.append(passed)
+    return origin
+
+
+@pattern(RegionBranch)
+def forward_only_origin(op: RegionBranch, rewriter: Rewriter) -> bool:
+    """A result or argument that can only ever be one value from outside is that value."""
+    slots, changed = _slots(op), False
+    for value in slots:
+        origin = _only_origin(value, slots) if value.users else None
+        if origin is not None and origin.block.parent_op is not op:
+            changed |= replace_if_used(rewriter, value, origin)
+    return changed
+
+
+@pattern(RegionBranch)
+def merge_duplicates(op: RegionBranch, rewriter: Rewriter) -> bool:
+    """Two results, or two arguments of a block, that always get the same values are the same."""
+    first: dict[Hashable, Value] = {}
+    changed = False
+    for value, slots in _slots(op).items():
+        key = value.op or value.block, *[source.operands[at] for source, at in slots]
+        changed |= replace_if_used(rewriter, value, first.setdefault(key, value))
+    return changed
+
+
+@pattern(RegionBranch)
+def drop_unused(op: RegionBranch, rewriter: Rewriter) -> bool:
+    """An operand is not passed on if nothing that it may become is used."""
+    slots = _slots(op)
+    needed = {slot for value in slots if value.users for slot in slots[value]}
+    # A loop's result and argument share their operands, so one keeps the other.
+    dead = [value for value in slots if needed.isdisjoint(slots[value])]
+    if not dead:
+        return False
+    dropped = {slot for value in dead for slot in slots[value]}
+    for source in dict.fromkeys(source for value in dead for source, _ in slots[value]):
+        source.set_operands([value for at, value in enumerate(source.operands) if (source, at) not in dropped])
+        rewriter.modified(source)
+    arguments: dict[Block, list[int]] = {}
+    for value in dead:
+        if value.op is None:
+            arguments.setdefault(value.block, []).append(value.index)
+    for block, positions in arguments.items():
+        block.erase_args(positions)
+    gone = set(dead)
+    if not gone.isdisjoint(op.results):
+        keep_results(rewriter, op, [result.index for result in op.results if result not in gone])
+    return True
