@@ -21,16 +21,13 @@ class AllocTensor(Bufferizable[ops.AllocTensor]):
         return types.new(value.type) if source is None else types.new_like(value, source)
 
     def rewrite(self, rewriter: BufferRewriter) -> None:
-        op = self.op
+        op, type = self.op, rewriter.types.of(self.op.result)
         if not op.is_used:
             rewriter.erase(op)
-            return
-        source = None if op.copy is None else rewriter.buffer(op.copy)
-        sizes = op.dynamic_sizes if source is None else memref.dynamic_sizes(rewriter, source)
-        buffer = rewriter.allocate(rewriter.types.of(op.result), sizes)
-        if source is not None:
-            rewriter.copy(source, buffer)
-        rewriter.replace_with_buffers(op, [buffer])
+        elif op.copy is None:
+            rewriter.replace_with_buffers(op, [rewriter.allocate(type, op.dynamic_sizes)])
+        else:
+            rewriter.replace_with_buffers(op, [rewriter.duplicate(rewriter.buffer(op.copy), type)])
 
 
 @bufferizable(ops.DeallocTensor)

@@ -178,10 +178,10 @@ class BufferRewriter(Rewriter):
 
     def replace_with_buffers(self, op: Op, values: Sequence[Value]) -> None:
         """Replaces an op, given a buffer for each tensor result and a value for each other."""
-        pairs = zip(op.results, values, strict=True)
-        self.replace(
-            op, [self.tensor(new, old.type) if is_tensor(old) and not is_tensor(new) else new for old, new in pairs]
-        )
+        # The last comes first, as in mlir-opt's output.
+        pairs = reversed([*zip(op.results, values, strict=True)])
+        seams = [self.tensor(new, old.type) if is_tensor(old) and not is_tensor(new) else new for old, new in pairs]
+        self.replace(op, seams[::-1])
 
     def retype(self, values: Iterable[Value]) -> None:
         """Turns results or block arguments that are tensors into buffers, for an op that stays."""
@@ -215,6 +215,12 @@ class BufferRewriter(Rewriter):
     def copy(self, source: Value, target: Value) -> None:
         self.insert(memref.Copy(source, target))
 
+    def duplicate(self, buffer: Value, type: Type) -> Value[MemRefType]:
+        """A new buffer of `type` with the same elements."""
+        copy = self.allocate_like(type, buffer)
+        self.copy(buffer, copy)
+        return copy
+
     def convert(self, buffer: Value, type: BaseMemRefType) -> Value[Any]:
         """The buffer under another type of its shape: a cast where that is always right, else a copy."""
         have = buffer.type.expect(BaseMemRefType)
@@ -229,9 +235,7 @@ class BufferRewriter(Rewriter):
         if isinstance(made, MemRefType) and made.layout_map().symbols:
             raise IRError(f"cannot allocate a '{type}' for a copy of the '{have}'", self.loc)
         explain_copy(self.context, self.loc, f"a '{have}' is copied, because a '{type}' is needed here")
-        copy = self.allocate_like(made, buffer)
-        self.copy(buffer, copy)
-        return self.convert(copy, type)
+        return self.convert(self.duplicate(buffer, made), type)
 
     def build_on_buffers(self, op: Op) -> Sequence[Value]:
         """Inserts a new op on tensors and rewrites it in place, unless its dialect is filtered out; gives its results.

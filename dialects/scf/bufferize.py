@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from pyopt.dialects import scf
-from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes
+from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes, explain_copy
 from pyopt.dialects.bufferization.interface import (
     Bufferizable,
     Carried,
@@ -98,3 +98,19 @@ class Forall(Bufferizable[scf.Forall]):
 class InParallel(Bufferizable[scf.InParallel]):
     def repetition(self) -> Repetition:
         return "once"
+
+
+@bufferizable(scf.Parallel, scf.Reduce, scf.ReduceReturn)
+class Reducing(Bufferizable[Op]):
+    """Tensors are combined in no fixed order, so each one that enters a reduction gets a buffer of its own."""
+
+    def contents(self, value: Value) -> Contents:
+        return "writable" if value.op else "read-only"
+
+    def rewrite(self, rewriter: BufferRewriter) -> None:
+        op = self.op
+        for at in self.context.uses(op):
+            tensor = op.operands[at]
+            explain_copy(self.context, op.loc, f"operand #{at} of '{op.name}' is copied: it enters a reduction")
+            op.set_operand(at, rewriter.duplicate(rewriter.buffer(tensor), rewriter.types.new(tensor.type)))
+        rewriter.retype([*op.results, *(arg for region in op.regions for arg in region.args)])

@@ -118,6 +118,10 @@ class ExpandShape(_View[tensor.ExpandShape]):
 
     def view(self, rewriter: BufferRewriter, viewed: Value, type: BaseMemRefType) -> Value:
         op = self.op
+        if not op.reassociation and not op.result.type.is_static:
+            # A buffer of rank 0 expands only to static ones.
+            ones = rewriter(memref.ExpandShape.of(viewed, (), [1] * op.result.type.rank))
+            return rewriter(memref.Cast(ones, result=type))
         return rewriter(memref.ExpandShape(viewed, op.output_shape, reassociation=op.reassociation, result=type))
 
 

@@ -139,8 +139,10 @@ class Analysis:
             return in_one_terminator or flow.lies_in_slice_replaced_by(write.value, read.op)
         subset = flow.subsets.get(write.op)
         # Putting a slice back where it lies changes nothing.
-        if subset and subset.part is read.value and flow.is_slice_replaced_by(flow.root[read.value], write.op):
-            return True
+        if subset and subset.part is read.value:
+            is_all = read.value is write.value and subset.slice.has_unit_strides
+            if is_all or flow.is_slice_replaced_by(flow.root[read.value], write.op):
+                return True
         if claim.kind == "live" or read.op is not write.op:
             return False
         model = flow.context.model(write.op)

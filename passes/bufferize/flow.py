@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from pyopt.dialects.bufferization.interface import Carried, Contents, Context, Subset, Use
@@ -47,6 +47,8 @@ class Flow:
         # Since when its elements may have been as they are.
         self.written_at: dict[Value, int] = {}
         self.undefined: set[Value] = set()
+        # Equal slices of one tensor are one view, which the first of them stands for.
+        self._first_slices: dict[Hashable, Value] = {}
         for value in timeline.tensors:
             self._trace(value)
 
@@ -107,8 +109,11 @@ class Flow:
         if not sources or len(known) < len(sources):
             return
         subset = self.subsets.get(value.op) if value.op else None
-        self.home[value] = value if subset and subset.part is value else _agreed(map(self.home.__getitem__, known))
-        if self.is_whole(value, self.root.get):
+        self.home[value] = _agreed(map(self.home.__getitem__, known))
+        if subset and subset.part is value:
+            key = (known[0], value.type, *map(tuple, subset.slice.folded()))
+            self.root[value] = self.home[value] = self._first_slices.setdefault(key, value)
+        elif self.is_whole(value, self.root.get):
             self.root[value] = _agreed(map(self.root.__getitem__, known)) or value
         if self.undefined.issuperset(known) and not any(self.uses[each].writes or self._adds(each) for each in sources):
             self.undefined.add(value)
