@@ -81,9 +81,8 @@ def is_legal(applied: Applied) -> bool:
 
 def plain_value(applied: Applied) -> Mixed | None:
     """The number or the operand that a map's only result is."""
-    map, operands = applied
-    if len(map.results) == 1 and isinstance(leaf := map.results[0], AffineVariable):
-        return operands[leaf.position + map.dims * leaf.is_symbolic]
+    if len(applied.map.results) == 1 and isinstance(leaf := applied.map.results[0], AffineVariable):
+        return applied.operand(leaf)
     return applied.constant
 
 

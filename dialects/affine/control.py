@@ -258,6 +258,12 @@ class If(RegionBranch, RecursiveEffects, name="affine.if"):
         otherwise = _new_body((), not types) if with_else or types else Region()
         return cls.create(operands, types, {"condition": condition}, (_new_body((), not types), otherwise))
 
+    @property
+    def constraints(self) -> Applied:
+        """The set's expressions, as a map."""
+        condition = self.condition
+        return Applied(AffineMap(condition.dims, condition.symbols, condition.constraints), self.operands)
+
     def edges(self) -> Sequence[Edge]:
         entries = [Edge(self, 0, each, (), 0) for each in self.regions if each.blocks]
         skip = [] if self.else_region.blocks else [Edge(self, 0, None, self.results, 0)]
@@ -321,7 +327,7 @@ def _parse_bounds(p: Parser, keyword: str) -> list[Applied]:
 
 
 def _bounds_text(p: Printer, bounds: Sequence[Applied], keyword: str) -> str:
-    groups = [inline_texts(p, *bound) for bound in bounds]
+    groups = [inline_texts(p, bound) for bound in bounds]
     return ", ".join(texts[0] if len(texts) == 1 else f"{keyword}({', '.join(texts)})" for texts in groups)
 
 

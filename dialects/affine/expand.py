@@ -13,7 +13,7 @@ def expand(b: Builder, applied: Applied) -> list[Value]:
 
     def value_of(expr: AffineExpr) -> Value:
         if isinstance(expr, AffineVariable):
-            return applied.operands[expr.position + applied.map.dims * expr.is_symbolic]
+            return applied.operand(expr)
         if not isinstance(expr, AffineBinary):
             return b(arith.Constant.of(expr.constant or 0))
         if expr.kind not in ("+", "*") and expr.right.constant is not None:

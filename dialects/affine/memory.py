@@ -40,7 +40,7 @@ _Vector = AnyVector.where("vector of any type values", lambda type: type.rank)
 
 
 def _subscripted(p: Printer, memref: Value, subscripts: Applied) -> str:
-    return f"{p.value(memref)}[{', '.join(inline_texts(p, *subscripts))}]"
+    return f"{p.value(memref)}[{', '.join(inline_texts(p, subscripts))}]"
 
 
 def _parse_memref(p: Parser, name: OperandRef) -> Value:
@@ -53,6 +53,11 @@ class AccessOp(Op):
     memref = Operand(RankedMemRef)
     indices = Operands(index)
     map = Attr(AFFINE_MAP)
+
+    @property
+    def leading_operands(self) -> list[Value]:
+        """Those before the indices: any stored value, and the buffer."""
+        return self.operands[: len(self.operands) - len(self.indices)]
 
     @property
     def subscripts(self) -> Applied:

@@ -43,6 +43,9 @@ class Applied(NamedTuple):
         """The value of a map that is one number."""
         return self.map.results[0].constant if len(self.map.results) == 1 else None
 
+    def operand(self, leaf: AffineVariable) -> Value:
+        return self.operands[leaf.position + self.map.dims * leaf.is_symbolic]
+
 
 class AffineLoop(Op):
     """The induction variables of such a loop are valid dimensions."""
@@ -235,12 +238,11 @@ def parse_inline_map(p: Parser, brackets: str = "[]") -> Applied:
     return reader.applied(p.parse_list(brackets[0], brackets[1], reader.expression))
 
 
-def inline_texts(p: Printer, map: AffineMap, operands: Sequence[Value]) -> list[str]:
+def inline_texts(p: Printer, applied: Applied) -> list[str]:
     """Each result, with operands in place of the dimensions and symbols."""
 
     def name(leaf: AffineVariable) -> str:
-        if leaf.is_symbolic:
-            return f"symbol({p.value(operands[map.dims + leaf.position])})"
-        return p.value(operands[leaf.position])
+        text = p.value(applied.operand(leaf))
+        return f"symbol({text})" if leaf.is_symbolic else text
 
-    return [expr.format(name) for expr in map.results]
+    return [expr.format(name) for expr in applied.map.results]

@@ -45,5 +45,5 @@ def compose_subscripts(op: AccessOp, rewriter: Rewriter) -> bool:
     subscripts = simplest(op.subscripts)
     if subscripts is None:
         return False
-    operands = [*op.operands[: len(op.operands) - len(op.indices)], *subscripts.operands]
+    operands = [*op.leading_operands, *subscripts.operands]
     return rewriter.replace(op, op.create(operands, op.result_types, {**op.attrs, "map": subscripts.map}))

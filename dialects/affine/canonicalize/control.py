@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyopt.dialects.affine import Applied, Apply, For, If, Parallel
 from pyopt.dialects.affine.canonicalize.counters import Counters
 from pyopt.dialects.affine.compose import canonical, composed
-from pyopt.ir import AffineMap, IntegerSet
+from pyopt.ir import IntegerSet
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
 
@@ -57,8 +57,7 @@ def compose_parallel_bounds(op: Parallel) -> Folded:
 @fold(If)
 def compose_condition(op: If) -> Folded:
     """The applies behind the operands are merged into the set."""
-    old = op.condition
-    applied = Applied(AffineMap(old.dims, old.symbols, old.constraints), op.operands)
+    old, applied = op.condition, op.constraints
     map, operands = canonical(composed(applied) if any(value.defined_by(Apply) for value in op.operands) else applied)
     if map is applied.map and [*operands] == op.operands:
         return None
