@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects import affine, arith, linalg, tensor
+from pyopt.dialects import affine, arith, cf, linalg, tensor
 from pyopt.dialects.affine.compose import apply
 from pyopt.ir import (
     AffineMap,
@@ -40,7 +40,8 @@ class FuseElementwiseOps(Pass, name="linalg-fuse-elementwise-ops"):
     """Merges each parallel `linalg.generic` on tensors into the only generic that reads its result.
 
     Fills and splat constants become scalars in the body, a reshape next to a structured op becomes more loops, and
-    constants are transposed. An op whose body may touch memory or make a call is not merged into another.
+    constants are transposed. An op whose body may touch memory or make a call is not merged into another; one that
+    makes assertions is, and stays behind for those alone.
     """
 
     example = """
@@ -84,8 +85,20 @@ def fuse_producer(op: linalg.Generic, rewriter: Rewriter) -> bool:
     """generic(g, generic(f, x)) -> generic(g . f, x)"""
     for position, value in enumerate(op.inputs):
         producer = value.defined_by(linalg.Generic)
-        if producer is not None and _can_fuse(producer, op) and _fuse(producer, op, position, rewriter):
-            return True
+        if producer is None or not _can_fuse(producer, op):
+            continue
+        if is_effect_free(producer):
+            if _fuse(producer, value.index, op, position, rewriter):
+                return True
+            continue
+        # The producer stays to make its assertions, which then need not be made again.
+        copy = producer.clone()
+        for assertion in copy.find(cf.Assert):
+            assertion.erase()
+        op.block.insert(copy, op)
+        if _fuse(copy, value.index, op, position, rewriter):
+            return rewriter.modified(producer)
+        copy.erase()
     return False
 
 
@@ -96,7 +109,7 @@ def _can_fuse(producer: linalg.Generic, consumer: linalg.Generic) -> bool:
         and producer.is_all_parallel
         and len(producer.operands) + len(consumer.operands) <= _MOST_OPERANDS
         and len(producer.body.block.ops) <= _LARGEST_BODY
-        and is_effect_free(producer)
+        and all(is_effect_free(op) or isinstance(op, cf.Assert) for op in producer.body.block.ops)
     )
 
 
@@ -110,10 +123,11 @@ def _composed(accesses: Sequence[Access], loops: AffineMap) -> list[Access] | No
     return composed
 
 
-def _fuse(producer: linalg.Generic, consumer: linalg.Generic, position: int, rewriter: Rewriter) -> bool:
+def _fuse(producer: linalg.Generic, result: int, consumer: linalg.Generic, position: int, rewriter: Rewriter) -> bool:
+    """Replaces both ops by one, in which the consumer's input at `position` is computed as that result is."""
     inputs, outputs = accesses_of(consumer)
     fused, (producer_inputs, producer_outputs) = inputs.pop(position), accesses_of(producer)
-    written = producer_outputs[fused.value.index].map
+    written = producer_outputs[result].map
     inverse = written.inverse() if written.is_permutation else None
     if inverse is None:
         return False
@@ -143,7 +157,7 @@ def _fuse(producer: linalg.Generic, consumer: linalg.Generic, position: int, rew
     block.erase_args(range(len(producer.operands)))
     _remap_indices(new, loops, rewriter)
     produced = block.terminator.operands
-    rewriter.replace_uses(fused.arg, produced[fused.value.index])
+    rewriter.replace_uses(fused.arg, produced[result])
     _append_body(block, consumer.body.block, [produced[writes.index(each)] for each in kept], rewriter)
     rewriter.replace(consumer, new.results[len(kept) :])
     return rewriter.erase(producer)
@@ -185,7 +199,7 @@ def read_fill_as_scalar(op: linalg.Generic, rewriter: Rewriter) -> bool:
 def read_splat_as_scalar(op: linalg.Generic, rewriter: Rewriter) -> bool:
     """An input that is a number or a splat constant becomes a scalar constant in the body."""
     inputs, outputs = accesses_of(op)
-    for access in inputs if op.results else ():
+    for access in inputs if op.is_on_tensors else ():
         number = uniform_number(constant_of(access.value))
         type = access.arg.type
         if number is None or number.type is not type or (isinstance(type, IntegerType) and type.sign):

@@ -12,7 +12,6 @@ from pyopt.dialects.tensor import (
     cast_to,
     concatenated_type,
     merged_shape,
-    preserves_static_sizes,
 )
 from pyopt.ir import DestinationStyle, IRError, Loop, Op, Size, TensorType, Type, Value, compatible_types, verify
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
@@ -109,6 +108,7 @@ def refine_concat(op: Concat, rewriter: Rewriter) -> bool:
     if inputs != op.operands:
         op.set_operands(inputs)
         return rewriter.modified(op)
-    if inferred is op.result.type or not preserves_static_sizes(op.result.type, inferred):
+    type = op.result.type
+    if merged_shape(type.shape, inferred.shape) == type.shape:
         return False
-    return replace_and_cast(op, rewriter, Concat(inputs, dim=op.dim, result=inferred))
+    return replace_and_cast(op, rewriter, Concat(inputs, dim=op.dim, result=type.replace(shape=inferred.shape)))

@@ -37,7 +37,7 @@ def extract_of_constant(op: Extract) -> Folded:
     if position is None:
         return uniform_number(constant)
     if isinstance(constant, SparseAttr) and isinstance(constant.values, DenseAttr):
-        listed, indices = [*map(list, constant.coordinates())], [*map(constant_int, op.indices)]
+        listed, indices = [*map(list, constant.coordinates())], [constant_int(at) or 0 for at in op.indices]
         return constant.values.element(listed.index(indices)) if indices in listed else number_attr(0, op.result.type)
     return constant.element(position) if isinstance(constant, DenseAttr) else None
 
