@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Collection, Mapping
+from typing import ClassVar, Self
 
 from pyopt.dialects.linalg import bodies
 from pyopt.dialects.linalg.bodies import BINARY_FUNCTIONS, UNARY_FUNCTIONS, BodyBuilder, BodyRule
@@ -20,7 +20,6 @@ from pyopt.ir import (
     Op,
     OptionalAttr,
     Region,
-    Type,
     Value,
     dialect,
     i64,
@@ -147,19 +146,6 @@ class LayoutOp(NamedOp):
 
     layout: ClassVar[str]
 
-    @classmethod
-    def create(
-        cls,
-        operands: Iterable[Value] = (),
-        result_types: Sequence[Type] = (),
-        attrs: dict[str, Attribute] | None = None,
-        *rest: Any,
-        **named: Any,
-    ) -> Self:
-        op = super().create(operands, result_types, attrs, *rest, **named)
-        op.attrs.pop(_CACHED_MAPS, None)
-        return op
-
     @property
     def iterator_types(self) -> tuple[IteratorType, ...]:
         return layout_iterators(self.layout)
@@ -170,6 +156,9 @@ class LayoutOp(NamedOp):
 
     def implied_attrs(self) -> Mapping[str, Attribute]:
         return {_CACHED_MAPS: INDEXING_MAPS.wrap(self.indexing_maps)}
+
+    def drop_implied_attrs(self) -> None:
+        self.attrs.pop(_CACHED_MAPS, None)
 
 
 class ContractionOp(Op):

@@ -65,7 +65,7 @@ class _Primitive(Structured):
         return op
 
     def print(self, p: Printer) -> str:
-        listed = f" {self.list_name} = {DENSE_I64S.text(p, self.attrs[self.list_name])} " if self.list_name else ""
+        listed = f" {self.list_name} = {list(getattr(self, self.list_name))} " if self.list_name else ""
         return f"{ins_outs_text(p, self)}{listed}{p.attr_dict(self, (self.list_name,))}"
 
 

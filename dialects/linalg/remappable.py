@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Collection, Mapping
+from typing import ClassVar
 
 from pyopt.dialects.linalg import bodies
 from pyopt.dialects.linalg.bodies import FUNCTION_ARITIES, BodyBuilder
@@ -11,7 +11,7 @@ from pyopt.dialects.linalg.generic import INDEXING_MAPS
 from pyopt.dialects.linalg.layouts import layout_iterators, layout_maps
 from pyopt.dialects.linalg.named import CastingOp, ContractionOp, NamedOp
 from pyopt.dialects.linalg.structured import PARALLEL, REDUCTION, IteratorType
-from pyopt.ir import AffineMap, ArrayAttr, Attr, Attribute, Block, Enum, OptionalAttr, Type, Value
+from pyopt.ir import AffineMap, ArrayAttr, Attr, Attribute, Block, Enum, OptionalAttr, Value
 from pyopt.syntax import Parser, Printer
 
 ELEMENTWISE_KIND = Enum("linalg.elementwise_kind", FUNCTION_ARITIES)
@@ -21,20 +21,6 @@ class RemappableOp(NamedOp):
     """Stores its indexing maps only where they are not the usual ones."""
 
     maps = OptionalAttr(INDEXING_MAPS, "indexing_maps")
-
-    @classmethod
-    def create(
-        cls,
-        operands: Iterable[Value] = (),
-        result_types: Sequence[Type] = (),
-        attrs: dict[str, Attribute] | None = None,
-        *rest: Any,
-        **named: Any,
-    ) -> Self:
-        op = super().create(operands, result_types, attrs, *rest, **named)
-        if op.operands and op.attrs.get("indexing_maps") is INDEXING_MAPS.wrap(op.usual_maps):
-            op.maps = None
-        return op
 
     @property
     def usual_maps(self) -> tuple[AffineMap, ...]:
@@ -47,6 +33,10 @@ class RemappableOp(NamedOp):
 
     def implied_attrs(self) -> Mapping[str, Attribute]:
         return {"indexing_maps": INDEXING_MAPS.wrap(self.indexing_maps)}
+
+    def drop_implied_attrs(self) -> None:
+        if self.operands and self.attrs.get("indexing_maps") is INDEXING_MAPS.wrap(self.usual_maps):
+            self.maps = None
 
     @classmethod
     def parse_prefix(cls, p: Parser) -> dict[str, Attribute]:

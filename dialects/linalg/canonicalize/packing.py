@@ -6,8 +6,9 @@ from pyopt.dialects import tensor
 from pyopt.dialects.linalg import Pack, RelayoutOp, Unpack
 from pyopt.dialects.linalg.canonicalize.shapes import cast_all, retype
 from pyopt.dialects.tensor.canonicalize.casts import before_cast
-from pyopt.ir import DenseAttr, DestinationStyle, IRError, constant_of, uniform_number, verify
+from pyopt.ir import DenseAttr, DestinationStyle, constant_of, uniform_number
 from pyopt.ir.slices import same_mixed
+from pyopt.ir.verifier import has_valid_types
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
 
@@ -106,9 +107,7 @@ def take_tiles_before_casts(op: RelayoutOp, rewriter: Rewriter) -> bool:
     new = op.create([source, dest, *op.operands[2:]], [dest.type], op.attrs.copy())
     shown = new.packed_type.shape[new.plain_type.rank :]
     new.inner_tiles = [tile if size is None else size for tile, size in zip(op.inner_tiles, shown, strict=True)]
-    try:
-        verify(new)
-    except IRError:
+    if not has_valid_types(new) or (isinstance(new, Pack) and new.padding_value is None and new.has_partial_tiles):
         new.erase()
         return False
     return rewriter.replace(op, tensor.cast_to(rewriter, rewriter(new), op.result.type))

@@ -7,21 +7,15 @@ from collections.abc import Sequence
 from pyopt.dialects import tensor
 from pyopt.dialects.linalg import InsOutsOp, Softmax, Structured, indexed_shape
 from pyopt.dialects.tensor.canonicalize.casts import before_cast
-from pyopt.ir import DestinationStyle, IRError, MemRefType, TensorType, Type, Value
+from pyopt.ir import DestinationStyle, MemRefType, TensorType, Type, Value
+from pyopt.ir.verifier import has_valid_types
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
 
 def accepts(op: DestinationStyle, types: Sequence[Type]) -> bool:
     """Whether the op would be valid on these types. Sizes that disagree are undefined, but invalid once they show."""
     results = [types[at] for at in op.init_positions()][: len(op.results)]
-    try:
-        twin = op.create([Value(type) for type in types], results, op.attrs)
-        for base in reversed(type(op).__mro__):
-            if "verify_types" in vars(base):
-                vars(base)["verify_types"](twin)
-    except IRError:
-        return False
-    return True
+    return has_valid_types(op.create([Value(type) for type in types], results, op.attrs))
 
 
 def retype(op: DestinationStyle, rewriter: Rewriter, operands: Sequence[Value]) -> list[Value]:

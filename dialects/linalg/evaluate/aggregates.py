@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyopt.dialects.linalg import Pack, RelayoutOp, Softmax, Unpack, inverse_permutation
+from pyopt.dialects.linalg.evaluate.boxes import as_index
 from pyopt.execute import Array, CannotRun, Machine, MemRef, UndefinedBehaviour, evaluate, fit_array
 from pyopt.execute.values import Data
 from pyopt.ir import FloatType, f32, f64
@@ -58,7 +59,7 @@ class _Tiling:
                 f"in the shape {list(plain)} give {expected}"
             )
         self.padded = [count * tiles.get(dim, 1) for dim, count in enumerate(outer)]
-        self.window = (*map(slice, plain), ...)
+        self.window = as_index(map(slice, plain))
         axes = [(dim, in_tile) for dim in range(len(plain)) for in_tile in range(1 + (dim in tiles))]
         self.split = [tiles[dim] if in_tile else outer[dim] for dim, in_tile in axes]
         # The dimension of `split` behind each packed one.

@@ -18,6 +18,11 @@ Box = tuple[range, ...]
 MAX_POINTS = 1 << 19
 
 
+def as_index(entries: Iterable[Data | slice | None]) -> tuple[Any, ...]:
+    """A numpy index that gives an array even of rank 0, where a plain tuple would give a scalar."""
+    return (*entries, ...)
+
+
 def point_count(box: Box, loops: Iterable[int] | None = None) -> int:
     return math.prod(map(len, box) if loops is None else [len(box[loop]) for loop in loops])
 
@@ -62,16 +67,16 @@ def subscripts(map: AffineMap, box: Box, shape: tuple[int, ...]) -> tuple[Data, 
 def _view(data: Data, map: AffineMap, box: Box) -> Data:
     """For a projected permutation."""
     loops = [loop for loop in map.positions if loop is not None]
-    window: list[Any] = [slice(box[loop].start, box[loop].stop) for loop in loops]
+    window = [slice(box[loop].start, box[loop].stop) for loop in loops]
     spread = [slice(None) if loop in loops else None for loop in range(len(box))]
-    return data[(*window, ...)].transpose(sorted(range(len(loops)), key=loops.__getitem__))[(*spread, ...)]
+    return data[as_index(window)].transpose(sorted(range(len(loops)), key=loops.__getitem__))[as_index(spread)]
 
 
 def take(array: Array, map: AffineMap, box: Box) -> Array:
     if map.is_projected_permutation():
         return array.map(lambda data: _view(data, map, box))
     indices = subscripts(map, box, array.shape)
-    return array.map(lambda data: data[(*indices, ...)])
+    return array.map(lambda data: data[as_index(indices)])
 
 
 class Output:
@@ -89,7 +94,7 @@ class Output:
             if self._map.is_projected_permutation():
                 _view(target, self._map, box)[...] = source
             else:
-                target[(*subscripts(self._map, box, target.shape), ...)] = source
+                target[as_index(subscripts(self._map, box, target.shape))] = source
 
     def finish(self) -> Array:
         return self._array.map(np.asarray)

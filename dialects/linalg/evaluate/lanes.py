@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyopt.dialects.linalg import Index, Structured
-from pyopt.dialects.linalg.evaluate.boxes import Box, counter
+from pyopt.dialects.linalg.evaluate.boxes import Box, as_index, counter
 from pyopt.execute import Array, Kernel, Machine, MemRef, as_array, check_indices, evaluate, kernel_of
 from pyopt.ir import IRError, Op, ShapedType, Value, i1, index
 
@@ -25,7 +25,7 @@ def _look_up(op: Op, machine: Machine, table: Array | MemRef, *lanes: Any) -> Se
             check_indices([int(each.flat[at]) for each in indices], shape)
     if isinstance(table, MemRef):
         return [table.gather(np.asarray(table.positions_of(indices)))]
-    return [table.map(lambda data: data[(*indices, ...)])]
+    return [table.map(lambda data: data[as_index(indices)])]
 
 
 def _assert_all(op: Op, machine: Machine, condition: Any) -> Sequence[Array]:

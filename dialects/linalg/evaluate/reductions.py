@@ -17,7 +17,7 @@ from pyopt.ir.meaning import meaning_of
 
 # A float contraction up to this size is summed in the order of its loops.
 EXACT_POINTS = 1 << 24
-_MAX_FACTOR_POINTS = 1 << 24
+MAX_FACTOR_POINTS = 1 << 24
 # The order of the terms does not matter to these.
 _ASSOCIATIVE = {
     f"arith.{name}"
@@ -100,7 +100,7 @@ def varying_loops(op: Structured) -> dict[Value, frozenset[int]]:
 def widest_loop(box: Box, extents: Sequence[frozenset[int]]) -> int | None:
     """The loop to halve, while a value that varies along one of `extents` would take too much memory."""
     largest = max(extents, key=lambda loops: point_count(box, loops))
-    return max(largest, key=lambda loop: len(box[loop])) if point_count(box, largest) > _MAX_FACTOR_POINTS else None
+    return max(largest, key=lambda loop: len(box[loop])) if point_count(box, largest) > MAX_FACTOR_POINTS else None
 
 
 def sum_of_products(left: Array, right: Array, box: Box, loops: Sequence[int], element: Type) -> Array:
