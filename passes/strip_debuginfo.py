@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+from pyopt.ir import BlockArgument, Op
+from pyopt.ir.locations import UNKNOWN
+from pyopt.pipeline import Pass
+
+
+class StripDebugInfo(Pass, name="strip-debuginfo"):
+    """Makes the location of every op and block argument unknown."""
+
+    example = """
+        func.func @f(%x: i32 loc("model.py":3:9)) -> i32 {
+          return %x : i32 loc("model.py":4:5)
+        }
+    """
+
+    def run(self, op: Op) -> None:
+        for each in op.walk():
+            each.loc = UNKNOWN
+            for argument in (arg for region in each.regions for block in region.blocks for arg in block.args):
+                assert isinstance(argument, BlockArgument)
+                argument.loc = UNKNOWN
