@@ -35,6 +35,15 @@ class CommonSubexpressionElimination(Pass, name="cse"):
                 each.erase()
 
 
+def _table_for(op: Op, known: dict[Hashable, Op], reads: dict[Hashable, Op]) -> dict[Hashable, Op] | None:
+    """Where an equal op would be recorded, if this one may be reused at all. A write makes earlier reads stale."""
+    effects = op.effects()
+    kinds = {"write"} if effects is None else {effect.kind for effect in effects}
+    if "write" in kinds or "free" in kinds:
+        reads.clear()
+    return reads if kinds == {"read"} else None if kinds else known
+
+
 class _Eliminator:
     def __init__(self) -> None:
         self.redundant: list[Op] = []
@@ -55,28 +64,32 @@ class _Eliminator:
 
     def _simplify_block(self, block: Block, known: dict[Hashable, Op], is_graph: bool) -> None:
         reads: dict[Hashable, Op] = {}
-        for op in block.ops:
-            self._visited += 1
-            visited = self._visited
-            if is_dead(op):
+        ops = block.ops
+        self._visited += len(ops)
+        for op in ops:
+            if not (op.results and op.results[0].users) and is_dead(op):
                 self.redundant.append(op)
                 continue
+            visited = self._visited
             for region in op.regions:
                 self.simplify_region(region, {} if op.is_isolated or not op.is_registered else known)
-            effects = () if op.is_pure else op.effects()
-            if effects is None or any(effect.kind in ("write", "free") for effect in effects):
-                reads.clear()
-                continue
-            comparable = op.results and not op.is_terminator and self._visited - visited <= _LARGEST_COMPARED
-            if comparable and all(effect.kind == "read" for effect in effects):
-                self._merge(op, (reads if effects else known).setdefault(equivalence_key(op), op), is_graph)
+            table = known if op.is_pure else _table_for(op, known, reads)
+            if (
+                table is not None
+                and op.results
+                and not op.is_terminator
+                and self._visited - visited <= _LARGEST_COMPARED
+            ):
+                earlier = table.setdefault(equivalence_key(op), op)
+                if earlier is not op:
+                    self._merge(op, earlier, is_graph)
 
     def _merge(self, op: Op, earlier: Op, is_graph: bool) -> None:
         # In a graph, a user above the op already has its operands in its key.
         users_above = is_graph and any(
             user.parent is op.parent and user.is_before(op) for each in op.results for user in each.users
         )
-        if earlier is not op and not users_above:
+        if not users_above:
             for old, new in zip(op.results, earlier.results, strict=True):
                 old.replace_uses(new)
             self.redundant.append(op)

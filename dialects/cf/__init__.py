@@ -21,6 +21,7 @@ from pyopt.ir import (
     Operands,
     OptionalAttr,
     Pure,
+    Selecting,
     Successor,
     Successors,
     Value,
@@ -55,7 +56,7 @@ class Br(Branch, Pure, name="cf.br"):
         self.set_operands(values)
 
 
-class CondBr(Branch, Pure, name="cf.cond_br"):
+class CondBr(Branch, Selecting, Pure, name="cf.cond_br"):
     """Goes to the first block if the condition is true, and else to the second."""
 
     condition = Operand(i1)
@@ -94,7 +95,7 @@ class _CountsCases(Op):
         self.check(len(self.successors) == cases + 1, "number of case values should match number of case destinations")
 
 
-class Switch(Branch, Pure, _CountsCases, name="cf.switch"):
+class Switch(Branch, Selecting, Pure, _CountsCases, name="cf.switch"):
     """Goes to the block of the case that equals `flag`, or else to the default one."""
 
     flag = Operand(AnyInteger)
@@ -122,6 +123,9 @@ class Switch(Branch, Pure, _CountsCases, name="cf.switch"):
     def cases(self) -> list[int]:
         """The value of each case; successor 0 is the default, and the cases follow."""
         return self.case_values.values() if self.case_values else []
+
+    def selected(self, number: int) -> int:
+        return self.cases.index(number) + 1 if number in self.cases else 0
 
     def _case_span(self, at: int) -> slice:
         ends = [0, *accumulate(self.case_sizes)]

@@ -67,16 +67,19 @@ def _while(op: scf.While, t: Translator) -> None:
     t.assign(op.results, passed)
 
 
-def _grid(machine: Machine, *bounds: Sequence[int]) -> Iterator[tuple[int, ...]]:
+def grid(machine: Machine, *bounds: Sequence[int]) -> Iterator[tuple[int, ...]]:
     ranges = [counted(machine, *each) for each in zip(*bounds, strict=True)]
     machine.spend(math.prod(map(len, ranges)))
     return product(*ranges)
 
 
+_grid = grid
+
+
 def _grid_loop(op: scf.Parallel | scf.Forall, t: Translator) -> str:
     bounds: list[Sequence[Mixed]] = [op.lower, op.upper, op.steps]
     lists = ", ".join(f"({t.mixed(each)})" for each in bounds)
-    return f"for [{t.names(op.induction_variables)}] in {t.constant(_grid)}(machine, {lists})"
+    return f"for [{t.names(op.induction_variables)}] in {t.constant(grid)}(machine, {lists})"
 
 
 @translate(scf.Parallel)

@@ -25,6 +25,7 @@ from pyopt.ir import (
     RegionBranch,
     Results,
     ReturnLike,
+    Selecting,
     SignlessIntegerOrIndex,
     Terminator,
     Type,
@@ -153,7 +154,7 @@ class _Choice(RegionBranch, RecursiveEffects):
             self.check(not region.blocks or not region.args, f"region #{at} should have no arguments")
 
 
-class If(_Choice, name="scf.if"):
+class If(_Choice, Selecting, name="scf.if"):
     """Runs one region or the other. With no results, the second may be empty."""
 
     condition = Operand(i1)
@@ -197,7 +198,7 @@ class IndexSwitchCases(Directive):
         )
 
 
-class IndexSwitch(_Choice, name="scf.index_switch"):
+class IndexSwitch(_Choice, Selecting, name="scf.index_switch"):
     """Runs the region of the case that equals `selector`, or else the default one."""
 
     selector = Operand(index)
@@ -211,6 +212,9 @@ class IndexSwitch(_Choice, name="scf.index_switch"):
 
     def can_speculate(self) -> bool:
         return False
+
+    def selected(self, number: int) -> int:
+        return self.cases.index(number) + 1 if number in self.cases else 0
 
     def verify(self) -> None:
         regions, cases = len(self.case_regions), len(self.cases)
@@ -240,7 +244,7 @@ class ExecuteRegion(_Choice, name="scf.execute_region"):
         self.check(self.body.blocks, "region needs to have at least one block")
 
 
-class Condition(Terminator, Pure, name="scf.condition"):
+class Condition(Terminator, Selecting, Pure, name="scf.condition"):
     """Passes values to the body of a while loop if the condition holds, and else to its results."""
 
     condition = Operand(i1)

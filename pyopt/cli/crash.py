@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -93,6 +94,7 @@ def run_and_exit(command: click.Command) -> NoReturn:
 
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a closed pipe ends the run quietly, as it does other filters
+    gc.disable()  # for good, or it would go over everything once when the run ends
     code = run_command(command, sys.argv[1:])
     sys.stdout.flush()
     sys.stderr.flush()

@@ -93,7 +93,7 @@ from pyopt.ir.fields import (
     Successors,
 )
 from pyopt.ir.functions import CallLike, FunctionLike
-from pyopt.ir.interfaces import Branch, DestinationStyle, Edge, Loop, RegionBranch, ViewLike
+from pyopt.ir.interfaces import Branch, DestinationStyle, Edge, Loop, RegionBranch, Selecting, ViewLike
 from pyopt.ir.layouts import MemRefLayout, Size, StridedLayout, Strides
 from pyopt.ir.locations import Location
 from pyopt.ir.registry import dialect
@@ -263,6 +263,7 @@ __all__ = [
     "Result",
     "Results",
     "ReturnLike",
+    "Selecting",
     "ShapedType",
     "SignlessInteger",
     "SignlessIntegerOrIndex",

@@ -13,12 +13,16 @@ from pyopt.ir.traits import constant_of
 from pyopt.ir.types import NumberType
 from pyopt.ir.values import Value
 
+_NUMBERS = (IntegerAttr, FloatAttr)
+
 
 def uniform_number(attr: Attribute | None) -> IntegerAttr | FloatAttr | None:
     """A scalar constant itself, or the element of a splat."""
+    if attr is None or isinstance(attr, _NUMBERS):
+        return attr
     if isinstance(attr, DenseAttr):
         return attr.element() if attr.is_splat and isinstance(attr.type.element, NumberType) else None
-    return attr if isinstance(attr, IntegerAttr | FloatAttr) else None
+    return None
 
 
 def constant_int(value: Mixed | None) -> int | None:

@@ -160,6 +160,9 @@ class Op:
         """Attributes that the op derives instead of storing, and that the generic form spells out."""
         return {}
 
+    def drop_implied_attrs(self) -> None:
+        """Forgets those that the generic form has just spelled out. The op has not been verified yet."""
+
     def verify_types(self) -> None:
         """Checks that look at nothing but types and attributes, so that equal ops are checked once.
 

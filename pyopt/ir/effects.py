@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 EffectKind = Literal["read", "write", "allocate", "free"]
 
 
+_LASTING = {"write", "free"}
+
+
 class Effect(NamedTuple):
     """An effect on the buffer `value`, or with None, on something unknown."""
 
@@ -31,9 +34,13 @@ def is_removable(op: Op) -> bool:
         return False
     if op.is_pure:
         return True
+    if op.spec.certain_effects & _LASTING:
+        return False
     effects = op.effects()
     if effects is None:
         return False
+    if all(effect.kind == "read" for effect in effects):
+        return True
     own = {value for kind, value in effects if kind == "allocate" and value is not None and value.op is not None}
     own = {value for value in own if value.op is op or op.contains(value)}
     return all(kind == "read" or value in own for kind, value in effects)

@@ -17,10 +17,17 @@ def outline(op: Op) -> tuple[Any, ...]:
     return type(op), stated or None, properties, len(op.regions), *[result.type for result in op.results]
 
 
-def equivalence_key(op: Op) -> tuple[Hashable, ...]:
+def equivalence_key(op: Op) -> tuple[Any, ...]:
     """Equal exactly for ops that are the same, down through their regions, but for locations."""
     if op.regions:
         return _nested_key(op)
+    is_plain = not op.attrs or op.attrs.items() <= op.spec.defaults.items()
+    if is_plain and len(op.operands) == 2 and len(op.results) == 1 and op.is_pure:  # most ops
+        left, right = op.operands
+        is_swapped = id(left) > id(right) and isinstance(op, Commutative)
+        return (
+            (type(op), op.results[0].type, right, left) if is_swapped else (type(op), op.results[0].type, left, right)
+        )
     return outline(op), frozenset(op.operands) if _commutes(op) else tuple(op.operands), *op.successors
 
 

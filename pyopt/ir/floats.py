@@ -56,6 +56,8 @@ class FloatFormat(NamedTuple):
 
     def decode(self, bits: int) -> float:
         """The value of a bit pattern: exact, except for formats wider than f64."""
+        if self.mantissa_bits == 23 and ~bits & 0x7F800000:  # a finite f32
+            return float(struct.unpack("<f", bits.to_bytes(4, "little"))[0])
         special = self._non_finite(bits)
         if special is not None:
             return special
@@ -85,6 +87,8 @@ class FloatFormat(NamedTuple):
         bits = int.from_bytes(struct.pack("<d", value), "little")
         if self.mantissa_bits == 52:
             return bits
+        if self.mantissa_bits == 23 and abs(value) < 3e38:
+            return int.from_bytes(struct.pack("<f", value), "little")
         if not math.isfinite(value):
             return self._beyond_range(negative, bits & (1 << 52) - 1)
         return self.encode_ratio(negative, *abs(value).as_integer_ratio())

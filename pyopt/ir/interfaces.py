@@ -41,6 +41,14 @@ class Branch(Terminator):
                 )
 
 
+class Selecting(Op):
+    """Its first operand, an integer, selects where control goes next."""
+
+    def selected(self, number: int) -> int:
+        """The position of that place among its successors, or among the `edges` whose source it is."""
+        return 0 if number else 1
+
+
 class Edge(NamedTuple):
     """Control goes from `source` (the op, or a terminator in it) into `target`, or with None, past the op.
 

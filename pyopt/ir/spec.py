@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from pyopt.ir.attribute import Attribute, Type
@@ -67,6 +66,11 @@ class OpSpec:
         self.is_segmented = sum(field.arity != "one" for field in self.operands) > 1 or cls.segmented
         self.inherent = {*self.attributes, *([SEGMENT_SIZES] if self.is_segmented else [])}
         self.defaults = {key: field.default for key, field in self.attributes.items() if field.default is not None}
+        self._effects = [
+            (field.effect, field, self._getter(field)) for field in (*self.operands, *self.results) if field.effect
+        ]
+        # What every such op does to memory, whatever its operands.
+        self.certain_effects = {kind for kind, field, _ in self._effects if field.arity == "one"}
         for name, field in self.fields.items():
             setattr(cls, name, self._accessor(field))
 
@@ -184,15 +188,10 @@ class OpSpec:
             return value
         return [each.type for each in value] if field.arity == "many" else value.type
 
-    @cached_property
-    def _effect_fields(self) -> list[ValueField]:
-        return [field for field in (*self.operands, *self.results) if field.effect]
-
     def declared_effects(self, op: Op) -> list[Effect] | None:
-        if not self._effect_fields:
+        if not self._effects:
             return None
-        pairs = ((field.effect, value) for field in self._effect_fields for value in self.entries(op, field))
-        return [Effect(kind, value) for kind, value in pairs if kind]
+        return [Effect(kind, value) for kind, field, get in self._effects for value in as_list(field, get(op))]
 
 
 def _store(attrs: dict[str, Attribute], field: AttrField[Any], value: Any) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pyopt.ir import registry
@@ -17,6 +18,7 @@ from pyopt.ir.verify_fields import verify_regions_and_successors, verify_signatu
 from pyopt.memo import cache
 
 Check = Callable[..., None]
+_TYPE = attrgetter("type")
 
 
 class _Checks(NamedTuple):
@@ -69,14 +71,31 @@ def verify(root: Op) -> None:
             check(op, symbols)
 
 
-def has_valid_types(op: Op) -> bool:
-    """Whether the op's types and attributes are valid. Its regions and its place do not matter."""
+def _passes(op: Op, checks: tuple[Check, ...]) -> bool:
     try:
-        for check in _checks_of(type(op)).on_types:
+        for check in checks:
             check(op)
     except IRError:
         return False
     return True
+
+
+def has_valid_types(op: Op) -> bool:
+    """Whether the op's types and attributes are valid. Its regions and its place do not matter."""
+    return _passes(op, _checks_of(type(op)).on_types)
+
+
+def fits_its_place(op: Op) -> bool:
+    """Whether an op with valid types passes the checks that look at its parent and its operands' definitions."""
+    return _passes(op, _checks_of(type(op)).on_op)
+
+
+def _signature(op: Op) -> tuple[Any, ...]:
+    """All that `verify_types` may look at."""
+    operands, results = op.operands, op.results
+    if len(operands) == 2 and len(results) == 1 and not op.attrs:  # most ops
+        return type(op), operands[0].type, operands[1].type, results[0].type
+    return type(op), None, *map(_TYPE, operands), None, *map(_TYPE, results), *op.attrs.items()
 
 
 class _Verifier:
@@ -84,16 +103,19 @@ class _Verifier:
         self.symbol_users: list[Op] = []
         # The kinds of op seen to have valid types and attributes, each with the checks that are left to make.
         self._signatures: dict[tuple[Any, ...], _Checks] = {}
+        # Those that have none left.
+        self._settled: set[tuple[Any, ...]] = set()
 
     def verify_op(self, op: Op, visible: set[Value]) -> None:
-        attrs = op.attrs
-        signature = (type(op), *[value.type for value in op.operands], None, *op.result_types, *attrs.items())
+        signature = _signature(op)
         checks = self._signatures.get(signature)
         try:
             if checks is None:
                 checks = self._signatures[signature] = self._verify_signature(op)
             if op.is_registered and (op.regions or op.successors or op.spec.regions or op.spec.groups["successors"]):
                 verify_regions_and_successors(op)
+            elif op.is_registered and not any(checks[1:]):
+                self._settled.add(signature)
             if op.successors:
                 _verify_successors(op)
             for check in checks.on_op:
@@ -147,13 +169,15 @@ class _Verifier:
         """Adds the values that the block defines to `visible`, and returns them."""
         defined = [*block.args]
         visible.update(defined)
-        op = block.first
+        op, settled = block.first, self._settled
         while op is not None:
             if not visible.issuperset(op.operands):
                 raise _invisible_operand(op, visible)
-            self.verify_op(op, visible)
-            visible.update(op.results)
-            defined += op.results
+            if op.regions or op.successors or _signature(op) not in settled:
+                self.verify_op(op, visible)
+            for result in op.results:
+                visible.add(result)
+                defined.append(result)
             op = op.next
         _verify_terminated(block)
         return defined

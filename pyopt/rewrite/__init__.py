@@ -4,6 +4,7 @@ from pyopt.rewrite.conversion import Converter, Lowerings, TypeConverter, conver
 from pyopt.rewrite.folding import Folded, fold
 from pyopt.rewrite.greedy import Patterns, apply_patterns, pattern
 from pyopt.rewrite.rewriter import Replacement, Rewriter
+from pyopt.rewrite.rule_index import fed_by
 
 __all__ = [
     "Converter",
@@ -15,6 +16,7 @@ __all__ = [
     "TypeConverter",
     "apply_patterns",
     "convert",
+    "fed_by",
     "fold",
     "pattern",
 ]

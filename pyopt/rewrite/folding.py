@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, cast
 
 from pyopt.ir import registry
 from pyopt.ir.attribute import Attribute, Type
 from pyopt.ir.builder import Builder
 from pyopt.ir.core import Op
 from pyopt.ir.registry import OpTable
-from pyopt.ir.traits import Commutative
+from pyopt.ir.traits import Commutative, ConstantLike
 from pyopt.ir.values import Value
+from pyopt.rewrite.rule_index import Rules, fed_by
 
 # For each result a value or a constant; True if the op was changed in place; None or False if nothing applies.
 Folded = Value | Attribute | Sequence[Value | Attribute] | bool | None
@@ -39,7 +40,12 @@ def make_constant(attr: Attribute, type: Type, dialect: str = "arith") -> Op | N
     return None
 
 
-def _move_constants_last(op: Op) -> bool:
+@fold(Commutative)
+@fed_by(ConstantLike)
+def move_constants_last(op: Op) -> bool:
+    """c + x -> x + c"""
+    if len(op.operands) == 2 and not (op.operands[0].op and op.operands[0].op.is_constant):
+        return False
     ordered = sorted(op.operands, key=lambda value: value.op is not None and value.op.is_constant)
     if ordered == op.operands:
         return False
@@ -47,9 +53,9 @@ def _move_constants_last(op: Op) -> bool:
     return True
 
 
-def try_folds(op: Op) -> Sequence[Value | Attribute] | None:
+def try_folds(op: Op, rules: Rules | None = None) -> Sequence[Value | Attribute] | None:
     """What each result folds to; an empty list if the op was changed in place; None if nothing applies."""
-    for rule in fold.all_for(type(op)):
+    for rule in fold.all_for(type(op)) if rules is None else rules:
         folded = rule(op)
         if folded is None or folded is False:
             continue
@@ -61,12 +67,12 @@ def try_folds(op: Op) -> Sequence[Value | Attribute] | None:
         # In a graph region an op may be its own operand.
         if not any(isinstance(each, Value) and each.op is op for each in results):
             return results
-    return () if isinstance(op, Commutative) and _move_constants_last(op) else None
+    return None
 
 
-def fold_to_values(op: Op, builder: Builder) -> list[Value] | None:
+def fold_to_values(op: Op, builder: Builder, rules: Rules | None = None) -> list[Value] | None:
     """As `try_folds`, with constants built just before the op."""
-    folded = try_folds(op)
+    folded = try_folds(op, rules)
     if not folded:
         return None if folded is None else []
     holders = [
@@ -75,6 +81,8 @@ def fold_to_values(op: Op, builder: Builder) -> list[Value] | None:
     ]
     if None in holders:
         return None
+    if not any(isinstance(each, Op) for each in holders):
+        return cast("list[Value]", holders)
     with builder.excursion():
         builder.before(op).loc = op.loc
         return [builder(each) if isinstance(each, Op) else each for each in holders if each is not None]

@@ -11,8 +11,10 @@ from pyopt.ir.diagnostics import IRError
 from pyopt.ir.dominance import reverse_postorder
 from pyopt.ir.effects import is_dead
 from pyopt.ir.registry import OpTable
-from pyopt.rewrite.folding import fold_to_values, rewrite_observer, rule_name
+from pyopt.ir.symbols import SymbolTable
+from pyopt.rewrite.folding import fold, fold_to_values, rewrite_observer, rule_name
 from pyopt.rewrite.rewriter import Rewriter
+from pyopt.rewrite.rule_index import RuleIndex, Rules
 
 # A function of an op and a rewriter placed before it, which says whether it changed anything.
 Pattern = Callable[[Any, Rewriter], bool | None]
@@ -43,9 +45,11 @@ def apply_patterns(
 
     With `folds`, ops are also folded, and constants are merged and hoisted. A negative `max_iterations` is no limit.
     """
+    index = RuleIndex([fold] if folds else [], pattern_sets)
+    index.load(root.walk())
     converged = True
-    for region in root.regions:
-        driver, rounds, changed = _GreedyDriver(region, pattern_sets, folds), 0, True
+    for region in _independent_regions(root, index):
+        driver, rounds, changed = _GreedyDriver(region, index, folds), 0, True
         while changed and rounds != max_iterations:
             rounds += 1
             changed = driver.run_round(top_down)
@@ -54,39 +58,62 @@ def apply_patterns(
     return converged
 
 
+def _independent_regions(root: Op, index: RuleIndex) -> list[Region]:
+    """A module's functions are rewritten one by one, so that one which has settled is not visited again."""
+    children = [op for region in root.regions for block in region.blocks for op in block.ops]
+    if isinstance(root, SymbolTable) and all(
+        (op.is_isolated or not op.regions) and not (op.results or is_dead(op) or any(index.rules_for(op)))
+        for op in children
+    ):
+        return [region for op in children for region in _independent_regions(op, index)]
+    return list(root.regions)
+
+
 class _GreedyDriver(Rewriter):
-    def __init__(self, region: Region, pattern_sets: tuple[Patterns, ...], folds: bool) -> None:
+    def __init__(self, region: Region, index: RuleIndex, folds: bool) -> None:
         super().__init__()
-        self._region, self._pattern_sets, self._folds = region, pattern_sets, folds
-        self._patterns: dict[type[Op], list[Pattern]] = {}
+        self._region, self._index, self._folds = region, index, folds
         self._observer = rewrite_observer.get()
         # A stack without repeats.
         self._worklist: dict[Op, None] = {}
 
     def run_round(self, top_down: bool) -> bool:
-        self._worklist.clear()
-        ops, constants = self._region.walk(parents_last=not top_down), _ConstantPool(self)
-        if self._erase_unreachable([self._region, *(region for op in ops for region in op.regions)]):
+        ops = self._region.walk(parents_last=not top_down)
+        holders = [op for op in ops if op.regions]
+        if self._erase_unreachable([self._region, *(region for op in holders for region in op.regions)]):
             ops = self._region.walk(parents_last=not top_down)
-        # One dialect may have patterns for another's ops, so all that are present are loaded before any is looked up.
-        self._patterns.clear()
-        for kind in set(map(type, ops)):
-            for table in self._pattern_sets:
-                table.all_for(kind)
-        for op in ops:
-            if not (op.is_constant and self._folds and constants.merges(op)):
+        self._index.load(ops)
+        if self._folds:
+            constants = _ConstantPool()
+            ops = [op for op in ops if not (op.is_constant and constants.merges(op))]
+        if holders and not top_down:
+            # Upstream queues an op's parents along with it.
+            self._worklist = {}
+            for op in ops:
                 self._enqueue(op)
-        if top_down:
-            self._worklist = dict.fromkeys(reversed(self._worklist))
-        worklist, rewrites, limit = self._worklist, 0, _MAX_REWRITES_PER_OP * (len(ops) + 10)
-        while worklist:
-            op = worklist.popitem()[0]
-            try:
-                rewrites += op.parent is not None and self._rewrite(op)
-            except IRError as error:
-                raise error.locate(op.loc, f"'{op.name}' op ") from None
-            if rewrites > limit:
-                raise op.error(f"is still being rewritten after {limit} steps; some patterns undo each other")
+        else:
+            self._worklist = dict.fromkeys(reversed(ops) if top_down else ops)
+        return self._drain(limit=_MAX_REWRITES_PER_OP * (len(ops) + 10))
+
+    def _drain(self, limit: int) -> bool:
+        worklist, rules_for, rewrites = self._worklist, self._index.rules_for, 0
+        try:
+            while worklist:
+                op = worklist.popitem()[0]
+                if op.parent is None:
+                    continue
+                results = op.results
+                if not (results and results[0].users) and is_dead(op):
+                    rewrites += self.erase(op)
+                    continue
+                folds, patterns = rules_for(op)
+                # In a graph region an op may be its own operand, which rules do not expect.
+                if (folds or patterns) and not (results and op in results[0].users):
+                    rewrites += self._rewrite(op, folds, patterns)
+                    if rewrites > limit:
+                        raise IRError(f"is still being rewritten after {limit} steps; some patterns undo each other")
+        except IRError as error:
+            raise error.locate(op.loc, f"'{op.name}' op ") from None
         return rewrites > 0
 
     def _erase_unreachable(self, regions: list[Region]) -> bool:
@@ -100,21 +127,13 @@ class _GreedyDriver(Rewriter):
             block.erase()
         return bool(unreachable)
 
-    def _rewrite(self, op: Op) -> bool:
-        if is_dead(op):
-            return self.erase(op)
-        if op.results and op in op.results[0].users:  # a graph region allows it
-            return False
-        folded = fold_to_values(op, self) if self._folds and not op.is_constant else None
+    def _rewrite(self, op: Op, folds: Rules, patterns: Rules) -> bool:
+        folded = fold_to_values(op, self, folds) if folds and not op.is_constant else None
+        if folded:
+            return self.replace(op, folded)
         if folded is not None:
-            if folded:
-                return self.replace(op, folded)
             self.modified(op)
-        patterns = self._patterns.get(type(op))
-        if patterns is None:
-            patterns = self._patterns[type(op)] = [
-                each for table in self._pattern_sets for each in table.all_for(type(op))
-            ]
+            patterns = self._index.rules_for(op)[1]
         for rule in patterns:
             self.block, self.anchor, self.loc = op.parent, op, op.loc
             if rule(op, self):
@@ -125,7 +144,11 @@ class _GreedyDriver(Rewriter):
 
     def _enqueue(self, op: Op) -> None:
         """Adds the op and those around it, if it is in the region being rewritten."""
-        chain, block = [op], op.parent
+        block = op.parent
+        if block is not None and block.parent is self._region:
+            self._worklist[op] = None
+            return
+        chain = [op]
         while block is not None and block.parent is not None:
             if block.parent is self._region:
                 for each in chain:
@@ -157,8 +180,7 @@ class _GreedyDriver(Rewriter):
 class _ConstantPool:
     """Keeps one op for each constant, at the start of the nearest region that cannot look outside itself."""
 
-    def __init__(self, rewriter: Rewriter) -> None:
-        self._rewriter = rewriter
+    def __init__(self) -> None:
         self._kept: dict[tuple[Any, ...], Op] = {}
         self._hoisted: set[Op | None] = {None}
         self._homes: dict[Block, Block] = {}
@@ -176,7 +198,9 @@ class _ConstantPool:
         home = self._home(op.block)
         kept = self._kept.setdefault((home, op.dialect, op.constant, op.results[0].type), op)  # type: ignore[attr-defined]
         if kept is not op:
-            return self._rewriter.replace(op, kept)
+            op.results[0].replace_uses(kept.results[0])
+            op.erase()
+            return True
         if op.parent is not home or op.prev not in self._hoisted:
             home.insert(op.detach(), home.first)
         self._hoisted.add(op)

@@ -46,6 +46,8 @@ class AttrParser(Reader):
         self.aliases: dict[str, Attribute] = {}
         # Types by their text: one token, or several joined with spaces.
         self.known_types: dict[str, Type] = {}
+        # Attributes such as `1 : i32`, by their three tokens.
+        self._known_numbers: dict[tuple[str, ...], Attribute] = {}
         self.resources: dict[str, Resource] = {}
         self._distinct: dict[int, DistinctAttr] = {}
 
@@ -68,16 +70,20 @@ class AttrParser(Reader):
         if known is not None:
             self.pos = start + 1
             return known
-        texts = {}
+        texts: dict[int, str] = {}
         if tokens[start] in PARAMETRIC_TYPES:
             # It most likely ends at the first `>`, or with a layout at one of the next.
-            window, end = tokens[start : start + _LONGEST_REMEMBERED], 0
-            for _ in range(min(window.count(">"), 3)):
-                end = window.index(">", end) + 1
-                text = texts[start + end] = " ".join(window[:end])
-                if text in self.known_types:
-                    self.pos = start + end
-                    return self.known_types[text]
+            end = start
+            try:
+                while len(texts) < 3:
+                    end = tokens.index(">", end, start + _LONGEST_REMEMBERED) + 1
+                    text = " ".join(tokens[start:end])
+                    if text in self.known_types:
+                        self.pos = end
+                        return self.known_types[text]
+                    texts[end] = text
+            except ValueError:
+                pass
         self.enter()
         try:
             type = self._parse_new_type()
@@ -140,12 +146,18 @@ class AttrParser(Reader):
     def parse_attribute(self, type: Type | None = None) -> Attribute:
         """With `type`, a literal has that type and is not followed by one."""
         start = self.pos
+        text = tuple(self.tokens[start : start + 3]) if type is None else ()
+        if text in self._known_numbers:
+            self.pos += 3
+            return self._known_numbers[text]
         self.enter()
         try:
             attr = self._parse_attribute(type)
         except IRError as error:
             raise error.locate(self.location(start)) from None
         self.depth -= 1
+        if text and self.pos == start + 3 and text[0][0] in DIGITS and text[2] in self.known_types:
+            self._known_numbers[text] = attr
         return attr
 
     def _parse_attribute(self, type: Type | None) -> Attribute:

@@ -7,6 +7,7 @@ each call. What is read for the field `x` is kept in `v_x`, and its type in `t_x
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from pyopt.codegen import FunctionSource
@@ -18,6 +19,7 @@ from pyopt.ir.constraints import identity
 from pyopt.ir.core import Op
 from pyopt.ir.diagnostics import IRError
 from pyopt.ir.fields import DYNAMIC, AttrField, Field, Flag, MixedIndices, RegionField, ValueField
+from pyopt.ir.locations import UNKNOWN
 from pyopt.ir.spec import SEGMENT_SIZES, as_list
 from pyopt.ir.types import i32, i64
 from pyopt.syntax.format_elements import (
@@ -255,15 +257,16 @@ class ParserCompiler:
         if field.derived.compute is identity:
             return f"t_{sources[0].name}"
         read = [f"attrs.get({each.key!r})" if isinstance(each, AttrField) else f"t_{each.name}" for each in sources]
-        checked = [
-            f"{self._name(_checked)}({self._name(each)}, {value})" for each, value in zip(sources, read, strict=True)
-        ]
-        derived = f"{self._name(field.derived.compute)}({', '.join(checked)})"
-        return (
-            f"None if v_{field.name} is None else {derived}"
-            if field.arity == "optional" and field.group == "operands"
-            else derived
-        )
+
+        def derive(*given: Any) -> Any:
+            assert field.derived is not None
+            return field.derived.compute(*map(_checked, sources, given))
+
+        # Types are interned, so unless there is a list of them, recent answers can be reused.
+        is_hashable = all(each.arity != "many" and not isinstance(each, AttrField) for each in sources)
+        derived = f"{self._name(lru_cache(64)(derive) if is_hashable else derive)}({', '.join(read)})"
+        is_optional = field.arity == "optional" and field.group == "operands"
+        return f"None if v_{field.name} is None else {derived}" if is_optional else derived
 
     def _construct(self) -> None:
         code, spec = self._code, self._spec
@@ -291,5 +294,7 @@ class ParserCompiler:
         entry = {"one": "t_{0}, ", "optional": "*([t_{0}] if t_{0} else ()), ", "many": "*t_{0}, "}
         results = "".join(entry[field.arity].format(field.name) for field in spec.results)
         code.line(
-            f"return {self._name(self._cls.create)}(({operands}), ({results}), attrs, ({regions}), ({successors}))"
+            f"op = {self._name(object.__new__)}({self._name(self._cls)})",
+            f"op._fill(({operands}), ({results}), attrs, ({regions}), ({successors}), {self._name(UNKNOWN)})",
+            "return op",
         )

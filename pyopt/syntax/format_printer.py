@@ -72,7 +72,10 @@ class PrinterCompiler:
                 case Literal(text):
                     self._literal(text)
                 case AttrDict(keyword):
-                    self._emit(f"p.attr_dict(op, {self._name(self._keys_in_format())}, {keyword!r}) if attrs else ''")
+                    keys = self._name(self._keys_in_format())
+                    self._emit(
+                        f"p.attr_dict(op, {keys}, {keyword!r}) if attrs and not {keys}.issuperset(attrs) else ''"
+                    )
                     self._after_punctuation = False
                 case Group(inner, anchor, otherwise):
                     self._branch(f"if {self._is_present(anchor)}", inner)
@@ -113,12 +116,14 @@ class PrinterCompiler:
         """The field's entries as a list."""
         if isinstance(target, str):
             return f"op.{target}"
+        if target.arity == "many":
+            return self._access(target)
         return f"{self._name(as_list)}({self._name(target)}, {self._access(target)})"
 
     def _is_present(self, element: Any) -> str:
         match element:
             case Variable(AttrField() as field):
-                return f"attrs.get({field.key!r}) not in (None, {self._name(field.default)})"
+                return f"attrs and attrs.get({field.key!r}) not in (None, {self._name(field.default)})"
             case Variable(RegionField() as field) if field.arity == "one":
                 return f"{self._access(field)}.blocks"
             case Variable(target) | TypeOf(target):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import count
 
 from pyopt.ir.blocks import Block, Region
@@ -13,6 +14,7 @@ from pyopt.ir.values import Value
 _NOT_IN_NAMES = re.compile(r"[^\w$.-]", re.ASCII)
 
 
+@lru_cache(1024)
 def _sanitized(name: str) -> str:
     name = _NOT_IN_NAMES.sub(lambda match: "_" if match[0] == " " else match[0].encode().hex().upper(), name)
     return f"_{name}" if name[0].isdigit() else name
@@ -100,6 +102,9 @@ class Names:
         cls, results = type(op), op.results
         declares = not self._generic and (cls.result_name is not None or cls.result_names is not Op.result_names)
         self._suggests[cls] = declares or self._keep_names
+        if len(results) == 1 and not self._keep_names:
+            self.values[results[0]] = self._fresh(next(iter(op.result_names()), None) if declares else None)
+            return
         names = self._suggestions(results, op.result_names() if declares else ())
         starts = {at: self._fresh(name) for at, name in enumerate(names) if name}
         if 0 not in starts:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, NewType
+from typing import NamedTuple, NewType, cast
 
 from pyopt.ir import registry
 from pyopt.ir.attribute import Attribute, Type
@@ -68,7 +68,16 @@ class Parser(AttrParser):
         """Any number, with commas between; in `brackets`, such as "[]", if given."""
         if brackets:
             return self.parse_list(brackets[0], brackets[1], self.parse_operand)
-        return self.parse_separated(self.parse_operand) if self.tokens[self.pos][0] == "%" else []
+        tokens, start = self.tokens, self.pos
+        if tokens[start][0] != "%":
+            return []
+        last = start
+        while tokens[last + 1] == ",":
+            last += 2
+            if tokens[last][0] != "%":
+                raise self.expected("SSA operand", last)
+        self.pos = last + 1
+        return cast("list[OperandRef]", [*range(start, last + 1, 2)])
 
     def operand_name(self, operand: OperandRef) -> str:
         return self.tokens[operand].removesuffix("#0")
@@ -334,6 +343,7 @@ class Parser(AttrParser):
             attrs.update({name: value for name, value in properties.entries if name in cls.spec.inherent})
         if cls.spec.is_segmented and "operand_segment_sizes" in attrs:
             attrs.setdefault(SEGMENT_SIZES, attrs.pop("operand_segment_sizes"))
+        op.drop_implied_attrs()
         return op
 
     def _skip_location(self) -> int | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyopt.dialects import arith
 from pyopt.dialects.arith import CastOp, ExtSI, ExtUI, IndexCast, IndexCastUI, TruncI
 from pyopt.ir import FloatType, NumberType, Op, Value, constant_int
-from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 
 def width_of(value: Value) -> int:
@@ -115,6 +115,7 @@ def extended_sources(op: Op) -> tuple[CastOp, CastOp] | None:
 
 
 @pattern(arith.AndI, arith.OrI, arith.XOrI)
+@fed_by(ExtSI, ExtUI)
 def combine_before_extending(op: arith.IntegerBinaryOp, rewriter: Rewriter) -> bool:
     """ext(x) & ext(y) -> ext(x & y)"""
     casts = extended_sources(op)

@@ -9,8 +9,8 @@ from pyopt.dialects.arith import CmpF, CmpI, Constant
 from pyopt.dialects.arith.canonicalize.casts import extended_sources, width_of
 from pyopt.dialects.arith.canonicalize.constants import splat
 from pyopt.dialects.arith.canonicalize.integers import negated
-from pyopt.ir import FloatAttr, FloatType, constant_float, constant_int, constant_of
-from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.ir import ConstantLike, FloatAttr, FloatType, constant_float, constant_int, constant_of
+from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 _SWAPPED = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le", "eq": "eq", "ne": "ne"}
 _OPPOSITE = {"lt": "ge", "ge": "lt", "le": "gt", "gt": "le", "eq": "ne", "ne": "eq"}
@@ -21,12 +21,14 @@ def _with_relation(predicate: str, table: dict[str, str]) -> str:
 
 
 @fold(CmpI)
+@fed_by(repeats=True)
 def compare_with_itself(op: CmpI) -> Folded:
     """x <= x -> true, and x < x -> false"""
     return splat(op.predicate[-2:] in ("eq", "le", "ge"), op.result.type) if op.lhs is op.rhs else None
 
 
 @fold(CmpI)
+@fed_by(ConstantLike)
 def truth_of_a_bool(op: CmpI) -> Folded:
     """b == true -> b, b != false -> b, and ext(b) != 0 -> b, for an i1"""
     test, inner = (op.predicate, constant_int(op.rhs)), op.lhs.op
@@ -36,6 +38,7 @@ def truth_of_a_bool(op: CmpI) -> Folded:
 
 
 @fold(CmpI)
+@fed_by(ConstantLike)
 def constant_on_the_right(op: CmpI) -> Folded:
     """c < x -> x > c"""
     if constant_of(op.lhs) is None or constant_of(op.rhs) is not None:
@@ -46,6 +49,7 @@ def constant_on_the_right(op: CmpI) -> Folded:
 
 
 @pattern(CmpI)
+@fed_by(arith.ExtSI, arith.ExtUI)
 def compare_before_extending(op: CmpI, rewriter: Rewriter) -> bool:
     """ext(x) == ext(y) -> x == y"""
     casts = extended_sources(op) if op.predicate in ("eq", "ne") else None
@@ -53,6 +57,7 @@ def compare_before_extending(op: CmpI, rewriter: Rewriter) -> bool:
 
 
 @pattern(arith.XOrI)
+@fed_by(CmpI)
 def negate_comparison(op: arith.XOrI, rewriter: Rewriter) -> bool:
     """not (x < y) -> x >= y"""
     flipped = negated(op.result)
@@ -63,6 +68,7 @@ def negate_comparison(op: arith.XOrI, rewriter: Rewriter) -> bool:
 
 
 @fold(CmpF)
+@fed_by(ConstantLike)
 def compare_with_nan(op: CmpF) -> Folded:
     """Against a NaN, only an unordered predicate holds."""
     has_nan = any(number is not None and math.isnan(number) for number in map(constant_float, op.operands))
@@ -70,6 +76,7 @@ def compare_with_nan(op: CmpF) -> Folded:
 
 
 @pattern(CmpF)
+@fed_by(ConstantLike)
 def compare_as_integers(op: CmpF, rewriter: Rewriter) -> bool:
     """sitofp(x) < 2.5 -> x <= 2, where rounding x cannot carry it across the constant"""
     cast, attr, relation = op.lhs.op, constant_of(op.rhs), op.predicate[1:]

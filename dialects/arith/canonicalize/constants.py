@@ -10,6 +10,7 @@ from pyopt.dialects import arith
 from pyopt.dialects.ub import POISON
 from pyopt.ir import (
     Attribute,
+    ConstantLike,
     DenseAttr,
     FloatAttr,
     FloatType,
@@ -26,7 +27,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.elements import pack_numbers
 from pyopt.ir.meaning import UndefinedBehaviour, meaning_of, on_numbers
-from pyopt.rewrite import Folded, fold
+from pyopt.rewrite import Folded, fed_by, fold
 
 
 def splat(number: float, type: Type) -> Attribute | None:
@@ -40,12 +41,15 @@ def _attribute(numbers: Sequence[Any], type: Type) -> Attribute:
 
 
 @fold(arith.ArithOp)
+@fed_by(ConstantLike)
 def compute_constants(op: Op) -> Folded:
     """op(c0, c1, ...) -> its value; op(poison, ...) -> poison"""
-    attrs = [constant_of(operand) for operand in op.operands]
+    attrs = [*map(constant_of, op.operands)]
+    if None in attrs and POISON not in attrs:
+        return None
     if POISON in attrs and not isinstance(op, arith.Select | arith.SignedDivision | arith.UnsignedDivision):
         return [POISON] * len(op.results)
-    if None in attrs or not all(isinstance(attr, IntegerAttr | FloatAttr | DenseAttr) for attr in attrs):
+    if not all(isinstance(attr, IntegerAttr | FloatAttr | DenseAttr) for attr in attrs):
         return None
     described = None if isinstance(op, arith.TruncF) else meaning_of(op)
     if described is None or not all(type.is_static for type in op.result_types if isinstance(type, RankedType)):
@@ -68,6 +72,7 @@ def compute_constants(op: Op) -> Folded:
 
 
 @fold(arith.ExtF, arith.TruncF)
+@fed_by(ConstantLike)
 def convert_constant(op: arith.CastOp) -> Folded:
     """A float constant in another type. As upstream, one that would be rounded is left for the target to do."""
     attr, type = constant_of(op.source), op.result.type
@@ -86,6 +91,7 @@ def convert_constant(op: arith.CastOp) -> Folded:
 
 
 @fold(arith.Bitcast)
+@fed_by(ConstantLike)
 def reinterpret_constant(op: arith.Bitcast) -> Folded:
     """bitcast(c) -> the same bits, which a NaN's trip through arithmetic might not keep"""
     attr, type = constant_of(op.source), op.result.type

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from pyopt.dialects import arith
-from pyopt.ir import Op, constant_float
-from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.ir import ConstantLike, Op, constant_float
+from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 # The right operand that leaves the left one unchanged.
 _NEUTRAL: dict[type[Op], float] = {
@@ -22,6 +22,7 @@ _NEUTRAL: dict[type[Op], float] = {
 
 
 @fold(*_NEUTRAL)
+@fed_by(ConstantLike)
 def neutral_operand(op: arith.FloatBinaryOp) -> Folded:
     """x + -0.0 -> x, x * 1.0 -> x, and the like"""
     # Their text tells the zeros apart, and makes all NaNs one.
@@ -29,12 +30,14 @@ def neutral_operand(op: arith.FloatBinaryOp) -> Folded:
 
 
 @fold(arith.MulF)
+@fed_by(ConstantLike)
 def times_zero(op: arith.MulF) -> Folded:
     """x * 0.0 -> 0.0, where NaNs and the sign of zero are ruled out"""
     return op.rhs if constant_float(op.rhs) == 0 and op.fastmath >= {"nnan", "nsz"} else None
 
 
 @fold(arith.MaximumF, arith.MinimumF, arith.MaxNumF, arith.MinNumF)
+@fed_by(repeats=True)
 def extreme_of_itself(op: arith.FloatBinaryOp) -> Folded:
     """max(x, x) -> x"""
     return op.lhs if op.lhs is op.rhs else None
@@ -48,6 +51,7 @@ def double_negation(op: arith.NegF) -> Folded:
 
 
 @pattern(arith.MulF, arith.DivF)
+@fed_by(arith.NegF)
 def cancel_signs(op: arith.FloatBinaryOp, rewriter: Rewriter) -> bool:
     """-x * -y -> x * y"""
     left, right = op.lhs.defined_by(arith.NegF), op.rhs.defined_by(arith.NegF)

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from pyopt.dialects import arith
 from pyopt.dialects.arith import AddI, AndI, Constant, MulI, OrI, SubI, XOrI
 from pyopt.dialects.arith.canonicalize.constants import splat
-from pyopt.ir import IntegerAttr, IntegralType, Op, Value, constant_int, constant_of, index
-from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.ir import ConstantLike, IntegerAttr, IntegralType, Op, Type, Value, constant_int, constant_of, index
+from pyopt.memo import cache
+from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 
 def _integer_type(op: Op) -> IntegralType:
@@ -38,20 +39,26 @@ _NEUTRAL_AND_ABSORBING: dict[type[Op], tuple[_Number, _Number]] = {
 }
 
 
+@cache
+def _special_operands(kind: type[Op], type: Type) -> list[int | None]:
+    scalar = type.scalar.expect(IntegralType)
+    numbers = [number(scalar) if callable(number) else number for number in _NEUTRAL_AND_ABSORBING[kind]]
+    return [None if number is None else scalar.wrap(number) for number in numbers]
+
+
 @fold(*_NEUTRAL_AND_ABSORBING)
+@fed_by(ConstantLike)
 def neutral_or_absorbing(op: Op) -> Folded:
     """x + 0 -> x, x * 0 -> 0, and the like"""
     right = constant_int(op.operands[1])
     if right is None:
         return None
-    scalar = _integer_type(op)
-    for number, outcome in zip(_NEUTRAL_AND_ABSORBING[type(op)], op.operands, strict=True):
-        if number is not None and right == scalar.wrap(number(scalar) if callable(number) else number):
-            return outcome
-    return None
+    neutral, absorbing = _special_operands(type(op), op.operands[0].type)
+    return op.operands[0] if right == neutral else op.operands[1] if right == absorbing else None
 
 
 @fold(AndI, OrI, arith.MaxSI, arith.MaxUI, arith.MinSI, arith.MinUI, SubI, XOrI)
+@fed_by(repeats=True)
 def with_itself(op: arith.IntegerBinaryOp) -> Folded:
     """x & x -> x, and x - x -> 0"""
     if op.lhs is not op.rhs:
@@ -60,6 +67,7 @@ def with_itself(op: arith.IntegerBinaryOp) -> Folded:
 
 
 @fold(arith.RemSI, arith.RemUI)
+@fed_by(ConstantLike)
 def remainder_by_one(op: arith.IntegerBinaryOp) -> Folded:
     """x % 1 -> 0"""
     return splat(0, op.lhs.type) if constant_int(op.rhs) == 1 else None
@@ -77,6 +85,7 @@ def _both_ways(op: Op) -> tuple[list[Value], list[Value]]:
 
 
 @fold(AddI)
+@fed_by(SubI)
 def add_back(op: AddI) -> Folded:
     """(a - b) + b -> a"""
     for left, right in _both_ways(op):
@@ -86,6 +95,7 @@ def add_back(op: AddI) -> Folded:
 
 
 @fold(SubI)
+@fed_by(AddI, SubI)
 def take_back(op: SubI) -> Folded:
     """(a + b) - b -> a, and a - (a - b) -> b"""
     inner = op.rhs.defined_by(SubI)
@@ -93,12 +103,14 @@ def take_back(op: SubI) -> Folded:
 
 
 @fold(XOrI)
+@fed_by(XOrI)
 def flip_back(op: XOrI) -> Folded:
     """(x ^ a) ^ a -> x"""
     return _other_operand(op.lhs.defined_by(XOrI), op.rhs) or _other_operand(op.rhs.defined_by(XOrI), op.lhs)
 
 
 @fold(arith.DivSI, arith.DivUI)
+@fed_by(MulI)
 def divide_back(op: arith.IntegerBinaryOp) -> Folded:
     """(a * b) / b -> a, where the product does not overflow"""
     product = op.lhs.defined_by(MulI)
@@ -114,6 +126,7 @@ def negated(value: Value) -> Value | None:
 
 
 @fold(AndI, OrI)
+@fed_by(XOrI, AndI)
 def with_complement_or_again(op: arith.IntegerBinaryOp) -> Folded:
     """x & ~x -> 0, x | ~x -> -1, and x & (x & y) -> x & y"""
     for left, right in _both_ways(op):
@@ -129,9 +142,12 @@ def _scalar_constant(value: Value) -> int | None:
     return attr.value if isinstance(attr, IntegerAttr) else None
 
 
+_SUMS = (AddI, SubI)
+
+
 def _as_offset(op: Op | None) -> tuple[int, Value, int, int] | None:
     """A sum or difference with a constant, as `sign * x + constant_sign * constant`."""
-    if not isinstance(op, AddI | SubI):
+    if not isinstance(op, _SUMS):
         return None
     sign = -1 if isinstance(op, SubI) else 1
     if (right := _scalar_constant(op.rhs)) is not None:
@@ -152,6 +168,7 @@ def _gathered(
 
 
 @pattern(AddI, SubI)
+@fed_by(ConstantLike)
 def gather_offsets(op: arith.WrappingOp, rewriter: Rewriter) -> bool:
     """(x + c0) + c1 -> x + (c0 + c1), with a minus in any place"""
     outer = _as_offset(op)
@@ -169,6 +186,7 @@ def gather_offsets(op: arith.WrappingOp, rewriter: Rewriter) -> bool:
 
 
 @pattern(MulI)
+@fed_by(ConstantLike)
 def gather_factors(op: MulI, rewriter: Rewriter) -> bool:
     """(x * c0) * c1 -> x * (c0 * c1)"""
     inner, second = op.lhs.defined_by(MulI), _scalar_constant(op.rhs)
@@ -180,6 +198,7 @@ def gather_factors(op: MulI, rewriter: Rewriter) -> bool:
 
 
 @pattern(AddI)
+@fed_by(MulI)
 def add_negation(op: AddI, rewriter: Rewriter) -> bool:
     """x + y * -1 -> x - y"""
     for left, right in _both_ways(op):
@@ -189,6 +208,7 @@ def add_negation(op: AddI, rewriter: Rewriter) -> bool:
 
 
 @pattern(SubI)
+@fed_by(SubI)
 def subtract_minuend(op: SubI, rewriter: Rewriter) -> bool:
     """(a - b) - a -> 0 - b"""
     inner, zero = op.lhs.defined_by(SubI), splat(0, op.lhs.type)
