@@ -56,6 +56,10 @@ class Handover:
     successor: int | None = None
 
     @property
+    def target(self) -> Block | None:
+        return None if self.successor is None else self.block.successors[self.successor]
+
+    @property
     def enters_op(self) -> bool:
         return self.op is not None and self.op is not self.block.last
 

@@ -1,8 +1,9 @@
 """Which value must free each allocation, at each place.
 
 At any time an allocation has exactly one owner. An owner lives to the end of its scope: its block, or where there
-are branches, the blocks that its block dominates. There it hands the allocation to a value that is passed on, if
-one shares it, and otherwise frees it. A value in an inner scope borrows from the outer ones and frees nothing.
+are branches, the blocks that its block dominates, or just those that still need it. There it hands the allocation to
+a value that is passed on, if one shares it, and otherwise frees it. A value in an inner scope borrows from the outer
+ones and frees nothing.
 """
 
 from __future__ import annotations
@@ -10,11 +11,15 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from enum import Enum
+from itertools import chain
 from typing import NamedTuple
 
-from pyopt.ir import Block, FunctionLike, Op, Region, Value
+from pyopt.ir import Block, Branch, FunctionLike, Op, Region, Value
 from pyopt.ir.dominance import DominatorTree
 from pyopt.passes.bufferize.buffer_flow import BufferFlow, Channel, Handover
+
+# Tracing every long life block by block would take quadratic time.
+_LONGEST_TRACED_LIFE = 64
 
 
 class Owns(Enum):
@@ -48,14 +53,14 @@ class Ownership:
         self._ending: dict[Handover, list[Value]] = defaultdict(list)
         self._moved: set[Value] = set()
         self._siblings = Counter(self._birth(value) for value in flow.time if flow.root(value) is value)
-        exits: dict[Block, list[Handover]] = defaultdict(list)
+        self._exits: dict[Block, list[Handover]] = defaultdict(list)
         for handover in flow.handovers:
             if handover.enters_op:
                 self._move_into(handover)
             else:
-                exits[handover.block].append(handover)
+                self._exits[handover.block].append(handover)
         for region in flow.regions:
-            self._close_scopes(region, exits)
+            self._close_scopes(region)
         # A state only ever changes to SOMETIMES, so this ends.
         while sum(map(self._update, flow.handovers)):
             pass
@@ -116,54 +121,67 @@ class Ownership:
         return can_own and flow.root(root) is root and root not in flow.freed and root not in flow.escaped
 
     def _is_last_needed_by(self, root: Value, op: Op) -> bool:
-        """Whether nothing that shares the allocation is used inside or after `op`, which is in the root's block."""
-        if self._has_siblings(root) or any(loan is not op for loan in self.flow.loans[root]):
+        """Whether `op` is passed the allocation once, and nothing that shares it is used inside or after `op`."""
+        if root.block is not op.block or self._has_siblings(root) or self.flow.loans[root] != [op]:
             return False
-        for user in self.flow.users[root]:
-            outer = user.ancestor_in(op.block)
-            if user is not op and (outer is None or not outer.is_before(op)):
-                return False
-        return True
+        outer = [user.ancestor_in(op.block) for user in self.flow.users[root] if user is not op]
+        return all(user is not None and user.is_before(op) for user in outer)
 
     def _move_into(self, handover: Handover) -> None:
         """An op takes over what nothing else needs, so that a loop can free its first value like the later ones."""
         assert handover.op is not None
-        for root in dict.fromkeys(self.flow.root(value) for value, _ in handover.slots):
-            is_local = self._is_managed(root) and root.block is handover.block
-            # Another loan to the same op would be a loop that carries the buffer in two places.
-            if is_local and len(self.flow.loans[root]) == 1 and self._is_last_needed_by(root, handover.op):
+        for root in [self.flow.root(value) for value, _ in handover.slots]:
+            if self._is_managed(root) and self._is_last_needed_by(root, handover.op):
                 self._ending[handover].append(root)
                 self._moved.add(root)
 
-    def _close_scopes(self, region: Region, exits: dict[Block, list[Handover]]) -> None:
+    def _short_life(self, root: Value) -> list[Handover] | None:
+        """The exits at which a root dies, if it is used in few blocks and no borrower can outlive it."""
+        flow, home = self.flow, root.block
+        if self._has_siblings(root) or not all(isinstance(loan, Branch) for loan in flow.loans[root]):
+            return None
+        live: dict[Block, None] = {}
+        pending = [_block_beside(home, user) for user in flow.users[root]]
+        while pending and len(live) <= _LONGEST_TRACED_LIFE:
+            block = pending.pop()
+            if block is not home and block not in live:
+                live[block] = None
+                pending += block.predecessors
+        if pending or any(loan is None or loan.block.parent is not home.parent for loan in flow.loans[root]):
+            return None
+        exits = [handover for block in (home, *live) for handover in self._exits[block]]
+        lent = {flow.root(value) for handover in exits if handover.target in live for value, _ in handover.slots}
+        return None if root in lent else [handover for handover in exits if handover.target not in live]
+
+    def _close_scopes(self, region: Region) -> None:
         tree = DominatorTree(region) if len(region.blocks) > 1 else None
         order = [block for block, entering in tree.tour if entering] if tree else region.blocks
-        inherited: dict[Block, _Scope | None] = {}
-        left: dict[Block, tuple[list[Value], _Scope | None]] = {}
+        inherited: dict[Block | None, _Scope | None] = {}
+        scopes: dict[Block, _Scope | None] = {}
         for block in order:
-            owners = [
-                each for each in self.flow.defined_in[block] if self._is_managed(each) and each not in self._moved
-            ]
-            lasting = {
-                each for each in owners if block.successors and not self._is_last_needed_by(each, block.terminator)
-            }
-            scope = inherited.get(block)
-            if lasting:
-                scope = _Scope([each for each in owners if each in lasting], scope)
-            left[block] = [each for each in owners if each not in lasting], scope
-            inherited.update(dict.fromkeys(tree.children[block] if tree else (), scope))
-        for block, (local, innermost) in left.items():
-            for handover in exits[block]:
-                kept = None if handover.successor is None else inherited[block.successors[handover.successor]]
-                ending, scope = [local], innermost
-                while scope is not None and scope is not kept:
-                    ending.append(scope.owners)
-                    scope = scope.outer
-                self._ending[handover] = [owner for owners in reversed(ending) for owner in owners]
-                if handover.successor is None and isinstance(region.parent, FunctionLike):
-                    self._ending[handover] += self._returned_by_hand(handover)
+            lasting = []
+            for owner in self.flow.defined_in[block]:
+                if self._is_managed(owner) and owner not in self._moved:
+                    deaths = self._short_life(owner) if block.successors else None
+                    lasting += [owner] if deaths is None else []
+                    for handover in deaths or ():
+                        self._ending[handover].append(owner)
+            scopes[block] = _Scope(lasting, inherited.get(block)) if lasting else inherited.get(block)
+            inherited.update(dict.fromkeys(tree.children[block] if tree else (), scopes[block]))
+        for handover in (handover for block in order for handover in self._exits[block]):
+            scope = scopes[handover.block]
+            while scope is not None and scope is not inherited.get(handover.target):
+                self._ending[handover] += scope.owners
+                scope = scope.outer
+            if handover.target is None and isinstance(region.parent, FunctionLike):
+                self._ending[handover] += self._returned_by_hand(handover)
 
     def _returned_by_hand(self, handover: Handover) -> list[Value]:
         """An allocation that the program frees by itself on other paths is the caller's where it is returned."""
         roots = dict.fromkeys(self.flow.root(value) for value, _ in handover.slots)
         return [root for root in roots if root in self.flow.allocations and root in self.flow.freed]
+
+
+def _block_beside(block: Block, op: Op) -> Block:
+    """The block of the same region as `block` that holds `op`, at any depth."""
+    return next(each.block for each in chain([op], op.ancestors()) if each.block.parent is block.parent)

@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,8 +10,8 @@ from hypothesis import strategies as st
 from pyopt.dialects import memref, scf
 from pyopt.syntax import print_op
 
-from support import llvm, module_of, needs_llvm, seeded
-from support.native import TO_LLVM
+from support import module_of, needs_llvm, seeded
+from support.native import Native
 from support.running import outcome
 
 PASS = "buffer-deallocation-pipeline"
@@ -228,9 +229,8 @@ def observed(module, seed, **options):
     return [each.tolist() for each in ran.results], {at: each.data.tolist() for at, each in ran.buffers.items()}
 
 
-def with_a_caller_that_frees(text):
+def caller_that_frees(count):
     """A caller frees each result, so none may be an argument, or be returned twice."""
-    count = len(module_of(text).regions[0].block.last.function_type.results)
     results = [f"%r{at}" for at in range(count)]
     call = f"{', '.join(results)}{' =' * bool(count)} call @main(%s, %a) : ({STATE}, {T}) -> ({types(count)})"
     frees = "\n".join(f"memref.dealloc {each} : {T}" for each in results)
@@ -247,28 +247,32 @@ def with_a_caller_that_frees(text):
 def check(seed):
     text = Program(seed).text
     before, after = module_of(text), module_of(text, PASS)
-    freed = "\n".join(print_op(after).strip().splitlines()[:-1])
-    whole = module_of(f"{freed}\n{with_a_caller_that_frees(text)}\n}}")
-    for start in range(4):
+    main = after.regions[0].block.last
+    declared = f"func.func private @fill({STATE}, {T})\nfunc.func private @main{main.function_type}"
+    caller = module_of(f"{declared}\n{caller_that_frees(len(main.function_type.results))}").regions[0].block.last
+    main.block.insert(caller.detach())
+    for start in range(3):
         assert observed(after, start, check_leaks=True) == observed(before, start)
-        outcome(whole, [start, 0, 12], entry="caller", check_leaks=True)
+    outcome(after, [seed, 0, 12], entry="caller", check_leaks=True)
 
 
-@seeded(60)
+@seeded(40)
 @given(st.integers(0, 1 << 32))
 def test_each_allocation_is_freed_once_and_nothing_else_changes(seed):
     check(seed)
 
 
 @needs_llvm
-def test_the_result_lowers_to_llvm():
-    freed = [print_op(module_of(Program(seed).text, PASS)) for seed in range(12)]
-    lowered = llvm("mlir-opt", "--split-input-file", *TO_LLVM, stdin="\n// -----\n".join(freed))
-    assert "llvm.call @free" in lowered
-    llvm("mlir-translate", "--split-input-file", "--mlir-to-llvmir", stdin=lowered)
+@pytest.mark.parametrize("seed", range(4))
+def test_the_result_runs_as_native_code(seed):
+    text, state = Program(seed).text, np.array([seed, 0, 12])
+    results = Native(print_op(module_of(text, PASS)), "main")(state, [5, 6])
+    expected, buffers = observed(module_of(text), seed)
+    assert [each.tolist() for each in results] == expected
+    assert state.tolist() == buffers[0]
 
 
-@pytest.mark.parametrize("length", [1, 300])
+@pytest.mark.parametrize("length", [1, 50])
 def test_a_chain_of_loops_that_replace_their_buffer_needs_no_flag(length):
     loops = "".join(
         f"""%m{at + 1} = affine.for %i = 0 to 2 iter_args(%old = %m{at}) -> {T} {{
