@@ -108,10 +108,11 @@ def vector_of_view(op: vector.Load | vector.Store | vector.MaskedLoad | vector.M
     if view is None:
         return False
     rank, source_rank = view.result.type.rank, view.view_source.type.expect(MemRefType).rank
-    depth = 0 if isinstance(view.result.type.element, VectorType) else op.vector_type.rank
-    stays_last = all(_source_dim(view, rank - back) == source_rank - back for back in range(1, min(depth, rank) + 1))
-    has_unit_stride = memref.strides_of(view.view_source.type).strides[-1:] in ((), (1,))
-    fits = depth <= min(rank, source_rank) and stays_last and has_unit_stride
+    shape = () if isinstance(view.result.type.element, VectorType) else op.vector_type.shape
+    if len(shape) > min(rank, source_rank) or memref.strides_of(view.view_source.type).strides[-1:] not in ((), (1,)):
+        return False
+    walked = [back for back in range(1, len(shape) + 1) if shape[-back] != 1 or op.vector_type.scalable[-back]]
+    fits = all(_source_dim(view, rank - back) == source_rank - back for back in walked)
     return fits and _access_source(op, "base", view, rewriter)
 
 

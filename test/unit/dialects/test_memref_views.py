@@ -32,8 +32,8 @@ class Views:
     The buffer holds each element's position, so `model`, numpy's view, says where each element of `view` lies.
     """
 
-    def __init__(self, seed, dynamic_units=True):
-        self.random, self.numbers, self.dynamic_units = random.Random(seed), [], dynamic_units
+    def __init__(self, seed, for_llvm=False):
+        self.random, self.numbers, self.for_llvm = random.Random(seed), [], for_llvm
         self.function = func.Func.define(f"views{seed}", [BASE], [])
         self.b = b = Builder().at_end(self.function.body.block)
         self.view, self.model = self.function.body.args[0], numbered()
@@ -65,6 +65,9 @@ class Views:
         sizes = [self.random.choice([size, self.random.randint(1, size)]) for size in rest.shape]
         part = Slice(*[list(map(self.entry, each)) for each in (offsets, sizes, steps)])
         dropped = [dim for dim, size in enumerate(part.shape) if size == 1 and self.random.random() < 0.5]
+        # mlir-opt can crash where it has to work out which of the unit dimensions are dropped.
+        if self.for_llvm and dropped:
+            dropped = [dim for dim, size in enumerate(part.shape) if size == 1]
         self.view = self.b(memref.SubView.dropping(self.view, part, dropped))
         self.model = rest[(*map(slice, sizes), ...)].squeeze(tuple(dropped))
 
@@ -89,8 +92,9 @@ class Views:
         at, shape = self.random.randrange(self.model.ndim - 1), self.model.shape
         groups = groups_of([1] * at + [2] + [1] * (len(shape) - at - 2))
         merged = self.model.reshape(*shape[:at], -1, *shape[at + 2 :])
+        # mlir-opt's lowering of collapse_shape takes the stride of a dynamic dimension even if its size is one.
         has_dynamic_unit = any(shape[dim] == 1 and self.view.type.shape[dim] is None for dim in (at, at + 1))
-        is_allowed = memref.collapsed_type(self.view.type, groups) and (self.dynamic_units or not has_dynamic_unit)
+        is_allowed = memref.collapsed_type(self.view.type, groups) and not (self.for_llvm and has_dynamic_unit)
         # numpy copies exactly where the dimensions are not contiguous.
         if is_allowed and np.shares_memory(merged, self.model):
             self.view, self.model = self.b(memref.CollapseShape.of(self.view, groups)), merged
@@ -141,11 +145,9 @@ def printing_call(views, at):
 
 
 @needs_llvm
-@seeded(2)
-@given(seeds)
+@pytest.mark.parametrize("first", [0, 40])
 def test_views_are_mlir_runners(first):
-    # mlir-opt's lowering of collapse_shape takes the stride of a dynamic dimension even if its size is one.
-    programs = [Views(first + at, dynamic_units=False) for at in range(40)]
+    programs = [Views(first + at, for_llvm=True) for at in range(40)]
     functions = "\n".join(str(views.function) for views in programs)
     calls = "\n".join(printing_call(views, at) for at, views in enumerate(programs))
     text = f"""{functions}
