@@ -1,0 +1,129 @@
+"""Code that is compiled for a GPU."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from pyopt.dialects.gpu.attributes import ADDRESS_SPACE, PRIVATE, WORKGROUP
+from pyopt.ir import (
+    ANY_ATTR,
+    DENSE_I32S,
+    SYMBOL_NAME,
+    UNIT,
+    ArrayOf,
+    Attr,
+    Block,
+    Body,
+    FunctionLike,
+    GraphRegions,
+    IntegerAttr,
+    IsolatedFromAbove,
+    MemRefType,
+    NoTerminator,
+    Op,
+    Operands,
+    OptionalAttr,
+    ReturnLike,
+    Symbol,
+    SymbolTable,
+    Value,
+)
+from pyopt.syntax import Argument, Parser, Printer
+from pyopt.syntax.signatures import SIGNATURE_ATTRS, parse_function_body, parse_signature, signature_text
+
+KERNEL = "gpu.kernel"
+CONTAINER_MODULE = "gpu.container_module"
+WORKGROUP_ATTRIBUTIONS = "workgroup_attributions"
+_LAUNCH_SIZE = DENSE_I32S.where("i32 dense array attribute with 3 elements", lambda sizes: len(sizes) == 3)
+
+
+class Module(SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions, name="gpu.module"):
+    """A unit of code for a GPU, and the targets to compile it for."""
+
+    sym_name = Attr(SYMBOL_NAME)
+    targets = OptionalAttr(ArrayOf(ANY_ATTR).where("a non-empty array of targets", len))
+    body = Body()
+    syntax = "$sym_name ($targets^)? attr-dict-with-keyword $body"
+
+    @classmethod
+    def parse(cls, p: Parser) -> Op:
+        module = super().parse(p)
+        if not module.regions[0].blocks:
+            module.regions[0].insert(Block())
+        return module
+
+    def verify(self) -> None:
+        self.check(not self.body.args, "region should have no arguments")
+
+
+class Func(FunctionLike, name="gpu.func"):
+    """A function for a GPU. After its arguments come the buffers of each workgroup, then those of each thread."""
+
+    has_extra_arguments: ClassVar[bool] = True
+    known_block_size = OptionalAttr(_LAUNCH_SIZE)
+    known_grid_size = OptionalAttr(_LAUNCH_SIZE)
+    parents = ("gpu.module",)
+
+    @property
+    def _workgroup_count(self) -> int:
+        count = self.attrs.get(WORKGROUP_ATTRIBUTIONS)
+        return count.value if isinstance(count, IntegerAttr) else 0
+
+    @property
+    def workgroup_buffers(self) -> list[Value]:
+        return self.body.args[len(self.function_type.inputs) :][: self._workgroup_count]
+
+    @property
+    def private_buffers(self) -> list[Value]:
+        return self.body.args[len(self.function_type.inputs) + self._workgroup_count :]
+
+    @classmethod
+    def parse(cls, p: Parser) -> Op:
+        def attributions(keyword: str) -> list[Argument]:
+            return p.parse_list("(", ")", p.parse_argument) if p.accept(keyword) else []
+
+        arguments, fields = parse_signature(p)
+        if len(arguments) != len(fields["function_type"].inputs):
+            raise p.error("gpu.func requires named arguments")
+        shared, private, is_kernel = attributions("workgroup"), attributions("private"), p.accept("kernel")
+        attrs = {**p.parse_keyword_attr_dict(), WORKGROUP_ATTRIBUTIONS: IntegerAttr(len(shared))}
+        if is_kernel:
+            attrs[KERNEL] = UNIT
+        return cls(**fields, attrs=attrs, body=parse_function_body(p, [*arguments, *shared, *private]))
+
+    def print(self, p: Printer) -> str:
+        text = " " + signature_text(p, self)
+        for keyword, buffers in (("workgroup", self.workgroup_buffers), ("private", self.private_buffers)):
+            listed = ", ".join(f"{p.value(buffer)} : {p.attr(buffer.type)}" for buffer in buffers)
+            text += f" {keyword}({listed})" if buffers else ""
+        attrs = p.attr_dict(self, {*SIGNATURE_ATTRS, KERNEL, WORKGROUP_ATTRIBUTIONS}, "attributes")
+        return f"{text}{' kernel' * (KERNEL in self.attrs)}{attrs} {p.region(self.body, entry_args=False)}"
+
+    def verify(self) -> None:
+        self.check(self.body.blocks, "expected body with at least one block")
+        self.check(KERNEL not in self.attrs or not self.function_type.results, "expected void return type for kernel")
+        self.check(len(self.workgroup_buffers) == self._workgroup_count, "expected an argument for each attribution")
+        for space, buffers in ((WORKGROUP, self.workgroup_buffers), (PRIVATE, self.private_buffers)):
+            for type in (buffer.type for buffer in buffers):
+                if not isinstance(type, MemRefType):
+                    raise self.error("expected memref type in attribution")
+                is_other = type.memory_space not in (None, space) and isinstance(type.memory_space, ADDRESS_SPACE.cls)
+                self.check(not is_other, f"expected memory space {space} in attribution")
+
+
+# Unlike other functions, this one has its name among the discardable attributes in the generic form.
+Func.spec.inherent.remove("sym_name")
+
+
+class Return(ReturnLike, name="gpu.return"):
+    """Leaves a GPU function."""
+
+    values = Operands()
+    parents = ("gpu.func",)
+    syntax = "attr-dict ($values^ `:` type($values))?"
+
+    def verify(self) -> None:
+        function = self.parent_op
+        assert isinstance(function, Func)
+        matches = tuple(self.operand_types) == function.function_type.results
+        self.check(matches, "expected operands of the function's result types")

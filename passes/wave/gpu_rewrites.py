@@ -1,0 +1,219 @@
+"""Replaces the ops that upstream's `convert-gpu-to-rocdl` and `convert-gpu-to-nvvm` cannot lower on their own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+from pyopt.dialects import affine, amdgpu, arith, gpu, llvm, math, memref, scf, vector, wave
+from pyopt.dialects.vector.combining import combiner_name
+from pyopt.ir import (
+    AffineMap,
+    Builder,
+    DenseAttr,
+    IntegerType,
+    MemRefType,
+    NumberType,
+    Op,
+    Value,
+    VectorType,
+    affine_symbols,
+    i1,
+    i32,
+    registry,
+    require,
+)
+from pyopt.rewrite import Converter, Lowerings, Replacement, convert
+
+_WARP_SIZE = 32
+_WORD = 32
+
+
+class _Rewrites:
+    """The rules for one kernel and one target."""
+
+    def __init__(self, launch: wave.LaunchShape, target: str) -> None:
+        self.launch, self.is_nvidia = launch, target == "nvidia"
+        self.lanes = _WARP_SIZE if self.is_nvidia else launch.wave_size
+        self.rules = rules = Lowerings()
+        for kind, rule in _ON_ANY_TARGET.items():
+            rules.add(kind, rule)
+        rules.add(gpu.SubgroupReduce, self.wave_reduction)
+        rules.add(gpu.AllReduce, self.workgroup_reduction)
+        if self.is_nvidia:
+            rules.add(gpu.Shuffle, _shuffle_words)
+            rules.add(amdgpu.LdsBarrier, lambda op, c: gpu.Barrier())
+
+    def is_illegal(self, op: Op) -> bool:
+        match op:
+            case amdgpu.MatrixOp() if self.is_nvidia:
+                raise op.error("is an AMD instruction; a kernel with an MMA cannot be compiled for NVIDIA")
+            case gpu.Shuffle() if op.value.type is i32:
+                return False
+            case vector.Broadcast():
+                return isinstance(op.source.type, VectorType) and op.source.type.element_count == 1
+            case vector.ExtractStridedSlice() | vector.InsertStridedSlice():
+                return op.result.type.rank == 1
+        return bool(self.rules.all_for(type(op)))
+
+    def _butterfly(self, b: Builder, op: gpu.SubgroupReduce | gpu.AllReduce) -> Value:
+        """After each step, twice as many lanes hold the same partial result."""
+        lanes, total = self.lanes, op.value
+        require(lanes & (lanes - 1) == 0, f"the wave size {lanes} is not a power of two")
+        width = b(arith.Constant.of(lanes, i32))
+        for step in range(lanes.bit_length() - 1):
+            partner = b.insert(gpu.Shuffle(total, b(arith.Constant.of(1 << step, i32)), width, mode="xor"))
+            total = _combine(b, op, total, partner.shuffled)
+        return total
+
+    def wave_reduction(self, op: gpu.SubgroupReduce, c: Converter) -> Value:
+        require(op.cluster_size is None, "clusters are not supported")
+        return self._butterfly(c, op)
+
+    def workgroup_reduction(self, op: gpu.AllReduce, c: Converter) -> Value:
+        """Each wave leaves its part in shared memory, and every thread combines the parts."""
+        x, y, z = self.launch.block
+        waves, rest = divmod(x * y * z, self.lanes)
+        require(not rest, f"the workgroup is not a whole number of waves of {self.lanes}")
+        own = self._butterfly(c, op)
+        if waves == 1:
+            return own
+        parts, (tx, ty, tz) = (
+            c(memref.Alloc(result=MemRefType((waves,), own.type, None, gpu.WORKGROUP))),
+            affine_symbols(3),
+        )
+        ids = [c(gpu.ThreadId(dimension=axis)) for axis in gpu.AXES]
+        slot = c(affine.Apply.of(AffineMap.of(0, [(tx + ty * x + tz * (x * y)) // self.lanes], 3), ids))
+        # In a loop, another wave may still be reading the parts of the last trip.
+        c.insert(gpu.Barrier())
+        c.insert(memref.Store(own, parts, [slot]))
+        c.insert(gpu.Barrier())
+        loaded = [c(memref.Load(parts, [c(arith.Constant.of(at))])) for at in range(waves)]
+        return reduce(lambda left, right: _combine(c, op, left, right), loaded)
+
+
+def _shuffle_words(op: gpu.Shuffle, c: Converter) -> Sequence[Value]:
+    """NVIDIA's shuffle exchanges one 32-bit word."""
+    type, element = op.value.type, op.value.type.scalar.expect(NumberType)
+    bits, validity = IntegerType(element.width), list[Value]()
+
+    def exchanged(word: Value) -> Value:
+        moved = c.insert(gpu.Shuffle(word, op.offset, op.width, mode=op.mode))
+        validity.append(moved.valid)
+        return moved.shuffled
+
+    def moved(number: Value) -> Value:
+        number = number if element is bits else c(arith.Bitcast(number, result=bits))
+        if element.width > _WORD:
+            require(element.width % _WORD == 0, f"'{element}' is not a whole number of words")
+            words = c(
+                vector.Bitcast(c(vector.FromElements.of([number])), result=VectorType((element.width // _WORD,), i32))
+            )
+            words = c(vector.FromElements.of([exchanged(word) for word in _elements(c, words)]))
+            number = c(vector.Extract(c(vector.Bitcast(words, result=VectorType((1,), bits))), [0]))
+        elif element.width < _WORD:
+            number = c(arith.TruncI(exchanged(c(arith.ExtUI(number, result=i32))), result=bits))
+        else:
+            number = exchanged(number)
+        return number if element is bits else c(arith.Bitcast(number, result=element))
+
+    if not isinstance(type, VectorType):
+        return moved(op.value), validity[0]
+    return c(vector.FromElements.of([moved(each) for each in _elements(c, op.value)])), validity[0]
+
+
+def _combine(b: Builder, op: gpu.SubgroupReduce | gpu.AllReduce, left: Value, right: Value) -> Value:
+    name = combiner_name(op.kind, left.type.scalar) if op.kind else None
+    require(name, "a reduction with a body is not supported")
+    return b(registry.op_class(name or "")(left, right))
+
+
+def _elements(b: Builder, row: Value) -> list[Value]:
+    return [b(vector.Extract(row, [at])) for at in range(row.type.expect(VectorType).element_count)]
+
+
+def _transferred(op: vector.TransferRead | vector.TransferWrite, b: Builder) -> list[tuple[list[Value], Value]]:
+    """For each element of a 1-D transfer, its indices and whether it is accessed."""
+    type, (along, *rest) = op.base.type, op.permutation_map.positions or (None,)
+    require(
+        isinstance(type, MemRefType) and along is not None and not rest, "only a row or column of a memref is supported"
+    )
+    assert along is not None
+    places = []
+    for at in range(op.vector_type.element_count):
+        indices = list(op.indices)
+        indices[along] = b(arith.AddI(indices[along], b(arith.Constant.of(at))))
+        enabled = b(vector.Extract(op.mask, [at])) if op.mask else b(arith.Constant.of(1, i1))
+        if not op.in_bounds[0]:
+            size = b(memref.Dim(op.base, b(arith.Constant.of(along))))
+            enabled = b(arith.AndI(enabled, b(arith.CmpI(indices[along], size, predicate="slt"))))
+        places.append((indices, enabled))
+    return places
+
+
+def _read_elements(op: vector.TransferRead, c: Converter) -> Op:
+    elements = []
+    for indices, enabled in _transferred(op, c):
+        choice = c.insert(scf.If.on(enabled, [op.padding.type], with_else=True))
+        with c.inside(choice.then_region.block):
+            c.insert(scf.Yield([c(memref.Load(op.base, indices))]))
+        with c.inside(choice.else_region.block):
+            c.insert(scf.Yield([op.padding]))
+        elements.append(choice.result)
+    return vector.FromElements.of(elements)
+
+
+def _write_elements(op: vector.TransferWrite, c: Converter) -> Sequence[Value]:
+    for (indices, enabled), element in zip(_transferred(op, c), _elements(c, op.value), strict=True):
+        with c.inside(c.insert(scf.If.on(enabled)).then_region.block):
+            c.insert(memref.Store(element, op.base, indices))
+    return []
+
+
+def _extract_by_shuffle(op: vector.ExtractStridedSlice, c: Converter) -> Op:
+    return vector.Shuffle(op.source, op.source, mask=range(op.offsets[0], op.offsets[0] + op.sizes[0]))
+
+
+def _insert_by_shuffle(op: vector.InsertStridedSlice, c: Converter) -> Op:
+    (offset, *_), part, whole = op.offsets, op.value.type.shape[0], op.dest.type.shape[0]
+    mask = [whole + at - offset if offset <= at < offset + part else at for at in range(whole)]
+    return vector.Shuffle(op.dest, op.value, mask=mask)
+
+
+def _splat_from_scalar(op: vector.Broadcast, c: Converter) -> Op:
+    return vector.Broadcast(
+        c(vector.Extract(op.source, [0] * op.source.type.expect(VectorType).rank)), result=op.result.type
+    )
+
+
+def _round_division(op: arith.FloorDivSI | arith.CeilDivSI, c: Converter) -> Op:
+    """Truncation is one off where the division is inexact and the quotient's sign is the other way."""
+    rounds_up, zero = isinstance(op, arith.CeilDivSI), c(arith.Constant.of(0, op.result.type))
+    quotient, remainder = c(arith.DivSI(op.lhs, op.rhs)), c(arith.RemSI(op.lhs, op.rhs))
+    has_that_sign = c(arith.CmpI(c(arith.XOrI(op.lhs, op.rhs)), zero, predicate="sge" if rounds_up else "slt"))
+    is_off = c(arith.AndI(c(arith.CmpI(remainder, zero, predicate="ne")), has_that_sign))
+    moved = c(arith.AddI(quotient, c(arith.Constant.of(1 if rounds_up else -1, op.result.type))))
+    return arith.Select(is_off, moved, quotient)
+
+
+_ON_ANY_TARGET: dict[type[Op], Callable[[Any, Converter], Replacement]] = {
+    # Lowered as a math op, it would call a vendor's library.
+    math.Exp2: lambda op, c: llvm.CallIntrinsic(op.operands, intrin="llvm.exp2", output=op.result.type),
+    arith.FloorDivSI: _round_division,
+    arith.CeilDivSI: _round_division,
+    vector.Step: lambda op, c: arith.Constant(value=DenseAttr.of(op.result.type, range(op.result.type.element_count))),
+    vector.Broadcast: _splat_from_scalar,
+    vector.TransferRead: _read_elements,
+    vector.TransferWrite: _write_elements,
+    vector.ExtractStridedSlice: _extract_by_shuffle,
+    vector.InsertStridedSlice: _insert_by_shuffle,
+}
+
+
+def rewrite_for_gpu(function: Op, launch: wave.LaunchShape, target: str) -> None:
+    rewrites = _Rewrites(launch, target)
+    for op in function.walk() if rewrites.lanes != launch.wave_size else ():
+        if isinstance(op, gpu.Shuffle | gpu.SubgroupReduce):
+            raise op.error(f"works within waves of {launch.wave_size} threads, but NVIDIA's have {_WARP_SIZE}")
+    convert(function, rewrites.rules, rewrites.is_illegal)

@@ -1,0 +1,7 @@
+"""The rules of `lower-wave-to-mlir`."""
+
+from pyopt.passes.wave.lowering import accesses, arithmetic, collectives, loops, vectors
+from pyopt.passes.wave.lowering.preparation import prepare
+from pyopt.passes.wave.lowering.rules import LOOP_DIM, lowerings
+
+__all__ = ["LOOP_DIM", "accesses", "arithmetic", "collectives", "loops", "lowerings", "prepare", "vectors"]

@@ -1,0 +1,29 @@
+"""`wave.iterate` as `scf.for`."""
+
+from __future__ import annotations
+
+from pyopt.dialects import arith, scf, wave
+from pyopt.ir import IRError, Op, index, require
+from pyopt.passes.wave.lowering.rules import LOOP_DIM, lowerings
+from pyopt.rewrite import Converter
+
+
+@lowerings(wave.Iterate)
+def lower_iterate(op: wave.Iterate, c: Converter) -> Op:
+    constraints, dim = wave.constraints_of(op), op.iterator
+    if constraints is None or dim not in constraints.tilings:
+        raise IRError(f"it needs a #wave.tiling_constraint on {dim}")
+    size, tile = constraints.hyperparameters.size(dim), constraints.tile_size(constraints.tilings[dim])
+    require(size % tile == 0, f"the tile {tile} does not divide the size {size} of {dim}")
+    bounds = [c(arith.Constant.of(number)) for number in (0, size // tile, 1)]
+    op.dissolve_captures()
+    inits, body = c.all_converted(op.inits), op.body.take()
+    c.retype_block(body.block)
+    body.block.add_arg(index, op.loc, at=0)
+    types = [init.type for init in inits]
+    return scf.For(*bounds, inits, outputs=types, body=body, attrs={LOOP_DIM: wave.IterSymbol(dim)})
+
+
+@lowerings(wave.Yield)
+def lower_yield(op: wave.Yield, c: Converter) -> Op:
+    return scf.Yield(c.all_converted(op.operands))
