@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pyopt.dialects import arith, cf, scf
-from pyopt.ir import Attribute, Block, Builder, IRError, Op, Region, Type, Value, i64
+from pyopt.ir import Attribute, Block, Builder, IntegerType, IRError, Op, Region, Type, Value, constant_int, i64
 from pyopt.ir.attributes import OpaqueAttr
 from pyopt.ir.dominance import is_graph_region
 from pyopt.ir.registry import OpTable
@@ -128,6 +128,16 @@ def _loop_hints(op: Op) -> dict[str, Attribute]:
     return {name: attr for name, attr in op.attrs.items() if isinstance(attr, OpaqueAttr) and attr.dialect == "llvm"}
 
 
+def _may_wrap(upper: Value, step: Value, unsigned: bool) -> bool:
+    """Whether the last step could take a counter past the end of its type. An index is taken to be wide enough."""
+    type, limit, stride = upper.type, constant_int(upper), constant_int(step)
+    if not isinstance(type, IntegerType) or stride == 1:
+        return False
+    if limit is None or stride is None:
+        return True
+    return (type.unsigned(limit) if unsigned else limit) + type.unsigned(stride) > 1 << type.width - (not unsigned)
+
+
 def _counted_loop(
     op: Op, b: _Flattener, bounds: Sequence[Value], inits: Sequence[Value], trip: Callable[[list[Value]], list[Value]]
 ) -> list[Value]:
@@ -136,11 +146,16 @@ def _counted_loop(
     header, body, done = b.meeting([lower.type, *(init.type for init in inits)]), Block(), Block()
     b.go(header, [lower, *inits])
     counter, *carried = b.start(header).args
-    goes_on = b(arith.CmpI(counter, upper, predicate="ult" if isinstance(op, scf.For) and op.unsigned else "slt"))
+    unsigned = isinstance(op, scf.For) and op.unsigned
+    goes_on = b(arith.CmpI(counter, upper, predicate="ult" if unsigned else "slt"))
     b.insert(cf.CondBr(goes_on, true_target=body, false_target=done))
     b.start(body)
     following = trip(header.args)
-    b.go(header, [b(arith.AddI(counter, step)), *following], _loop_hints(op))
+    advanced = b(arith.AddI(counter, step))
+    if _may_wrap(upper, step, unsigned):
+        is_last = b(arith.CmpI(b(arith.SubI(upper, counter)), step, predicate="ule"))
+        advanced = b(arith.Select(is_last, upper, advanced))
+    b.go(header, [advanced, *following], _loop_hints(op))
     b.start(done)
     return carried
 
@@ -166,7 +181,7 @@ def _nest(op: scf.Parallel | scf.Forall, b: _Flattener) -> Sequence[Value]:
         rows = zip(end.regions, carried, _dropped(end), strict=False)
         return [b.inline(region.block, [total, value])[0] for region, total, value in rows]
 
-    return level([], op.inits)
+    return level([], [*op.inits])
 
 
 @_rules(scf.If)

@@ -191,7 +191,8 @@ class For(AffineLoop, Loop, RegionBranch, RecursiveEffects, AllocationScope, nam
 
     def can_speculate(self) -> bool:
         # With a longer step the counter could wrap around, and the loop never end.
-        return self.step == 1 and super().can_speculate()
+        bounds = (*self.lower_map.results, *self.upper_map.results)
+        return self.step == 1 and all(expr.is_always_defined for expr in bounds) and super().can_speculate()
 
     @classmethod
     def parse(cls, p: Parser) -> Op:
@@ -263,6 +264,9 @@ class If(RegionBranch, RecursiveEffects, name="affine.if"):
         """The set's expressions, as a map."""
         condition = self.condition
         return Applied(AffineMap(condition.dims, condition.symbols, condition.constraints), self.operands)
+
+    def can_speculate(self) -> bool:
+        return all(expr.is_always_defined for expr in self.condition.constraints) and super().can_speculate()
 
     def edges(self) -> Sequence[Edge]:
         entries = [Edge(self, 0, each, (), 0) for each in self.regions if each.blocks]
@@ -403,6 +407,10 @@ class Parallel(AffineLoop, Loop, RecursiveEffects, AllocationScope, name="affine
     @property
     def uppers(self) -> list[Applied]:
         return _split(self.upper, self.upper_groups)
+
+    def can_speculate(self) -> bool:
+        bounds = (*self.lower_map.results, *self.upper_map.results)
+        return set(self.steps) <= {1} and all(expr.is_always_defined for expr in bounds) and super().can_speculate()
 
     @classmethod
     def parse(cls, p: Parser) -> Op:

@@ -44,7 +44,7 @@ def _sources(t: Translator, applied: Applied) -> list[str]:
             t.line(f"{part} = {source(expr, 0)}")
             return part
         left, right = source(expr.left, depth + 1), source(expr.right, depth + 1)
-        if expr.kind not in ("+", "*") and (expr.right.constant or 0) <= 0:
+        if expr.is_division and (expr.right.constant or 0) <= 0:
             right = f"{t.constant(_positive)}({right})"
         return _TEMPLATES[expr.kind].format(left, right)
 
@@ -56,13 +56,8 @@ def _extremum(t: Translator, function: str, applied: Applied) -> str:
     return sources[0] if len(sources) == 1 else f"{function}({', '.join(sources)})"
 
 
-def _overflow(value: int) -> None:
-    raise UndefinedBehaviour(f"overflows: {value} does not fit in an index")
-
-
-def _poison(op: Op, machine: Machine, error: UndefinedBehaviour) -> Poison:
-    """These ops may be run where their results are not needed, so what is undefined in them is only poison."""
-    return Poison(error.origin) if isinstance(error, PoisonUse) else machine.poison(op, f"this {error.message}")
+def _fitted(op: Op, machine: Machine, value: int) -> int | Poison:
+    return value if value in INT64 else machine.poison(op, "this gave poison: the result does not fit in an index")
 
 
 @translate(affine.MapOp)
@@ -70,46 +65,42 @@ def _map(op: affine.MapOp, t: Translator) -> None:
     result = t.name(op.result)
     with t.block("try"):
         t.line(f"{result} = {_extremum(t, 'max' if isinstance(op, affine.Max) else 'min', op.applied)}")
-        t.line(f"if not {INT64.start} <= {result} < {INT64.stop}: {t.constant(_overflow)}({result})")
-    with t.block(f"except {t.constant(UndefinedBehaviour)} as error"):
-        t.line(f"{result} = {t.constant(_poison)}({t.constant(op)}, machine, error)")
+        with t.block(f"if not {INT64.start} <= {result} < {INT64.stop}"):
+            t.line(f"{result} = {t.constant(_fitted)}({t.constant(op)}, machine, {result})")
+    with t.block(f"except {t.constant(PoisonUse)} as error"):
+        t.line(f"{result} = {t.constant(Poison)}(error.origin)")
 
 
-def _check_outer_digit(digit: int, bound: int | None) -> None:
+def _breaks_unit_bound(op: affine.BasisOp, first_digit: int, basis: list[int]) -> bool:
     """The outer bound takes no part in the result, but a digit with the bound 1 is taken to be 0."""
-    if bound == 1 and digit != 0:
-        raise UndefinedBehaviour(f"has the first digit {digit}, whose bound is 1")
+    return op.has_outer_bound and len(basis) > 1 and basis[0] == 1 and first_digit != 0
 
 
 @evaluate(affine.DelinearizeIndex)
 def _delinearize(op: affine.DelinearizeIndex, machine: Machine, rest: int, basis: list[int]) -> Sequence[int | Poison]:
-    digits = []
-    try:
-        for radix in basis[op.has_outer_bound :][::-1]:
-            digits.append(rest % _positive(radix))
-            rest //= radix
-        _check_outer_digit(rest, basis[0] if op.has_outer_bound and digits else None)
-    except UndefinedBehaviour as error:
-        return [_poison(op, machine, error)] * len(op.results)
+    radices, digits = [*map(_positive, basis[op.has_outer_bound :])], []
+    if isinstance(rest, Poison):
+        return [rest] * len(op.results)
+    for radix in reversed(radices):
+        rest, digit = divmod(rest, radix)
+        digits.append(digit)
+    if _breaks_unit_bound(op, rest, basis):
+        return [machine.poison(op, "this gave poison: the index is outside its basis")] * len(op.results)
     return [rest, *reversed(digits)][: len(op.results)]
 
 
 @evaluate(affine.LinearizeIndex)
 def _linearize(op: affine.LinearizeIndex, machine: Machine, digits: list[int], basis: list[int]) -> int | Poison:
     radices = basis[op.has_outer_bound :]
-    try:
-        if op.disjoint and len(digits) > 1:
-            outer = basis[0] if op.has_outer_bound else None
-            _check_outer_digit(digits[0], outer)
-            inside = all(0 <= digit < radix for digit, radix in zip(digits[1:], radices, strict=True))
-            if not inside or (outer is not None and (digits[0] >= outer or outer < 0)):
-                raise UndefinedBehaviour(f"is not disjoint: it has the digits {digits} in the basis {basis}")
-        total = sum(digit * math.prod(radices[at:]) for at, digit in enumerate(digits))
-        if total not in INT64:
-            _overflow(total)
-    except UndefinedBehaviour as error:
-        return _poison(op, machine, error)
-    return total
+    for value in (*digits, *basis):
+        if isinstance(value, Poison):
+            return value
+    if op.disjoint and len(digits) > 1:
+        # Only the first digit may be negative.
+        below = all(digit < bound for digit, bound in zip(digits[::-1], basis[::-1], strict=False))
+        if not below or min(digits[1:] + basis) < 0 or _breaks_unit_bound(op, digits[0], basis):
+            return machine.poison(op, "this gave poison: a digit is outside its bound")
+    return _fitted(op, machine, sum(digit * math.prod(radices[at:]) for at, digit in enumerate(digits)))
 
 
 @translate(affine.For)

@@ -16,7 +16,7 @@ def expand(b: Builder, applied: Applied) -> list[Value]:
             return applied.operand(expr)
         if not isinstance(expr, AffineBinary):
             return b(arith.Constant.of(expr.constant or 0))
-        if expr.kind not in ("+", "*") and expr.right.constant is not None:
+        if expr.is_division and expr.right.constant is not None:
             what = "modulo" if expr.kind == "mod" else "division"
             require(expr.right.constant > 0, f"{what} by non-positive value is not supported")
         return _OPERATORS[expr.kind](b, value_of(expr.left), value_of(expr.right))

@@ -51,6 +51,9 @@ class MapOp(Pure):
     def applied(self) -> Applied:
         return Applied(self.map, self.operands)
 
+    def can_speculate(self) -> bool:
+        return all(expr.is_always_defined for expr in self.map.results)
+
     @classmethod
     def parse(cls, p: Parser) -> Op:
         map = p.parse_attribute_of(AffineMap, "an affine map")
@@ -123,6 +126,9 @@ class DelinearizeIndex(BasisOp, name="affine.delinearize_index", order=["linear_
     @property
     def digits(self) -> Sequence[Value]:
         return self.results
+
+    def can_speculate(self) -> bool:
+        return not any(isinstance(bound, Value) for bound in self.bounds[1:])
 
     def verify_types(self) -> None:
         fits = len(self.results) - len(self.basis) in (0, 1)

@@ -125,13 +125,18 @@ class Roles:
 _DIM_OPS = ("memref.dim", "tensor.dim")
 
 
+def _is_pure(op: Op) -> bool:
+    """As upstream has it, where an affine division by a value counts as harmless."""
+    return is_effect_free(op) and (op.can_speculate() or (op.dialect == "affine" and not op.regions))
+
+
 def _deciding_values(value: Value, top_level: set[Region | None]) -> Sequence[Value]:
     op = value.op
     if op is None or value.type is not index or value.block.parent in top_level:
         return ()
     if op.name in _DIM_OPS:
         return _size_operands(op) or ()
-    return op.operands if is_effect_free(op) and op.can_speculate() else ()
+    return op.operands if _is_pure(op) else ()
 
 
 def _role(value: Value, top_level: set[Region | None], inputs: list[Role]) -> Role:
@@ -146,7 +151,7 @@ def _role(value: Value, top_level: set[Region | None], inputs: list[Role]) -> Ro
     weakest = min(inputs, default=Role.SYMBOL)
     if isinstance(op, IndexArithmetic):
         return weakest
-    traced = _size_operands(op) is not None if op.name in _DIM_OPS else is_effect_free(op) and op.can_speculate()
+    traced = _size_operands(op) is not None if op.name in _DIM_OPS else _is_pure(op)
     return Role.SYMBOL if traced and weakest is Role.SYMBOL else Role.NONE
 
 

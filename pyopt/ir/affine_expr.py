@@ -76,6 +76,12 @@ class AffineExpr:
     def uses(self, leaf: AffineExpr) -> bool:
         return leaf in self.walk()
 
+    @property
+    def is_always_defined(self) -> bool:
+        """False if it might divide by a number that is not positive."""
+        divisors = (each.right for each in self.walk() if isinstance(each, AffineBinary) and each.is_division)
+        return all((divisor.constant or 0) > 0 for divisor in divisors)
+
     def replace(self, replacements: Mapping[Any, AffineExpr]) -> AffineExpr:
         """Substitutes subexpressions, folding again where something changed."""
         if self in replacements:
@@ -180,6 +186,11 @@ class AffineBinary(AffineExpr):
                 exact = right.constant and left.divisor % right.constant == 0
                 self.divisor = left.divisor // right.divisor if exact else 1
         return self
+
+    @property
+    def is_division(self) -> bool:
+        """Whether it is a `floordiv`, `ceildiv` or `mod`."""
+        return self.kind not in ("+", "*")
 
     def _format_operator(self, name: Callable[[AffineVariable], str]) -> str:
         left, right = self.left, self.right

@@ -206,7 +206,7 @@ def simplify_map(map: AffineMap) -> AffineMap:
 
 def value_range(expr: AffineExpr, dims: Sequence[Range], symbols: Sequence[Range] = ()) -> Range:
     """Limits on the value, from those on its variables. It looks through sums, and a division at the top."""
-    if isinstance(expr, AffineBinary) and expr.kind not in ("+", "*"):
+    if isinstance(expr, AffineBinary) and expr.is_division:
         divisor = expr.right.constant
         if divisor is None or divisor < 1:
             return None, None

@@ -5,20 +5,15 @@ from __future__ import annotations
 from pyopt.dialects import memref
 from pyopt.dialects.affine import AccessOp, DmaOp, Load, Prefetch, Store
 from pyopt.dialects.affine.canonicalize.maps import simplest
-from pyopt.ir import DenseAttr, MemRefType, NumberType, SymbolTables
+from pyopt.dialects.memref.canonicalize import fold_memref_casts
+from pyopt.ir import DenseAttr, NumberType, SymbolTables
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
 
 @fold(Load, Store, Prefetch, DmaOp)
 def access_before_cast(op: AccessOp | DmaOp) -> Folded:
     """cast(m)[i] -> m[i]"""
-    changed = False
-    for at, operand in enumerate(op.operands):
-        cast = operand.defined_by(memref.Cast)
-        if cast and isinstance(cast.operands[0].type, MemRefType) and (at or not isinstance(op, Store)):
-            op.set_operand(at, cast.operands[0])
-            changed = True
-    return changed
+    return fold_memref_casts(op, lambda source, cast: not isinstance(op, Store) or cast is not op.value)
 
 
 @fold(Load)

@@ -79,7 +79,7 @@ def drop_empty_else(op: If, rewriter: Rewriter) -> bool:
 def take_known_branch(op: If, rewriter: Rewriter) -> bool:
     """The set `0 == 0` holds every point, and `1 == 0` none."""
     number = op.condition.constraints[0].constant
-    if op.condition.equalities != (True,) or number is None:
+    if op.condition.equalities != (True,) or number not in (0, 1):
         return False
     region = op.else_region if number else op.then_region
     return rewriter.replace(op, rewriter.inline(region.block) if region.blocks else [])

@@ -52,7 +52,7 @@ class Counters:
         if not isinstance(expr, AffineBinary):
             return expr
         expr = OPERATORS[expr.kind](self._simplified(expr.left), self._simplified(expr.right))
-        if isinstance(expr, AffineBinary) and expr.kind not in ("+", "*") and (by := expr.right.constant or 0) > 0:
+        if isinstance(expr, AffineBinary) and expr.is_division and (by := expr.right.constant or 0) > 0:
             return self._division(expr, by) or expr
         return expr
 

@@ -24,9 +24,9 @@ def trip_count(lower: Mixed, upper: Mixed, step: Mixed, unsigned: IntegralType |
     total = upper.defined_by(arith.AddI) if isinstance(upper, Value) else None
     if distance is None and total and total.operands[0] is lower and ("nuw" if unsigned else "nsw") in total.overflow:
         distance = number(total.operands[1])
-    if distance is None or (stride is not None and stride <= 0):
-        return None
-    return 0 if distance <= 0 else stride and -(-distance // stride)
+    if distance is not None and distance <= 0:
+        return 0
+    return None if distance is None or stride is None or stride <= 0 else -(-distance // stride)
 
 
 @pattern(For)
