@@ -129,8 +129,8 @@ def constant_rows(attr: Attribute) -> list[Row]:
         return [limb.reduce(numbers[at * length :][:length]) for at, limb in enumerate(limbs)]
     if not isinstance(attr.literal, IntPolynomial):
         raise IRError(f"a polynomial with coefficients of type '{type.ring.coefficient}' needs an `int` literal")
-    require(type.form == "coeff" or attr.literal.degree < degree, f"in evaluation form there are only {degree} values")
-    return [limb.of_terms(attr.literal.terms) for limb in limbs]
+    terms = [term for term in attr.literal.terms if type.form == "coeff" or term[0] < degree]
+    return [limb.of_terms(terms) for limb in limbs]
 
 
 def float_coefficients(attr: Attribute) -> list[float]:

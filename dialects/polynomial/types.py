@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from pyopt.dialects.mod_arith import ModularType, Residue
@@ -190,7 +191,10 @@ class PrimitiveRoot(Attribute, name="polynomial.primitive_root"):
 
     @classmethod
     def parse_body(cls, p: Parser) -> Attribute:
-        readers = {"value": p.parse_attribute, "degree": lambda: p.parse_attribute_of(IntegerAttr, "an integer")}
+        readers: dict[str, Callable[[], Attribute]] = {
+            "value": p.parse_attribute,
+            "degree": lambda: p.parse_attribute_of(IntegerAttr, "an integer"),
+        }
         found = parse_struct(p, readers, required=readers)
         value = found["value"]
         if not isinstance(value, Residue | Residues | IntegerAttr):

@@ -180,6 +180,12 @@ def scale_offset_and_strides(op: memref.ReinterpretCast, c: Converter) -> bool:
     return c.retype(op)
 
 
+@_on_cells(memref.Transpose)
+def transpose_around_rows(op: memref.Transpose, c: Converter) -> Value:
+    source, order = c.converted(op.source), op.source_dims
+    return c(memref.Transpose.of(source, [*order, *range(len(order), source.type.rank)]))
+
+
 @_on_cells(ReassociatingOp)
 def regroup_around_rows(op: ReassociatingOp, c: Converter) -> bool:
     cell, rank = _cell(op, c), op.expanded_type.rank
@@ -244,7 +250,7 @@ def loop_over_rows(op: linalg.Structured, c: Converter) -> list[Value]:
                 if copy.enclosing(linalg.Structured) is op.enclosing(linalg.Structured):
                     mapping[inner.results[0] if isinstance(inner, linalg.Index) else copy.result] = counters[copy.dim]
                     c.replace(copy, counters[copy.dim])
-        results = []
+        results: list[Value] = []
         for value, (output, indices) in zip(op.yielded, places[first_output:], strict=True):
             write = memref.Store if isinstance(output.type, BaseMemRefType) else tensor.Insert
             results += c.insert(write(mapping.get(value, value), output, indices)).results

@@ -106,7 +106,7 @@ def move_to_evaluation_form(root: Op, lone_products: bool) -> None:
 
 def transforms_in_any_order(root: Op) -> list[Op]:
     """The transforms whose values only go through pointwise ops to other such transforms, so that no order shows."""
-    found, seen = [], set[Op]()
+    found, seen = list[Op](), set[Op]()
     for first in root.find(polynomial.NTT):
         group: list[Op] = [] if first in seen else [first]
         seen.add(first)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pyopt.dialects import arith
+from pyopt.dialects import arith, vector
+from pyopt.ir import VectorType, i64
 from pyopt.passes.polynomial.terms import Term, machine_width
 
 _LOW_HALF = (1 << 32) - 1
@@ -24,8 +25,18 @@ class Factor(NamedTuple):
     quotient: Term
 
 
+def _reinterpreted(x: Term, type: VectorType) -> Term:
+    return Term(x.builder, x.builder(vector.Bitcast(x.value, result=type)))
+
+
 def _high_product(x: Term, y: Term, is_exact: bool = True) -> Term:
     """Vector units multiply 32 by 32 bits at most. Without the carries, the result is up to two too small."""
+    type = x.value.type.expect(VectorType)
+    if x.width == 32 and type.element_count > 1:
+        # Spelled out on pairs of lanes, since LLVM's own expansion is much longer once a factor is hoisted.
+        x, y = (_reinterpreted(each, VectorType((type.element_count // 2,), i64)) for each in (x, y))
+        even, odd = (x & _LOW_HALF) * (y & _LOW_HALF), (x >> 32) * (y >> 32)
+        return _reinterpreted((even >> 32) | (odd & ~_LOW_HALF), type)
     if x.width != 64:
         return x.high_product(y)
     x_low, x_high, y_low, y_high = x & _LOW_HALF, x >> 32, y & _LOW_HALF, y >> 32

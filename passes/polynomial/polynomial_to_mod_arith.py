@@ -120,6 +120,12 @@ def lower_mul_scalar(op: polynomial.MulScalar, c: Converter) -> Value:
 @_without_helpers(polynomial.Constant)
 def lower_constant(op: polynomial.Constant, c: Converter) -> Value:
     numbers = Coefficients(c, op.result.type)
+    if (
+        op.result.type.form == "eval"
+        and isinstance(op.value, polynomial.TypedIntPolynomial)
+        and op.value.literal.terms[-1][0] >= numbers.ring.degree
+    ):
+        op.warn(f"there are only {numbers.ring.degree} values, so the terms of higher degree are dropped")
     is_float = isinstance(numbers.element, FloatType)
     return numbers.constant([exact.float_coefficients(op.value)] if is_float else exact.constant_rows(op.value))
 

@@ -1,0 +1,194 @@
+"""Times one product in Z_q[x]/(x^n + 1) as native code: pyopt's lowering beside HEIR's best route.
+
+Both outputs go through the same `opt -O3` and `llc` for this CPU, and each result is checked against exact arithmetic.
+"""
+
+import argparse
+import ctypes
+import importlib.util
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Ring(NamedTuple):
+    degree: int
+    modulus: int
+    width: int
+    # The least speed-up over HEIR that the project accepts.
+    goal: float
+
+
+RINGS = [
+    Ring(1024, 33538049, 32, 4),
+    Ring(4096, 786433, 32, 4),
+    Ring(65536, 786433, 32, 4),
+    Ring(4096, 1152921504606830593, 64, 3),
+]
+HEIR_ROUTE = ["--convert-polynomial-mul-to-ntt", "--attach-ntt-roots", "--heir-polynomial-to-llvm"]
+TO_LLVM = [
+    "--one-shot-bufferize=bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map",
+    "--buffer-deallocation-pipeline",
+    "--convert-bufferization-to-memref",
+    "--convert-linalg-to-loops",
+    "--expand-strided-metadata",
+    "--lower-affine",
+    "--convert-scf-to-cf",
+    "--convert-vector-to-llvm",
+    "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
+]
+# Repeats the product, and frees each result, without Python in between. It is compiled on its own.
+REPEAT = """
+declare void @_mlir_ciface_product(ptr, ptr, ptr)
+declare void @free(ptr)
+define void @repeat(ptr %result, ptr %a, ptr %b, i64 %count) {
+entry:
+  br label %loop
+loop:
+  %done = phi i64 [0, %entry], [%next, %loop]
+  call void @_mlir_ciface_product(ptr %result, ptr %a, ptr %b)
+  %allocated = load ptr, ptr %result
+  call void @free(ptr %allocated)
+  %next = add i64 %done, 1
+  %again = icmp ult i64 %next, %count
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
+}
+"""
+BATCH_SECONDS = 0.001
+
+
+def program(ring):
+    return f"""
+!c = !mod_arith.int<{ring.modulus} : i{ring.width}>
+!p = !polynomial.polynomial<ring = <coefficientType = !c, polynomialModulus = <1 + x**{ring.degree}>>>
+!t = tensor<{ring.degree}x!c>
+func.func @product(%a: !t, %b: !t) -> !t attributes {{llvm.emit_c_interface}} {{
+  %x = polynomial.from_tensor %a : !t -> !p
+  %y = polynomial.from_tensor %b : !t -> !p
+  %z = polynomial.mul %x, %y : !p
+  %c = polynomial.to_tensor %z : !p -> !t
+  return %c : !t
+}}
+"""
+
+
+def exact_product(a, b, modulus):
+    """By one multiplication of big integers, into which the coefficients are packed."""
+    n, size = len(a), (len(a) * modulus**2).bit_length() // 8 + 1
+    left, right = (int.from_bytes(b"".join(x.to_bytes(size, "little") for x in each), "little") for each in (a, b))
+    data = (left * right).to_bytes(2 * n * size, "little")
+    full = [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
+    return [(full[at] - full[n + at]) % modulus for at in range(n)]
+
+
+def find_heir():
+    package = importlib.util.find_spec("heir")
+    folders = package.submodule_search_locations or [] if package else []
+    return next(filter(None, (shutil.which("heir-opt", path=each) for each in [*folders, None])), None)
+
+
+def run(*command, stdin=""):
+    done = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command[0]} failed:\n{done.stderr[:2000]}")
+    return done.stdout
+
+
+class Descriptor(ctypes.Structure):
+    """A memref of one dimension."""
+
+    _fields_ = [(name, ctypes.c_int64) for name in ("allocated", "aligned", "offset", "size", "stride")]
+
+
+class Product:
+    """A module in the LLVM dialect, compiled and ready to multiply two arrays."""
+
+    def __init__(self, llvm, text, stem, arrays):
+        triple = run(llvm / "llc", "--version").partition("Default target:")[2].split()[0]
+        target = ["-O3", f"--mtriple={triple}", "--mcpu=native"]
+        optimized = run(llvm / "opt", *target, "-S", stdin=run(llvm / "mlir-translate", "--mlir-to-llvmir", stdin=text))
+        llc = [llvm / "llc", *target, "--relocation-model=pic"]
+        run(*llc, "-o", f"{stem}.s", stdin=optimized)
+        run(*llc, "--filetype=obj", "-o", f"{stem}.o", stdin=optimized)
+        run(*llc, "--filetype=obj", "-o", f"{stem}_repeat.o", stdin=REPEAT)
+        run("cc", "-shared", f"{stem}.o", f"{stem}_repeat.o", "-o", f"{stem}.so")
+        self.library, self.arrays, self.result = ctypes.CDLL(f"{stem}.so"), arrays, Descriptor()
+        descriptors = [Descriptor(each.ctypes.data, each.ctypes.data, 0, len(each), 1) for each in arrays]
+        self.arguments = [ctypes.byref(each) for each in (self.result, *descriptors)]
+        self.best = float("inf")
+
+    def coefficients(self):
+        self.library._mlir_ciface_product(*self.arguments)
+        dtype = self.arrays[0].dtype
+        data = ctypes.string_at(self.result.aligned + self.result.offset * dtype.itemsize, self.arrays[0].nbytes)
+        return np.frombuffer(data, dtype).tolist()
+
+    def time_batch(self):
+        count, start = max(1, int(BATCH_SECONDS / self.best)), time.perf_counter()
+        self.library.repeat(*self.arguments, ctypes.c_int64(count))
+        self.best = min(self.best, (time.perf_counter() - start) / count)
+
+
+def measure(ring, llvm, heir, folder, seconds):
+    """The seconds of pyopt's whole run, and the least seconds of one product for pyopt and, if it is there, HEIR."""
+    source, start = program(ring), time.perf_counter()
+    lowered = run(sys.executable, "-m", "pyopt", "--polynomial-to-standard", stdin=source)
+    lowering = time.perf_counter() - start
+    texts = {"pyopt": run(llvm / "mlir-opt", *TO_LLVM, stdin=lowered)}
+    if heir:
+        texts["heir"] = run(heir, *HEIR_ROUTE, stdin=source)
+    draw, edges = random.Random(ring.degree).randrange, [0, 1, ring.modulus - 1]
+    a, b = (edges + [draw(ring.modulus) for _ in range(ring.degree - len(edges))] for _ in range(2))
+    expected, products = exact_product(a, b, ring.modulus), []
+    for tool, text in texts.items():
+        arrays = [np.array(each, f"int{ring.width}") for each in (a, b)]
+        products.append(Product(llvm, text, folder / f"{tool}_n{ring.degree}_q{ring.modulus}", arrays))
+        if products[-1].coefficients() != expected:
+            sys.exit(f"{tool}'s product is wrong for n = {ring.degree}, q = {ring.modulus}")
+    end = time.perf_counter() + seconds
+    # The two take turns, so that a busy machine slows both alike.
+    while time.perf_counter() < end:
+        for product in products:
+            product.time_batch()
+    return lowering, *(product.best for product in products)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=3, help="how long to time each ring (default: 3)")
+    parser.add_argument("--keep", type=Path, help="a folder in which to leave the assembly")
+    options = parser.parse_args()
+    mlir_opt, heir = shutil.which("mlir-opt-22"), find_heir()
+    if not mlir_opt or not shutil.which("cc"):
+        sys.exit("this needs a C linker, and the packages mlir-22-tools and llvm-22")
+    if not heir:
+        print("heir-opt was not found, so only pyopt is timed: pip install --no-deps heir-py==2026.11.1\n")
+    print("| n | q | type | lowering | pyopt | HEIR | speed-up | goal |\n|--:|--:|---|--:|--:|--:|--:|---|")
+    missed = False
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (options.keep or Path(scratch)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        for ring in RINGS:
+            lowering, ours, *theirs = measure(ring, Path(mlir_opt).resolve().parent, heir, folder, options.seconds)
+            cells = [ring.degree, ring.modulus, f"i{ring.width}", f"{lowering:.2f} s", f"{ours * 1e6:.1f} µs"]
+            if theirs:
+                ratio = theirs[0] / ours
+                missed |= ratio < ring.goal
+                verdict = "missed" if ratio < ring.goal else "met"
+                cells += [f"{theirs[0] * 1e6:.1f} µs", f"{ratio:.1f}x", f"{ring.goal}x, {verdict}"]
+            print("|", " | ".join(map(str, [*cells, "", "", ""][:8])), "|", flush=True)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
