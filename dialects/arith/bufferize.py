@@ -41,8 +41,8 @@ class Constant(Bufferizable[arith.Constant]):
         known, value = context.globals[table], _without_encoding(op.value)
         if (value, type, alignment) not in known:
             name = f"__constant_{'x'.join(map(str, type.shape))}x{type.element}"
-            fields = {"type": type, "initial_value": value, "constant": True, "alignment": alignment}
-            new = memref.Global(sym_name=name, sym_visibility="private", loc=op.loc, **fields)
+            new = memref.Global(sym_name=name, type=type, initial_value=value, alignment=alignment, loc=op.loc)
+            new.sym_visibility, new.constant = "private", True
             known[value, type, alignment] = context.symbols.insert(table, new, block.first)
         found = known[value, type, alignment]
         assert isinstance(found, memref.Global)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from pyopt.dialects import arith, memref, tensor
 from pyopt.dialects.bufferization.buffers import is_safe_cast, plain_type
 from pyopt.dialects.bufferization.ops import AllocTensor, Clone, Dealloc, ToBuffer, ToTensor
@@ -120,7 +122,7 @@ def _frees(op: Op) -> bool:
 def drop_freed_clone(op: Clone, rewriter: Rewriter) -> bool:
     """c = clone(m); ...; dealloc(c) -> m, if that is the next free. So too where it frees m: c then takes m's place."""
     source, type = op.input, op.output.type
-    base = source
+    base: Value = source
     while isinstance(base.op, ViewLike):
         base = base.op.view_source
     frees = [user for value in (op.output, base) for user in value.users if isinstance(user, memref.Dealloc)]
@@ -147,7 +149,7 @@ def _is_cast_of(value: Value, base: Value) -> bool:
 # Conditional frees.
 
 
-def _set_candidates(op: Dealloc, rewriter: Rewriter, candidates: list[tuple[Value, Value]]) -> bool:
+def _set_candidates(op: Dealloc, rewriter: Rewriter, candidates: Sequence[tuple[Value, Value]]) -> bool:
     if candidates == [*zip(op.memrefs, op.conditions, strict=True)]:
         return False
     op.memrefs, op.conditions = [buffer for buffer, _ in candidates], [condition for _, condition in candidates]

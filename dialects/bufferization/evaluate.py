@@ -63,13 +63,13 @@ def _clone(op: ops.Clone, machine: Machine, source: MemRef) -> MemRef:
 
 
 @evaluate(ops.MaterializeInDestination)
-def _materialize(op: Op, machine: Machine, source: Array, dest: Array | MemRef) -> Array | None:
+def _materialize(op: Op, machine: Machine, source: Array, dest: Array | MemRef) -> list[Array]:
     if isinstance(dest, MemRef):
         dest.write(source)
-        return None
+        return []
     if source.shape != dest.shape:
         raise UndefinedBehaviour(f"puts the shape {list(source.shape)} in a tensor of the shape {list(dest.shape)}")
-    return source
+    return [source]
 
 
 @evaluate(ops.Dealloc)

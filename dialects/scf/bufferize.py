@@ -89,8 +89,8 @@ class Forall(Bufferizable[scf.Forall]):
             for arg, buffer in zip(op.iter_args, buffers, strict=True):
                 arg.replace_uses(rewriter.tensor(buffer, arg.type))
         body.erase_args(range(op.rank, len(body.args)))
-        fields = {"body": op.body.take(), "mapping": op.mapping, "attrs": op.discardable_attrs}
-        rewriter.insert(scf.Forall(op.lower, op.upper, op.steps, **fields))
+        bounds = op.lower, op.upper, op.steps
+        rewriter.insert(scf.Forall(*bounds, body=op.body.take(), mapping=op.mapping, attrs=op.discardable_attrs))
         rewriter.replace_with_buffers(op, buffers)
 
 

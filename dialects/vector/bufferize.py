@@ -47,10 +47,13 @@ class Mask(RegionHolder[vector.Mask]):
 
     def finish(self, rewriter: BufferRewriter) -> None:
         op, block = self.op, self.op.body.block
-        # Only the masked op may stay inside; the copy that it may have needed goes before.
+        # Only the masked op may stay inside: the copy that it needed goes before, and its result's seam after.
         for inner in block.ops[:-1]:
-            if not isinstance(inner, vector.Maskable):
+            if isinstance(inner, vector.Maskable):
+                rewriter.after(op)
+            else:
                 rewriter.move(inner)
+        rewriter.before(op)
         yielded = [*block.terminator.operands]
         block.terminator.set_operands([value for value in yielded if not is_tensor(value)])
         operands = op.operands if block.terminator.operands else op.operands[:1]

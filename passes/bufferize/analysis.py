@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, combinations
 from typing import NamedTuple
 
 from pyopt.dialects.bufferization.interface import Carried, Summary, Use, is_tensor
-from pyopt.ir import BaseMemRefType, CallLike, FunctionLike, IRError, Op, Value
+from pyopt.ir import BaseMemRefType, CallLike, Effect, FunctionLike, IRError, Op, Value, ViewLike
 from pyopt.passes.bufferize.alias_sets import AliasSet, Claim, Write
 from pyopt.passes.bufferize.flow import Flow
 from pyopt.passes.bufferize.timeline import Access
@@ -167,8 +168,25 @@ class Analysis:
             members = self._set_of(value)
             if members not in reasons:
                 reasons[members] = first_clash(members.claims)
-            if reason := reasons[members]:
+            if reason := reasons[members] or self._outlives_function(value):
                 self.snapshots[value] = reason
+
+    def _outlives_function(self, view: Value) -> Reason | None:
+        """A caller could change a buffer that the function did not allocate while it still needs the result."""
+        assert view.op is not None
+        base, members = view.op.operands[0], self._set_of(view)
+        while isinstance(base.op, ViewLike):
+            base = base.op.view_source
+        if base.op is not None and Effect("allocate", base) in (base.op.effects() or ()):
+            return None
+        returned = self._returned_sets.get(members)
+        return Reason("{0} hands it to a caller, who may write to the buffer", (returned,)) if returned else None
+
+    @cached_property
+    def _returned_sets(self) -> dict[AliasSet, Op]:
+        scope, context = self.flow.timeline.scope, self.flow.context
+        returns = [*filter(context.model, scope.returns)] if isinstance(scope, FunctionLike) else []
+        return {self._set_of(each.operands[at]): each for each in returns for at in context.uses(each)}
 
     def _may_write_memrefs(self, op: Op) -> bool:
         has_memrefs = any(isinstance(type, BaseMemRefType) for type in op.operand_types)
@@ -202,8 +220,9 @@ class Analysis:
             equivalent[value] = only or value
         for carried in chain.from_iterable(flow.carried.values()):
             if equivalent[carried.terminator.operands[carried.at]] is not carried.own:
+                what = f"Condition arg #{carried.into.index}" if carried.into else f"Yield operand #{carried.at}"
                 raise IRError(
-                    f"Yield operand #{carried.at} is not equivalent to the corresponding iter bbArg; "
+                    f"{what} is not equivalent to the corresponding iter bbArg; "
                     "the option 'allow-return-allocs-from-loops' lets a loop carry a new buffer",
                     carried.terminator.loc,
                 )

@@ -32,7 +32,8 @@ class Flow:
         self.contents = {value: self._contents(value) for value in timeline.tensors}
         self.carried: dict[Op, list[Carried]] = {}
         self.subsets: dict[Op, Subset] = {}
-        self.twins: list[tuple[Value, Value]] = []
+        # The aliases of one operand share a buffer even if that is a copy.
+        self.twins = [(alias, use.aliases[0]) for use in self.uses.values() for alias in use.aliases[1:]]
         self._carried_into: dict[Value | None, list[Carried]] = {}
         for op in timeline.left:
             self._ask(op)

@@ -5,6 +5,30 @@ from collections.abc import Sequence
 from pyopt.pipeline import Pass
 from pyopt.pipeline.passes import Pipeline, create_pass
 
+_BEFORE = (
+    "convert-elementwise-to-linalg",
+    "canonicalize",
+    "linalg-fuse-elementwise-ops",
+    # Fusion gives ops new destinations, whose dynamic sizes kept their producers from being fused.
+    "forward-destination-dims",
+    "linalg-fuse-elementwise-ops",
+    "canonicalize",
+    "cse",
+    "unshare-fills",
+    "eliminate-empty-tensors",
+)
+_AFTER = (
+    "drop-equivalent-buffer-results",
+    "canonicalize",
+    # Only once equal subviews are merged can a copy of a slice onto itself be seen and removed.
+    "cse",
+    "canonicalize",
+    "convert-linalg-to-loops",
+    "buffer-deallocation-pipeline",
+    "canonicalize",
+    "cse",
+)
+
 
 class TensorsToLoops(Pipeline, name="tensors-to-loops"):
     """Fuses, bufferizes, lowers and frees: from functions on tensors to `scf` loops over row-major buffers.
@@ -28,11 +52,4 @@ class TensorsToLoops(Pipeline, name="tensors-to-loops"):
             function_boundary_type_conversion="identity-layout-map",
             allow_return_allocs_from_loops=True,
         )
-        before = ("convert-elementwise-to-linalg", "canonicalize", "linalg-fuse-elementwise-ops", "canonicalize", "cse")
-        # Only once equal subviews are merged can a copy of a slice onto itself be seen and removed.
-        after = ("drop-equivalent-buffer-results", "canonicalize", "cse", "canonicalize", "convert-linalg-to-loops")
-        return [
-            *map(create_pass, (*before, "unshare-fills", "eliminate-empty-tensors")),
-            bufferize,
-            *map(create_pass, (*after, "buffer-deallocation-pipeline", "canonicalize", "cse")),
-        ]
+        return [*map(create_pass, _BEFORE), bufferize, *map(create_pass, _AFTER)]

@@ -28,8 +28,9 @@ class UnshareFills(Pass, name="unshare-fills"):
     def run(self, op: Op) -> None:
         for fill in [*filter(_is_fill, op.walk())]:
             filled = fill.results[0]
-            for user, at in filled.uses():
-                if at in _destinations(user) and not (filled.has_one_use and user.parent is fill.parent):
+            uses = filled.uses()
+            for user, at in uses:
+                if at in _destinations(user) and (len(uses) > 1 or user.parent is not fill.parent):
                     user.set_operand(at, _refill(fill, Builder(fill.loc).before(user)))
             if not filled.users:
                 fill.erase()
