@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pyopt.dialects import bufferization, scf, tensor
 from pyopt.dialects.bufferization.interface import Context, Options, is_tensor
-from pyopt.ir import BaseMemRefType, Builder, DestinationStyle, Dominance, FunctionLike, Op, Value
+from pyopt.ir import BaseMemRefType, Builder, DestinationStyle, Dominance, FunctionLike, Op, Value, ViewLike
 from pyopt.passes.bufferize.flow import Flow
 from pyopt.passes.bufferize.timeline import Access, Timeline
 from pyopt.pipeline import Pass
@@ -76,12 +76,23 @@ def _redirect(access: Access, insertion: Insertion, dominance: Dominance) -> Non
     place = next(
         (each for each in places if all(dominance.dominates(needed, each) for needed in insertion.operands[1:])), None
     )
-    if place is None:
+    if place is None or (not is_tensor(dest) and _is_used_meanwhile(dest, place, insertion)):
         return
     builder, part = Builder(insertion.loc).before(place), _destination(insertion)
     if part is not None:
         value = part if isinstance(part, Value) else builder(part)
         access.op.set_operand(access.at, tensor.cast_to(builder, value, empty.type))
+
+
+def _is_used_meanwhile(buffer: Value, start: Op, insertion: Op) -> bool:
+    """Whether anything could notice that a buffer is written from `start` on, and not only by `insertion`."""
+    for user in buffer.users:
+        outer = user.ancestor_in(insertion.block)
+        if isinstance(user, ViewLike):
+            return True
+        if not user.is_pure and outer is not None and not outer.is_before(start) and outer.is_before(insertion):
+            return True
+    return False
 
 
 def _destination(insertion: Insertion) -> Op | Value | None:

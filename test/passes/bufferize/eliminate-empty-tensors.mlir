@@ -31,6 +31,16 @@ func.func @buffer(%m: memref<4xi32>, %x: i32) {
   return
 }
 
+// CHECK-LABEL: func @buffer_read_meanwhile
+// CHECK: tensor.empty
+func.func @buffer_read_meanwhile(%m: memref<i32>, %x: i32) -> i32 {
+  %empty = tensor.empty() : tensor<i32>
+  %all = linalg.fill ins(%x : i32) outs(%empty : tensor<i32>) -> tensor<i32>
+  %old = memref.load %m[] : memref<i32>
+  bufferization.materialize_in_destination %all in restrict writable %m : (tensor<i32>, memref<i32>) -> ()
+  return %old : i32
+}
+
 // The offset is not known until after the fill.
 // CHECK-LABEL: func @late_offset
 // CHECK: tensor.empty

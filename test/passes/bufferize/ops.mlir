@@ -74,6 +74,15 @@ func.func @packed(%t: tensor<5x6xi32>, %x: i32) -> (tensor<3x2x2x3xi32>, tensor<
   return %p, %u : tensor<3x2x2x3xi32>, tensor<5x6xi32>
 }
 
+// CHECK-LABEL: func @poison
+// CHECK-NEXT: memref.alloc
+// CHECK-NEXT: linalg.fill
+func.func @poison(%x: i32) -> tensor<2xi32> {
+  %t = ub.poison : tensor<2xi32>
+  %r = linalg.fill ins(%x : i32) outs(%t : tensor<2xi32>) -> tensor<2xi32>
+  return %r : tensor<2xi32>
+}
+
 // CHECK-LABEL: func @softmax
 // CHECK: linalg.softmax dimension(0) ins(%arg0 : {{.*}}) outs(%alloc
 func.func @softmax(%t: tensor<4xf32>) -> tensor<4xf32> {
