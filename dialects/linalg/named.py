@@ -24,6 +24,7 @@ from pyopt.ir import (
     dialect,
     i64,
 )
+from pyopt.ir.verifier import has_valid_types
 from pyopt.syntax import Parser, Printer
 
 TYPE_FN = Enum("linalg.type_fn", ["cast_signed", "cast_unsigned"])
@@ -86,6 +87,7 @@ class NamedOp(InsOutsOp):
             if key in attrs and not field.kind.accepts(attrs[key]):
                 raise op.error(f"attribute '{key}' failed to satisfy constraint: {field.kind.description}")
         op.add_body()
+        op.drop_implied_attrs()
         return op
 
     def print(self, p: Printer) -> str:
@@ -158,7 +160,13 @@ class LayoutOp(NamedOp):
         return {_CACHED_MAPS: INDEXING_MAPS.wrap(self.indexing_maps)}
 
     def drop_implied_attrs(self) -> None:
-        self.attrs.pop(_CACHED_MAPS, None)
+        if _CACHED_MAPS in self.attrs and has_valid_types(self):
+            del self.attrs[_CACHED_MAPS]
+
+    def verify_types(self) -> None:
+        cached = self.attrs.get(_CACHED_MAPS)
+        if cached is not None and cached is not self.implied_attrs()[_CACHED_MAPS]:
+            raise self.error(f"attribute '{_CACHED_MAPS}' does not hold the op's indexing maps; remove it")
 
 
 class ContractionOp(Op):

@@ -60,7 +60,8 @@ class _Primitive(Structured):
         attrs.update(p.parse_attr_dict())
         results = [each.type for each in outputs if isinstance(each.type, TensorType)]
         op = cls.create(inputs + outputs, results, attrs, (Region(),), loc=loc)
-        op.check(inputs or outputs, "expected operands")
+        wanted = len(op.init_positions())
+        op.check(outputs and len(outputs) == wanted, f"expected {wanted or 1} output(s), but found {len(outputs)}")
         op.add_body()
         return op
 

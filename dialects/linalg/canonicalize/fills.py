@@ -7,7 +7,7 @@ from pyopt.dialects.affine.compose import apply
 from pyopt.dialects.linalg import Copy, Fill, Pack, Transpose
 from pyopt.ir import AffineDim, AffineSymbol, Value, constant_of
 from pyopt.ir.slices import Slice
-from pyopt.rewrite import Rewriter, pattern
+from pyopt.rewrite import Rewriter, fed_by, pattern
 
 # How many inserts are looked through, which keeps the time linear.
 _LONGEST_CHAIN = 64
@@ -22,6 +22,7 @@ def _fill_with(filled: Value, value: Value | None) -> Fill | None:
 
 
 @pattern(tensor.Extract)
+@fed_by(Fill)
 def extract_from_fill(op: tensor.Extract, rewriter: Rewriter) -> bool:
     """fill(v)[i] -> v"""
     fill = op.tensor.defined_by(Fill)
@@ -29,6 +30,7 @@ def extract_from_fill(op: tensor.Extract, rewriter: Rewriter) -> bool:
 
 
 @pattern(tensor.CollapseShape, tensor.ExpandShape)
+@fed_by(Fill)
 def reshape_of_fill(op: tensor.TensorReassociatingOp, rewriter: Rewriter) -> bool:
     """reshape(fill(v into x)) -> fill(v into reshape(x))"""
     fill = op.src.defined_by(Fill)
@@ -101,6 +103,7 @@ def _are_disjoint(first: Slice, second: Slice) -> bool:
 
 
 @pattern(tensor.InsertSlice)
+@fed_by(tensor.Pad)
 def insert_pad_into_fill(op: tensor.InsertSlice, rewriter: Rewriter) -> bool:
     """insert(pad(x, v) into fill(v)) -> insert(x into fill(v)), also past other inserts that lie elsewhere."""
     pad, background = op.source.defined_by(tensor.Pad), op.dest

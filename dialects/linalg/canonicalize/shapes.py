@@ -9,7 +9,7 @@ from pyopt.dialects.linalg import InsOutsOp, Softmax, Structured, indexed_shape
 from pyopt.dialects.tensor.canonicalize.casts import before_cast
 from pyopt.ir import DestinationStyle, MemRefType, TensorType, Type, Value
 from pyopt.ir.verifier import has_valid_types
-from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 
 def accepts(op: DestinationStyle, types: Sequence[Type]) -> bool:
@@ -63,6 +63,7 @@ def share_static_sizes(op: Structured, rewriter: Rewriter) -> bool:
 
 
 @pattern(tensor.Cast)
+@fed_by(Structured)
 def cast_output_instead(op: tensor.Cast, rewriter: Rewriter) -> bool:
     """cast(op(into x)) -> op(into cast(x)), for a cast that adds sizes and runs whenever the op does."""
     producer = op.source.defined_by(Structured)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pyopt.dialects.linalg import inverse_permutation
 from pyopt.execute import Array, UndefinedBehaviour
 from pyopt.execute.values import Data
 from pyopt.ir import AffineMap
@@ -69,7 +70,7 @@ def _view(data: Data, map: AffineMap, box: Box) -> Data:
     loops = [loop for loop in map.positions if loop is not None]
     window = [slice(box[loop].start, box[loop].stop) for loop in loops]
     spread = [slice(None) if loop in loops else None for loop in range(len(box))]
-    return data[as_index(window)].transpose(sorted(range(len(loops)), key=loops.__getitem__))[as_index(spread)]
+    return np.asarray(data[as_index(window)].transpose(inverse_permutation(loops))[as_index(spread)])
 
 
 def take(array: Array, map: AffineMap, box: Box) -> Array:

@@ -345,6 +345,24 @@ func.func @not_a_product(%a: memref<4xf32>, %b: memref<f32>) {
 
 // -----
 
+func.func @stale_cache(%a: memref<4x4xf32>, %b: memref<4xf32>, %c: memref<4xf32>) {
+  // expected-error @+1 {{does not hold the op's indexing maps}}
+  linalg.matvec {linalg.memoized_indexing_maps = []}
+      ins(%a, %b : memref<4x4xf32>, memref<4xf32>) outs(%c : memref<4xf32>)
+  return
+}
+
+// -----
+
+func.func @output_count(%a: memref<4xf32>, %b: memref<f32>) {
+  // expected-error @+1 {{expected 2 output(s), but found 1}}
+  linalg.reduce { arith.addf } ins(%a, %a, %a : memref<4xf32>, memref<4xf32>, memref<4xf32>)
+      outs(%b : memref<f32>) dimensions = [0]
+  return
+}
+
+// -----
+
 func.func @map_shapes(%a: memref<?xf32>, %b: memref<4xf32>) {
   // expected-error @+1 {{expected shape of input (?) to match shape of output (4)}}
   linalg.map { math.exp } ins(%a : memref<?xf32>) outs(%b : memref<4xf32>)

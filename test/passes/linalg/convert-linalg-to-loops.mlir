@@ -95,3 +95,17 @@ func.func @softmax(%x: memref<?x3xf32>, %y: memref<?x3xf32>) {
   linalg.softmax dimension(1) ins(%x : memref<?x3xf32>) outs(%y : memref<?x3xf32>)
   return
 }
+
+// A vector is one element, also as an operand of its own.
+// CHECK-LABEL: func.func @vectors
+// CHECK: %[[X:.*]] = {{.*}}load %arg1[%{{.*}}] : memref<9xvector<2xf32>>
+// CHECK-NEXT: arith.addf %arg0, %[[X]] : vector<2xf32>
+func.func @vectors(%v: vector<2xf32>, %m: memref<9xvector<2xf32>>) {
+  linalg.generic {indexing_maps = [affine_map<(i) -> ()>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%v : vector<2xf32>) outs(%m : memref<9xvector<2xf32>>) {
+  ^bb0(%a: vector<2xf32>, %b: vector<2xf32>):
+    %sum = arith.addf %a, %b : vector<2xf32>
+    linalg.yield %sum : vector<2xf32>
+  }
+  return
+}
