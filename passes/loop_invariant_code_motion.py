@@ -23,24 +23,26 @@ class LoopInvariantCodeMotion(Pass, name="loop-invariant-code-motion"):
     """
 
     def run(self, op: Op) -> None:
+        pinned: set[Op] = set()
         for loop in op.walk(parents_last=True):
             if isinstance(loop, Loop) and loop is not op:
                 for region in loop.regions:
-                    _hoist(loop, region)
+                    _hoist(loop, region, pinned)
 
 
-def _hoist(loop: Op, region: Region) -> None:
-    pending = deque(op for block in region.blocks for op in block.ops)
+def _hoist(loop: Op, body: Region, pinned: set[Op]) -> None:
+    """`pinned` gathers the loops that hold an op which must stay, so that no outer loop searches them again."""
+    pending = deque(op for block in body.blocks for op in block.ops)
     while pending:
         op = pending.popleft()
-        if op.block.parent is region and _is_invariant(op, region):
+        if op.block.parent is not body or op.is_terminator or _uses_values_of(op, body):
+            continue
+        if op in pinned or not op.can_speculate() or not is_effect_free(op):
+            pinned.add(loop)
+        elif not any(_uses_values_of(each, body) for each in op.walk()):
             loop.block.insert(op.detach(), loop)
-            pending += [user for result in op.results for user in result.users if user.block.parent is region]
+            pending += [user for result in op.results for user in result.users if user.block.parent is body]
 
 
-def _is_invariant(op: Op, body: Region) -> bool:
-    if op.is_terminator or any(operand.block.parent is body for operand in op.operands):
-        return False
-    if not op.can_speculate() or not is_effect_free(op):
-        return False
-    return not any(operand.block.parent is body for each in op.walk() for operand in each.operands)
+def _uses_values_of(op: Op, body: Region) -> bool:
+    return any(operand.block.parent is body for operand in op.operands)
