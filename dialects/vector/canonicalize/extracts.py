@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from pyopt.dialects import vector
 from pyopt.dialects.vector import UNIT_DIM, dims_of
 from pyopt.dialects.vector.canonicalize.facts import (
+    LONGEST_SEARCH,
     broadcast_source,
     delinearize,
     is_part,
     linearize,
     same_size,
+    slice_inserts,
     static_position,
 )
 from pyopt.ir import Mixed, Value, VectorType
@@ -53,7 +55,7 @@ def fold_extract_through_inserts(op: vector.Extract) -> Folded:
     kept = [-1 - at for at in range(op.source.type.rank - len(position))]
     source: Value = op.source
     place, found = position + kept, None
-    while True:
+    for _ in range(LONGEST_SEARCH):
         step = source.op
         if isinstance(step, vector.Transpose):
             source, place = step.source, [place[step.permutation.index(at)] for at in range(len(place))]
@@ -69,8 +71,8 @@ def fold_extract_through_inserts(op: vector.Extract) -> Folded:
         depth = len(place) - len(kept)
         if place[depth:] == kept:
             found = source, place[:depth]
-        if source is op.source:  # a cycle, in a graph region
-            return None
+    else:
+        return None
     return _take_from(op, *found) if found else None
 
 
@@ -122,13 +124,14 @@ def fold_extract_of_slice(op: vector.Extract) -> Folded:
 @fold(vector.Extract)
 def fold_extract_of_inserted_slice(op: vector.Extract) -> Folded:
     """A part that lies in a slice, which no later insert_strided_slice touches, is read from that slice."""
-    position, insert = static_position(op), op.source.defined_by(vector.InsertStridedSlice)
-    while position is not None and insert is not None:
+    position = static_position(op)
+    if position is None:
+        return None
+    for insert in slice_inserts(op.source):
         inside = [entry - offset for entry, offset in zip(position, insert.offsets, strict=False)]
         if all(0 <= entry < size for entry, size in zip(inside, insert.box.shape, strict=False)):
             added = insert.dest.type.rank - insert.value.type.rank
             return _take_from(op, insert.value, inside[added:]) if added <= len(inside) else None
-        insert = insert.dest.defined_by(vector.InsertStridedSlice)
     return None
 
 

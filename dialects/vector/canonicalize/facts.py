@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import dropwhile, product
 
 from pyopt.dialects import vector
 from pyopt.dialects.ub import POISON
 from pyopt.dialects.vector import UNIT_DIM, Dim, dims_of
 from pyopt.ir import DenseAttr, Mixed, Type, Value, VectorType, constant_int, constant_of
+
+# How far a rule looks back along a chain of inserts or writes, so that a long chain costs linear time.
+LONGEST_SEARCH = 64
+
+
+def slice_inserts(value: Value) -> Iterator[vector.InsertStridedSlice]:
+    """The chain of insert_strided_slice ops that made `value`, from the latest back."""
+    for _ in range(LONGEST_SEARCH):
+        if not isinstance(value.op, vector.InsertStridedSlice):
+            return
+        yield value.op
+        value = value.op.dest
 
 
 def is_poison(value: Value) -> bool:

@@ -71,7 +71,8 @@ def access_neighbours_at_once(op: vector.Gather | vector.Scatter, rewriter: Rewr
     type = op.vector_type
     if type.rank != 1 or not _counts_from_zero(op.lane_offsets) or not _reads_as_rows(op):
         return False
-    if not vector.is_stored_unpacked(type.element):
+    # In a buffer of several rows, only a gather or scatter may run on from one into the next.
+    if op.base.type.rank != 1 or not vector.is_stored_unpacked(type.element):
         return False
     if isinstance(op, vector.Scatter):
         return not op.results and rewriter.replace(op, vector.MaskedStore(op.base, op.indices, op.mask, op.value))

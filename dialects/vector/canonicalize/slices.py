@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects import vector
-from pyopt.dialects.vector.canonicalize.facts import significant_dims
+from pyopt.dialects.vector.canonicalize.facts import significant_dims, slice_inserts
 from pyopt.ir import VectorType
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
@@ -16,8 +16,7 @@ def fold_whole_slice(op: vector.ExtractStridedSlice) -> Folded:
 @fold(vector.ExtractStridedSlice)
 def fold_slice_of_inserted_slice(op: vector.ExtractStridedSlice) -> Folded:
     """A box that lies in a slice, which no later insert_strided_slice touches, is cut from that slice."""
-    insert = op.source.defined_by(vector.InsertStridedSlice)
-    while insert is not None:
+    for insert in slice_inserts(op.source):
         starts = [first - offset for first, offset in zip(op.all_offsets, insert.offsets, strict=True)]
         spans = list(zip(starts, op.result.type.shape, insert.box.shape, strict=True))
         if all(start < limit and start + size > 0 for start, size, limit in spans):
@@ -26,7 +25,6 @@ def fold_slice_of_inserted_slice(op: vector.ExtractStridedSlice) -> Folded:
                 return None
             op.source, op.offsets = insert.value, starts[: len(op.offsets)]
             return True
-        insert = insert.dest.defined_by(vector.InsertStridedSlice)
     return None
 
 

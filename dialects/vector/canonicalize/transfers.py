@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pyopt.dialects import tensor, vector
 from pyopt.dialects.vector import UNIT_DIM, Dim, dims_of
-from pyopt.dialects.vector.canonicalize.facts import uniform_mask
+from pyopt.dialects.vector.canonicalize.facts import LONGEST_SEARCH, uniform_mask
 from pyopt.ir import TensorType, constant_int, constant_of, uniform_number
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
@@ -43,7 +43,9 @@ def _are_disjoint(first: vector.TransferOp, second: vector.TransferOp) -> bool:
 def _earlier_writes(op: vector.TransferOp) -> Iterator[vector.TransferWrite]:
     """The writes that made its base, from the latest back to the first that may touch what it does."""
     write = op.base.defined_by(vector.TransferWrite)
-    while write is not None and write is not op:
+    for _ in range(LONGEST_SEARCH):
+        if write is None or write is op:
+            return
         yield write
         write = write.base.defined_by(vector.TransferWrite) if _are_disjoint(write, op) else None
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pyopt.dialects import vector
+from pyopt.dialects import arith, vector
 from pyopt.dialects.vector.evaluate.masks import choose
 from pyopt.dialects.vector.evaluate.moving import as_value, poison_vector
 from pyopt.execute import Array, CannotRun, Kernel, Machine, as_array, evaluate, fit_array, kernel, kernel_of
@@ -21,20 +21,23 @@ _Combine = Callable[[Any, Any], Any]
 
 
 @cache
-def _scalar_op(name: str, element: Type) -> Op:
+def _scalar_op(name: str, element: Type, fastmath: frozenset[str]) -> Op:
     kind = registry.op_class(name)
-    return kind(*[Value(element) for _ in kind.spec.operands])
+    op = kind(*[Value(element) for _ in kind.spec.operands])
+    if isinstance(op, arith.FastMath):
+        op.fastmath = fastmath
+    return op
 
 
-def _scalar_kernel(name: str | None, element: Type, machine: Machine) -> Kernel:
-    found = kernel_of(_scalar_op(name, element), machine) if name else None
+def _scalar_kernel(name: str | None, element: Type, machine: Machine, fastmath: frozenset[str] = frozenset()) -> Kernel:
+    found = kernel_of(_scalar_op(name, element, fastmath), machine) if name else None
     if found is None:
         raise CannotRun(f"cannot be run: it has no way to combine {element} elements")
     return found
 
 
-def _combiner(kind: str, element: Type, machine: Machine) -> _Combine:
-    run = _scalar_kernel(vector.combiner_name(kind, element), element, machine)
+def _combiner(kind: str, element: Type, machine: Machine, fastmath: frozenset[str] = frozenset()) -> _Combine:
+    run = _scalar_kernel(vector.combiner_name(kind, element), element, machine, fastmath)
     return lambda left, right: run(left, right)[0]
 
 
@@ -71,7 +74,7 @@ def _reduction(op: vector.Reduction, machine: Machine, source: Array, acc: Any, 
     lanes = source if active is None else source.map(lambda data: data[active])
     items = ([] if acc is None else [acc]) + lanes.items()
     element = op.result.type
-    return reduce(_combiner(op.kind, element, machine), items) if items else _neutral(op.kind, element)
+    return reduce(_combiner(op.kind, element, machine, op.fastmath), items) if items else _neutral(op.kind, element)
 
 
 @evaluate(vector.MultiReduction)

@@ -30,6 +30,9 @@ from pyopt.ir import MemRefType, Type, VectorType
 
 Base = Array | MemRef
 
+# Working out the lanes of a transfer takes about as long as this many trips of a scalar loop.
+_STEPS_PER_TRANSFER = 20
+
 
 def _check_width(element: Type) -> None:
     if not vector.is_stored_unpacked(element):
@@ -176,24 +179,18 @@ def _masked_store(op: vector.MaskedStore, machine: Machine, base: MemRef, indice
     _box_lanes(op, base, indices, lanes_on(mask)).write(value)
 
 
-def _offset_lanes(op: vector.AccessOp, base: Base, indices: list[int], offsets: Data, on: Data) -> _Lanes:
-    """Lanes at offsets along the last dimension. Where the rows follow one another, they may run on into others."""
-    shape, type = _shape(base), op.base.type
-    points: list[Any] = [*indices[:-1], offsets + int(indices[-1])] if indices else []
+def _along_last(indices: list[int], offsets: Data, on: Data) -> list[Any]:
+    """The indices of lanes at offsets along the last dimension."""
     if not indices and offsets[on].any():
         raise UndefinedBehaviour("is out of bounds: it has an offset into a single element")
-    if 0 not in shape and (not isinstance(type, MemRefType) or type.has_identity_layout):
-        for at in reversed(range(1, len(shape))):
-            carry, points[at] = divmod(points[at], shape[at])
-            points[at - 1] = carry + int(points[at - 1])
-    return _Lanes(op, base, points, on)
+    return [*map(int, indices[:-1]), offsets + int(indices[-1])] if indices else []
 
 
 def _packed_lanes(op: vector.AccessOp, base: MemRef, indices: list[int], mask: Array) -> _Lanes:
     if op.vector_type.rank != 1 or len(mask.shape) != 1:
         raise CannotRun("cannot be run on a vector of rank 2 or more")
     on = lanes_on(mask)
-    return _offset_lanes(op, base, indices, np.cumsum(on) - 1, on)
+    return _Lanes(op, base, _along_last(indices, np.cumsum(on) - 1, on), on)
 
 
 @evaluate(vector.ExpandLoad)
@@ -209,10 +206,16 @@ def _compress_store(op: vector.CompressStore, machine: Machine, base: MemRef, at
 
 
 def _scattered_lanes(op: vector.AccessOp, base: Base, indices: list[int], offsets: Array, on: Data) -> _Lanes:
+    """Where the rows of the base follow one another, an offset may run on into other rows."""
     used = choose(on, offsets, Array(np.zeros((), offsets.data.dtype))).defined()
     if used.dtype == object:
         raise CannotRun("cannot be run with offsets of more than 64 bits")
-    return _offset_lanes(op, base, indices, used.astype(np.int64), on)
+    points, shape, type = _along_last(indices, used.astype(np.int64), on), _shape(base), op.base.type
+    if 0 not in shape and (not isinstance(type, MemRefType) or type.has_identity_layout):
+        for at in reversed(range(1, len(shape))):
+            carry, points[at] = divmod(points[at], shape[at])
+            points[at - 1] = carry + points[at - 1]
+    return _Lanes(op, base, points, on)
 
 
 @evaluate(vector.Gather)
@@ -268,6 +271,7 @@ def _transfer_read(
     mask: Array | None,
     active: Data | None = None,
 ) -> Array:
+    machine.spend(_STEPS_PER_TRANSFER)
     return _transfer_lanes(op, base, indices, mask, active).read(as_array(padding, op.result.type.element))
 
 
@@ -281,6 +285,7 @@ def _transfer_write(
     mask: Array | None,
     active: Data | None = None,
 ) -> Sequence[Array]:
+    machine.spend(_STEPS_PER_TRANSFER)
     return _transfer_lanes(op, base, indices, mask, active).write(value)
 
 
