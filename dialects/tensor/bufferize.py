@@ -263,7 +263,10 @@ class Empty(_Maker[tensor.Empty]):
         return buffer
 
     def rewrite(self, rewriter: BufferRewriter) -> None:
-        super().rewrite(rewriter) if self.op.is_used else rewriter.erase(self.op)
+        if self.op.is_used:
+            super().rewrite(rewriter)
+        else:
+            rewriter.erase(self.op)
 
 
 @bufferizable(tensor.FromElements)
@@ -308,7 +311,9 @@ class Concat(_Maker[tensor.Concat]):
         return types.new(value.type)
 
     def size(self, rewriter: BufferRewriter, dim: int) -> Mixed:
-        inputs = self.op.inputs if dim == self.op.dim else self.op.inputs[:1]
+        inputs = self.op.inputs
+        if dim != self.op.dim:
+            inputs = [min(inputs, key=lambda each: each.type.shape[dim] is None)]
         return add_mixed(rewriter, [memref.dim_size(rewriter, rewriter.buffer(each), dim) for each in inputs])
 
     def fill(self, rewriter: BufferRewriter, buffer: Value[MemRefType]) -> Value:

@@ -235,11 +235,17 @@ class Analysis:
         for carried in all_carried:
             access = Access(carried.terminator, carried.at)
             origins = set(self._origins(access.value, loop))
-            foreign = not taken.isdisjoint(origins) or any(
-                self._is_read_only(origin)
-                or timeline.birth(origin) <= timeline.start[loop]
-                or (origin.op is None and origin.block.parent_op is loop and origin not in new_arguments)
-                for origin in origins - {carried.own}
+            read_only = any(map(self._is_read_only, origins))
+            if read_only and carried.result and self._is_never_written(loop, carried, origins):
+                read_only, self.flow.contents[carried.result] = False, "shared"
+            foreign = (
+                read_only
+                or not taken.isdisjoint(origins)
+                or any(
+                    timeline.birth(origin) <= timeline.start[loop]
+                    or (origin.op is None and origin.block.parent_op is loop and origin not in new_arguments)
+                    for origin in origins - {carried.own}
+                )
             )
             if foreign:
                 self.copied[access] = Reason(
@@ -249,6 +255,13 @@ class Analysis:
                 taken |= origins
             if foreign or carried.own not in origins:
                 new_arguments.add(carried.into)
+
+    def _is_never_written(self, loop: Op, carried: Carried, origins: Iterable[Value]) -> bool:
+        """Whether nothing here writes into a yielded buffer, in a later trip or after the loop."""
+        if len(loop.regions) > 1 or carried.own is None or carried.result is None or self._set_of(carried.own).writes:
+            return False
+        is_steady = all(self.flow.contents[origin] != "volatile" for origin in origins)
+        return is_steady and all(write.access.op is loop for write in self._set_of(carried.result).writes)
 
     # Functions.
 

@@ -100,7 +100,7 @@ def _rewrite(scope: Op, timeline: Timeline, rewriter: BufferRewriter) -> None:
         if model is not None and op.parent is not None:
             rewriter.at(op)
             try:
-                model.finish(rewriter) if finishing else model.rewrite(rewriter)
+                (model.finish if finishing else model.rewrite)(rewriter)
             except IRError as error:
                 raise error.locate(op.loc) from None
 
