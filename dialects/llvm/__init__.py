@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.ir import DENSE_I32S, STRING, Attr, Flags, Op, Operands, OptionalResult, dialect
+from pyopt.ir import DENSE_I32S, STRING, Attr, Derived, Flags, Op, Operands, OptionalResult, dialect
 
 dialect("llvm").partial = True
 
@@ -13,7 +13,8 @@ class CallIntrinsic(Op, name="llvm.call_intrinsic"):
     """Calls an LLVM intrinsic by its name."""
 
     arguments = Operands()
-    bundle_operands = Operands()
+    # Operand bundles are not supported, but the generic form has their empty segment.
+    bundle_operands = Operands(Derived(list))
     intrin = Attr(STRING)
     fastmath = Attr(FASTMATH, "fastmathFlags", default=())
     op_bundle_sizes = Attr(DENSE_I32S, default=())
@@ -22,4 +23,4 @@ class CallIntrinsic(Op, name="llvm.call_intrinsic"):
 
     def verify_types(self) -> None:
         self.check(self.intrin.startswith("llvm."), "intrinsic name must start with 'llvm.'")
-        self.check(not self.bundle_operands and not self.op_bundle_sizes, "operand bundles are not supported")
+        self.check(not self.op_bundle_sizes, "operand bundles are not supported")

@@ -54,4 +54,4 @@ class Yield(ReturnLike, name="wave.yield"):
 
     values = Operands()
     parents = ("wave.iterate",)
-    syntax = "$values attr-dict (`:` type($values)^)?"
+    syntax = "($values^)? attr-dict (`:` type($values)^)?"

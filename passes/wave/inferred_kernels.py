@@ -122,8 +122,8 @@ def _check_write(op: wave.Write) -> None:
     _check_covers(op, "a workgroup writes", groups_of(op, held, "block")[0], list(index))
     waves = [set(group) for group in groups_of(op, held, "warp")]
     is_repeated = sum(map(len, waves)) > len(set().union(*waves))
-    is_read = any(isinstance(user, wave.Read) for user in op.memory.users)
-    if is_repeated and is_read and not op.memory.defined_by(wave.Allocate):
+    readers = (user for user in op.memory.users if isinstance(user, wave.Read))
+    if is_repeated and not op.memory.defined_by(wave.Allocate) and any(readers):
         raise IRError("several waves write the same elements of memory that the kernel also reads")
 
 

@@ -41,9 +41,8 @@ class LowerWaveToMlir(Stage, name="lower-wave-to-mlir"):
         for kernel in kernels:
             try:
                 prepare(kernel)
-                convert(
-                    kernel, lowerings, lambda op: op.dialect == "wave", _memrefs_for(wave.hyperparameters_of(kernel))
-                )
+                types = _memrefs_for(wave.hyperparameters_of(kernel))
+                convert(kernel, lowerings, lambda op: op.dialect == "wave", types, keep_casts=True)
             except IRError as error:
                 what = f"@{kernel.sym_name}" if isinstance(kernel, FunctionLike) else f"this '{kernel.name}'"
                 raise error.also(IRError(f"failed to lower {what}", kernel.loc)) from None

@@ -1,9 +1,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 
 from pyopt.dialects import normalform, wave
-from pyopt.ir import CallLike, Diagnostic, IRError, Op, Value
+from pyopt.ir import CallLike, IRError, Op, Value
 from pyopt.passes.wave.dataflow import CONFLICT, FlatDataflow, refuse_foreign
 from pyopt.passes.wave.examples import copy_kernel
 from pyopt.passes.wave.stages import Stage
@@ -21,7 +22,7 @@ class InferTypes(Stage, name="water-wave-infer-types"):
     example = copy_kernel(requires, "!wave.tensor<any of f32, <register>>")
 
     def transform(self, module: normalform.Module) -> Sequence[wave.WaveForm]:
-        shapes, problems = _Shapes(module), list[Diagnostic]()
+        shapes, problems = _Shapes(module), list[IRError]()
         for value in shapes.tensors():
             if (shape := wave.shape_of(value)) is not None:
                 shapes.update(value, shape)
@@ -33,19 +34,17 @@ class InferTypes(Stage, name="water-wave-infer-types"):
             elif state is CONFLICT or not self.partial:
                 problems.append(_problem(value, state is CONFLICT))
         if problems:
-            error = IRError("")
-            error.diagnostics = problems if self.force else problems[:1]
-            raise error
+            raise reduce(IRError.also, problems) if self.force else problems[0]
         for op in module.find(wave.ReductionOp):
             if wave.shape_of(op.inputs[0]) is not None:
                 op.axis = None
         return () if self.partial else (wave.FULL_OP_TYPES,)
 
 
-def _problem(value: Value, is_conflict: bool) -> Diagnostic:
+def _problem(value: Value, is_conflict: bool) -> IRError:
     what = f"result #{value.index} of '{value.op.name}'" if value.op else f"argument #{value.index}"
     message = f"{what} would need two different shapes" if is_conflict else f"cannot infer the shape of {what}"
-    return Diagnostic("error", message, value.loc)
+    return IRError(message, value.loc)
 
 
 class _Shapes(FlatDataflow[Dims]):

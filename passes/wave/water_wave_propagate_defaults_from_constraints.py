@@ -23,3 +23,4 @@ class PropagateDefaults(Pass, name="water-wave-propagate-defaults-from-constrain
             hardware = wave.required_constraints(mma).hardware
             mma.kind = mma.kind or (hardware.mma_type if hardware else None)
             mma.check(mma.kind, "has no 'kind', and the hardware constraint has no mma_type")
+            mma.verify_types()
