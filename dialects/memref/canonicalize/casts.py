@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from pyopt.dialects import memref
 from pyopt.ir import MemRefType, Op, Value, compatible_types
-from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 
 def fold_memref_casts(op: Op, accepts: Callable[[Value, Value], object] = lambda source, cast: True) -> bool:
@@ -43,12 +43,14 @@ def replace_with_cast(op: Op, new: Op | Value, rewriter: Rewriter) -> bool:
 
 
 @fold(memref.Load, memref.AtomicRMW, memref.Prefetch, memref.Dealloc, memref.DmaStart, memref.DmaWait)
+@fed_by(memref.Cast)
 def access_through_cast(op: Op) -> Folded:
     """load(cast(x)) -> load(x), and so for each op that needs only the buffer"""
     return fold_memref_casts(op)
 
 
 @fold(memref.Store)
+@fed_by(memref.Cast)
 def store_through_cast(op: memref.Store) -> Folded:
     """store(v, cast(x)) -> store(v, x); a memref that is stored keeps its type"""
     return fold_memref_casts(op, lambda source, cast: cast is not op.value)
@@ -77,6 +79,7 @@ def space_cast_of_space_cast(op: memref.MemorySpaceCast) -> Folded:
 
 
 @fold(memref.Copy)
+@fed_by(memref.Cast)
 def copy_through_cast(op: memref.Copy) -> Folded:
     """copy(cast(x), y) -> copy(x, y), on either side, unless the cast knows more of the shape"""
 

@@ -6,7 +6,7 @@ from pyopt.dialects import arith, memref
 from pyopt.dialects.memref.canonicalize.casts import fold_memref_casts
 from pyopt.ir import Dominance, IntegerAttr, MemRefType, Mixed, StridedMemRef, Value, constant_int, index
 from pyopt.ir.slices import without_dims
-from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 
 def _size_given_to(buffer: Value, type: MemRefType, dim: int) -> Mixed | None:
@@ -32,6 +32,7 @@ def known_dim(op: memref.Dim) -> Folded:
 
 
 @pattern(memref.Dim)
+@fed_by(memref.Reshape)
 def dim_of_reshape(op: memref.Dim, rewriter: Rewriter) -> bool:
     """dim(reshape(x, shape), i) -> load(shape, i), just after the reshape, since the shape may change later"""
     reshape = op.source.defined_by(memref.Reshape)

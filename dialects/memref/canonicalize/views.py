@@ -7,7 +7,7 @@ from pyopt.dialects.memref.canonicalize.casts import better_known, fold_memref_c
 from pyopt.ir import MemRefType, constant_int, static_sizes
 from pyopt.ir.reassociation import collapsed_shape
 from pyopt.ir.slices import fold_mixed, same_mixed
-from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 from pyopt.rewrite.mixed import more_static_slice
 
 
@@ -31,6 +31,7 @@ def constants_into_subview(op: memref.SubView, rewriter: Rewriter) -> bool:
 
 
 @pattern(memref.SubView)
+@fed_by(memref.Cast)
 def subview_of_cast(op: memref.SubView, rewriter: Rewriter) -> bool:
     """subview(cast(x)) -> cast(subview(x)), where x has the more static type"""
     source = better_known(op.source)
