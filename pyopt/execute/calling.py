@@ -47,8 +47,9 @@ def find_entry(module: Op, name: str | None = None) -> FunctionLike:
     name = (
         name.removeprefix("@") if name else "main" if "main" in functions else public[0] if len(public) == 1 else None
     )
-    if name in functions:
-        return functions[name]
+    nested = [key for key in functions if key.endswith(f"::{name}")]
+    if name in functions or len(nested) == 1:
+        return functions[name if name in functions else nested[0]]
     listed = f"; the functions with a body are {', '.join(functions)}" if functions else "; no function has a body"
     if name is None:
         raise IRError(f"cannot tell which function to run; name one with --entry{listed}")

@@ -23,7 +23,8 @@ class SemanticsChecker(Instrument):
         before = root.clone()
         yield
         change = f"the pass '{step.action.name}'"
-        self.reports.append((step.action.name, compare_modules(before, root, change, self._max_steps)))
+        report = compare_modules(before, root, change, self._max_steps, public_only=step.action.specializes_functions)
+        self.reports.append((step.action.name, report))
 
     def finish(self) -> None:
         print(*[f"check-semantics: {line}" for line in summary(self.reports)], sep="\n", file=sys.stderr)

@@ -14,7 +14,7 @@ from pyopt.execute.calling import exported, functions_of
 from pyopt.execute.differences import first_difference, tolerance_for
 from pyopt.execute.machine import Machine, StepLimit
 from pyopt.execute.memory import MemRef
-from pyopt.execute.sampling import STYLES, sample
+from pyopt.execute.sampling import sample, styles_for
 from pyopt.execute.values import Array, CannotRun, Poison, constant_value
 from pyopt.ir import FALSE, BaseTensorType, ElementsAttr, FunctionLike, IRError, MemRefType, Op, Type
 from pyopt.ir.meaning import UndefinedBehaviour
@@ -22,7 +22,7 @@ from pyopt.ir.symbols import symbol_name
 
 DEFAULT_MAX_STEPS = 20_000_000
 # Inputs are tried until this many sets have been compared, the attempts run out, or the work is spent.
-_ENOUGH_RUNS, _ATTEMPTS, _WORK = 24, 3 * len(STYLES), 400_000
+_ENOUGH_RUNS, _ATTEMPTS, _WORK = 64, 100, 400_000
 _PRINTED_NUMBER = re.compile(r"-?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|nan|inf)")
 _PRINTED_LAYOUT = re.compile(r"offset = \S+ |strides = \[.*?\]")
 
@@ -56,6 +56,7 @@ def compare_modules(
     change: str = "the second program",
     max_steps: int = DEFAULT_MAX_STEPS,
     only: str | None = None,
+    public_only: bool = False,
 ) -> Report:
     """Raises Miscompile, which blames `change`, at the first difference."""
     report, successors = Report({}, {}), functions_of(after)
@@ -69,6 +70,8 @@ def compare_modules(
         try:
             if successor is None:
                 raise CannotRun("it was removed")
+            if public_only and function.visibility != "public":
+                raise CannotRun("the pass may fit it to its callers, through which it is compared")
             report.checked[name] = _Comparison((function, successor), machines, change, tolerance, max_steps).run()
         except CannotRun as reason:
             report.skipped[name] = reason.message
@@ -94,9 +97,10 @@ class _Comparison:
         if len(old) != len(new):
             raise CannotRun("its number of arguments changed")
         random, compared, work, why_not = Random(self._functions[0].sym_name), 0, 0, ""
-        for attempt in range(_ATTEMPTS if old else 1):
-            self._inputs = [sample(type, STYLES[attempt % len(STYLES)], random) for type in old]
-            work += sum(each.data.size for each in self._inputs) // 8
+        size = 10 * sum(len(function.walk()) for function in self._functions)
+        for attempt, style in zip(range(_ATTEMPTS if old else 1), styles_for(self._functions[0]), strict=False):
+            self._inputs = [sample(type, style, random) for type in old]
+            work += size + sum(each.data.size for each in self._inputs) // 8
             try:
                 expected = self._observe(
                     0, attempt, min(self._max_steps, max(_WORK, work)) if compared else self._max_steps
@@ -112,7 +116,7 @@ class _Comparison:
             else:
                 work += expected.steps + self._check(expected, attempt)
                 compared += 1
-            if compared >= _ENOUGH_RUNS or work > (_WORK if compared else self._max_steps // 2):
+            if compared >= _ENOUGH_RUNS or work > (_WORK if compared else max(self._max_steps // 2, _WORK)):
                 break
         if not compared:
             raise CannotRun(f"no input gave a defined run: {why_not}")
@@ -121,7 +125,7 @@ class _Comparison:
     def _observe(self, side: int, attempt: int, max_steps: int) -> _Observation:
         function, machine, printed = self._functions[side], self._machines[side], list[str]()
         machine.write, signature = printed.append, function.function_type
-        arguments = [self._argument(side, at, scattered=attempt % 2 == 1) for at in range(len(self._inputs))]
+        arguments = [self._argument(side, at, scattered=attempt % 3 == 1) for at in range(len(self._inputs))]
         returned = machine.run(function, arguments, max_steps)
         try:
             results = [(to_numbers(value, type), type) for value, type in zip(returned, signature.results, strict=True)]

@@ -18,7 +18,8 @@ def tolerance_for(*modules: Op) -> float:
 
 
 def _unequal(before: Data, after: Data, element: Type, tolerance: float) -> Data:
-    if before.dtype.kind in "iuO" and after.dtype.kind in "iuO":
+    holds_floats = before.dtype == object and any(isinstance(each, float) for each in before.flat)
+    if before.dtype.kind in "iuO" and after.dtype.kind in "iuO" and not holds_floats:
         if before.dtype == after.dtype and before.dtype != object:
             return np.asarray(before != after)
         # Storage may be signed where the value is not, so only the bits count.

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 from random import Random
 from typing import Any, NamedTuple
 
@@ -11,7 +13,7 @@ import numpy as np
 from pyopt.execute.boundary import cell_shape, number_type
 from pyopt.execute.models import model_of
 from pyopt.execute.values import Array, CannotRun, Data, dtype_of, fit_array
-from pyopt.ir import ComplexType, FloatType, IntegralType, RankedType, ShapedType, Type, index
+from pyopt.ir import ComplexType, FloatType, IntegralType, Op, RankedType, ShapedType, Type, index, uniform_number
 
 MAX_INPUT_ELEMENTS = 1 << 24
 # Longer arrays repeat this many drawn elements, in a random order.
@@ -31,6 +33,8 @@ class Style(NamedTuple):
     wide: bool = False
     # The share of numbers that are edge values.
     edges: float = 0.0
+    # The program's own constants, around which its behaviour may change.
+    landmarks: Sequence[float] = ()
 
 
 # Tried in this order. Later ones suit programs that index with their arguments or divide by them.
@@ -51,10 +55,29 @@ STYLES = (
 )
 
 
+def styles_for(function: Op) -> Iterator[Style]:
+    """Without end. After the first round, every other style leans on edge values, which take many tries to combine."""
+    constants = [number for op in function.walk() for attr in op.attrs.values() if (number := uniform_number(attr))]
+    landmarks = [*dict.fromkeys(number.value for number in constants)]
+    yield from STYLES
+    for plain, edges in zip(cycle(STYLES), cycle((0.9, 0.5, 0.7))):
+        yield plain._replace(low=min(plain.low, -1), edges=edges, landmarks=landmarks)
+        yield plain
+
+
 def _number(element: Type, style: Style, random: Random) -> Any:
     at_edge = random.random() < style.edges
     if isinstance(element, ComplexType):
         return complex(_number(element.element, style, random), _number(element.element, style, random))
+    landmark = random.choice(style.landmarks) if at_edge and style.landmarks and random.random() < 0.4 else None
+    if (
+        isinstance(landmark, int)
+        and isinstance(element, IntegralType)
+        and (element is not index or abs(landmark) < 4096)
+    ):
+        return landmark + random.choice((-1, 0, 0, 1))
+    if isinstance(landmark, float) and isinstance(element, FloatType):
+        return landmark if abs(landmark) < 1e6 else math.copysign(math.inf, landmark)
     if isinstance(element, FloatType):
         # Eighths add up exactly, so the order of a sum rarely matters.
         plain = random.uniform(-4, 4) if style.wide else random.randint(-16 * (style.high > 1), 16) / 8

@@ -14,6 +14,7 @@ from pyopt.ir import MemRefType, RankedType
 from support import LLVM, llvm, module_of
 
 BUFFERIZE = [
+    "--lower-affine",
     "--convert-elementwise-to-linalg",
     "--one-shot-bufferize=bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map "
     "allow-return-allocs-from-loops",
