@@ -10,7 +10,7 @@ demo: $(BIN)/pyopt
 test: lit unit
 
 lit: $(BIN)/ruff
-	$(BIN)/lit -sv $(LIT_FLAGS) test
+	$(BIN)/lit -sv $(LIT_FLAGS) test examples/plugins
 
 unit: $(BIN)/ruff
 	$(BIN)/pytest -q
@@ -25,6 +25,19 @@ types: $(BIN)/ruff
 	rm -rf $(TREE)/pyopt && mkdir -p $(TREE)/pyopt
 	ln -s $(abspath $(filter-out %/__pycache__,$(wildcard pyopt/*)) dialects passes) $(TREE)/pyopt
 	cd $(TREE) && $(BIN)/mypy --config-file $(CURDIR)/pyproject.toml -p pyopt
+
+# The peers are large, and pyopt is timed as users install it, so the benchmark has an environment of its own.
+BENCH := build/bench
+bench:
+	test -x $(BENCH)/bin/python || $(PYTHON) -m venv $(BENCH)
+	$(BENCH)/bin/pip install -q xdsl .
+	$(BENCH)/bin/pip install -q --no-deps heir-py==2026.11.1
+	$(BENCH)/bin/pip install -q --no-deps --force-reinstall .
+	$(BENCH)/bin/python bench/speed.py $(ROWS)
+	test -n "$(ROWS)" || $(BENCH)/bin/python bench/ring_product.py
+
+docs: $(BIN)/pyopt
+	$(BIN)/python docs/generate.py
 
 format: $(BIN)/ruff
 	$(BIN)/ruff format .

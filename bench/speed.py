@@ -1,0 +1,125 @@
+"""Times whole processes, pyopt beside a peer, and prints one table. Words select the rows that have them."""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import workloads
+
+CLEAN_UP = ("--canonicalize", "--cse")
+TO_LOOPS = (
+    "--convert-elementwise-to-linalg",
+    "--one-shot-bufferize=bufferize-function-boundaries",
+    "--convert-linalg-to-affine-loops",
+)
+TEN_TIMES = "10 x size"
+
+
+class Row(NamedTuple):
+    """pyopt on `make(size)`, beside a peer tool on the same text, or beside itself on ten times as much."""
+
+    name: str
+    make: object
+    size: int
+    flags: tuple
+    peer: str
+    # The most that the ratio of times, and of peak memory, may be.
+    time_goal: float
+    memory_goal: float | None = None
+
+
+ROWS = [
+    Row("100 ops, round trip", workloads.scalar_ops, 100, (), "xdsl-opt", 0.5),
+    Row("10,000 ops, round trip", workloads.scalar_ops, 10_000, (), "xdsl-opt", 1 / 12),
+    Row("10,000 ops, canonicalize and cse", workloads.scalar_ops, 10_000, CLEAN_UP, "xdsl-opt", 1 / 12),
+    Row("100,000 arith ops, round trip", partial(workloads.scalar_ops, with_memory=False), 100_000, (), "mlir-opt", 5),
+    Row("100,000 ops, round trip", workloads.scalar_ops, 100_000, (), "mlir-opt", 4, 2),
+    Row("100,000 ops, canonicalize and cse", workloads.scalar_ops, 100_000, CLEAN_UP, "mlir-opt", 6),
+    Row("10 networks to affine loops", workloads.networks, 10, TO_LOOPS, "mlir-opt", 6),
+    Row("100,000 ops, round trip", workloads.scalar_ops, 100_000, (), TEN_TIMES, 11, 11),
+    Row("100,000 ops, canonicalize and cse", workloads.scalar_ops, 100_000, CLEAN_UP, TEN_TIMES, 11, 11),
+    Row("10 networks to affine loops", workloads.networks, 10, TO_LOOPS, TEN_TIMES, 11, 11),
+    Row("500 layers in one function, to loops", workloads.tensor_chain, 500, TO_LOOPS, TEN_TIMES, 11, 11),
+    Row("chain of 2,000 ops, canonicalize", workloads.dependent_chain, 2_000, CLEAN_UP, TEN_TIMES, 11, 11),
+    Row("5,000 uses of a value, canonicalize", workloads.many_uses, 5_000, CLEAN_UP, TEN_TIMES, 11, 11),
+    Row("500 polynomial ops, lowered", workloads.polynomials, 500, ("--polynomial-to-standard",), TEN_TIMES, 11, 11),
+    Row("50 Wave kernels, lowered", workloads.wave_kernels, 50, ("--wave-lowering",), TEN_TIMES, 11, 11),
+]
+
+
+def tool(name):
+    return shutil.which(name, path=Path(sys.executable).parent) or shutil.which(f"{name}-22") or shutil.which(name)
+
+
+# A child's peak memory starts at its parent's, so each command is started by a process that has done nothing else.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+def measure(command):
+    """Seconds of wall time, and peak megabytes."""
+    report = subprocess.run([sys.executable, "-S", "-c", _LAUNCHER, *command], stdout=subprocess.PIPE, check=True)
+    return [float(number) for number in report.stdout.split()]
+
+
+def commands(row, folder):
+    """The command to judge, and the one to divide it by."""
+
+    def command(program, size, flags):
+        path = Path(folder, f"{size}.mlir")
+        path.write_text(row.make(size))
+        return [tool(program), str(path), *flags, "-o", str(Path(folder, "out.mlir"))]
+
+    if row.peer == TEN_TIMES:
+        return command("pyopt", 10 * row.size, row.flags), command("pyopt", row.size, row.flags)
+    flags = ("-p", ",".join(flag[2:] for flag in row.flags)) if row.peer == "xdsl-opt" and row.flags else row.flags
+    return command("pyopt", row.size, row.flags), command(row.peer, row.size, flags)
+
+
+def line(row, runs):
+    if row.peer != TEN_TIMES and tool(row.peer) is None:
+        return f"| {row.name} | {row.peer} is not installed | | | | | |"
+    with tempfile.TemporaryDirectory() as folder:
+        pair = commands(row, folder)
+        samples = [[measure(command) for command in pair] for _ in range(runs)]
+    (seconds, memory), (peer_seconds, peer_memory) = (
+        map(statistics.median, zip(*side, strict=True)) for side in zip(*samples, strict=True)
+    )
+    ratios = seconds / peer_seconds, memory / peer_memory
+    met = ratios[0] <= row.time_goal and ratios[1] <= (row.memory_goal or ratios[1])
+    cells = [
+        row.name,
+        "itself, at 10 times the size" if row.peer == TEN_TIMES else row.peer,
+        f"{seconds:.2f} s / {peer_seconds:.2f} s",
+        f"{ratios[0]:.3g}",
+        f"{memory:.0f} MB / {peer_memory:.0f} MB",
+        f"{ratios[1]:.3g}",
+        f"{row.time_goal:.3g}{'' if met else ', missed'}",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--runs", type=int, default=5, help="alternating runs to take the median of")
+    options = parser.parse_args()
+    print("| Workload | Beside | Time | Ratio | Peak memory | Ratio | Goal for time |\n|---|---|---|---|---|---|---|")
+    for row in ROWS:
+        if all(word in f"{row.name} {row.peer}" for word in options.words):
+            print(line(row, options.runs), flush=True)
+
+
+if __name__ == "__main__":
+    main()

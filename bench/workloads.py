@@ -1,0 +1,94 @@
+"""The generated inputs of the benchmark. Each function gives the text for a size."""
+
+import re
+from pathlib import Path
+from random import Random
+
+ROOT = Path(__file__).parents[1]
+INTEGER_OPS = ["addi", "subi", "muli", "andi", "ori", "xori"]
+FLOAT_OPS = ["addf", "subf", "mulf"]
+
+
+def _function(name, ops, random, with_memory):
+    """Straight-line code in which most values are used, some ops repeat and some fold."""
+    pools = {"i32": ["%a", "%b"], "f32": ["%x", "%y"]}
+    lines = []
+    for at in range(ops - 1):
+        type_ = random.choice(["i32", "f32"])
+        pool, buffer, kind = pools[type_], f"%{type_[0]}s[%i] : memref<64x{type_}>", random.random()
+        if with_memory and kind < 0.1:
+            lines.append(f"memref.store {pool[-1]}, {buffer}")
+            continue
+        if with_memory and kind < 0.2:
+            text = f"memref.load {buffer}"
+        elif kind > 0.9:
+            text = f"arith.constant {random.randrange(16)}{'.5' * (type_ == 'f32')} : {type_}"
+        else:
+            name_ = random.choice(INTEGER_OPS if type_ == "i32" else FLOAT_OPS)
+            text = f"arith.{name_} {pool[-1]}, {random.choice(pool[-8:])} : {type_}"
+        lines.append(f"%v{at} = {text}")
+        pool.append(f"%v{at}")
+    buffers = ", %is: memref<64xi32>, %fs: memref<64xf32>, %i: index" * with_memory
+    head = f"func.func @{name}(%a: i32, %b: i32, %x: f32, %y: f32{buffers}) -> (i32, f32) {{"
+    return "\n  ".join([head, *lines, f"return {pools['i32'][-1]}, {pools['f32'][-1]} : i32, f32"]) + "\n}\n"
+
+
+def scalar_ops(count, with_memory=True):
+    """Functions of 100 ops each."""
+    random = Random(0)
+    return "".join(_function(f"f{at}", 100, random, with_memory) for at in range(count // 100))
+
+
+def networks(copies):
+    """Copies of the transformer's function in one module."""
+    text = (ROOT / "test/Inputs/models/bert.mlir").read_text()
+    function = re.search(r"^  func\.func @forward.*?^  }\n", text, re.DOTALL | re.MULTILINE)[0]
+    return text.replace(function, "".join(function.replace("@forward", f"@forward{at}") for at in range(copies)))
+
+
+def tensor_chain(layers):
+    """One function of dense layers, which all start from the same zero tensor."""
+    t = "tensor<8x8xf32>"
+    lines = [f"func.func @f(%v0: {t}, %w: {t}) -> {t} {{", "%zero = arith.constant 0.0 : f32"]
+    lines += [f"%empty = tensor.empty() : {t}", f"%zeros = linalg.fill ins(%zero : f32) outs(%empty : {t}) -> {t}"]
+    for at in range(layers):
+        lines.append(f"%m{at} = linalg.matmul ins(%v{at}, %w : {t}, {t}) outs(%zeros : {t}) -> {t}")
+        lines.append(f"%v{at + 1} = arith.addf %m{at}, %v{at} : {t}")
+    return "\n".join([*lines, f"return %v{layers} : {t}", "}\n"])
+
+
+def dependent_chain(length):
+    """Each op adds a constant to the one before, so the whole chain folds."""
+    lines = [f"%v{at + 1} = arith.addi %v{at}, %one : i32" for at in range(length)]
+    return "\n".join(
+        ["func.func @f(%v0: i32) -> i32 {", "%one = arith.constant 1 : i32", *lines, f"return %v{length} : i32", "}\n"]
+    )
+
+
+def many_uses(uses):
+    """One value that folds away, and that every op uses."""
+    head = [
+        "func.func @f(%x: i32, %v0: i32) -> i32 {",
+        "%zero = arith.constant 0 : i32",
+        "%y = arith.addi %x, %zero : i32",
+    ]
+    lines = [f"%v{at + 1} = arith.muli %v{at}, %y : i32" for at in range(uses)]
+    return "\n".join([*head, *lines, f"return %v{uses} : i32", "}\n"])
+
+
+def polynomials(ops):
+    """One function of sums and products in a ring with an NTT."""
+    head = [
+        "!c = !mod_arith.int<786433 : i32>",
+        "!p = !polynomial.polynomial<ring = <coefficientType = !c, polynomialModulus = <1 + x**256>>>",
+        "func.func @f(%v0: !p, %k: !p) -> !p {",
+    ]
+    lines = [f"%v{at + 1} = polynomial.{['mul', 'add'][at % 2]} %v{at}, %k : !p" for at in range(ops)]
+    return "\n".join([*head, *lines, f"return %v{ops} : !p", "}\n"])
+
+
+def wave_kernels(copies):
+    """Copies of a kernel that moves a tile through shared memory."""
+    text = (ROOT / "bench/wave_copy.mlir").read_text()
+    function = re.search(r"^  func\.func @kernel.*?^  }\n", text, re.DOTALL | re.MULTILINE)[0]
+    return text.replace(function, "".join(function.replace("@kernel", f"@kernel{at}") for at in range(copies)))
