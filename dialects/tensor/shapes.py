@@ -15,6 +15,18 @@ from pyopt.ir.registry import OpTable
 # the op's results from its operands alone. A dialect keeps its rules in a module called `sizes`.
 result_size: OpTable[Callable[[Any, Builder, Value, int], Mixed]] = OpTable("sizes")
 
+# Following a whole chain of updates from each of its links would take quadratic time.
+_LONGEST_CHAIN = 64
+
+
+def first_destination(tensor: Value, kind: type[DestinationStyle] = DestinationStyle) -> Value | None:
+    """The tensor, of the same sizes, that a chain of `kind` ops began to update; None if that lies too far back."""
+    for _ in range(_LONGEST_CHAIN):
+        if not isinstance(tensor.op, kind):
+            return tensor
+        tensor = tensor.op.init_operands[tensor.index]
+    return None
+
 
 def known_size(tensor: Value, dim: int) -> Mixed | None:
     """A size that is at hand without building anything: a static one, or an operand of the tensor's producer."""

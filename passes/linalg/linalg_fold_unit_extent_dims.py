@@ -14,10 +14,11 @@ from pyopt.ir import (
     TensorType,
     Type,
     Value,
+    compatible_shapes,
     constant_int,
 )
 from pyopt.ir.reassociation import groups_of
-from pyopt.ir.slices import Slice, with_dims, without_dims
+from pyopt.ir.slices import Slice, fold_mixed, with_dims, without_dims
 from pyopt.passes.linalg.borrowed_patterns import canonicalizations
 from pyopt.passes.linalg.operands import accesses_of, bound_all_loops, rebuild, writes_everything
 from pyopt.pipeline import Option, Pass
@@ -169,10 +170,17 @@ def _drop_from_pad(op: tensor.Pad, ranks: _Reshapes, rewriter: Rewriter) -> None
     ]
     if not units or op.uniform_padding is None or not _is_plain(op.source.type) or not _is_plain(type):
         return
+    low, high = fold_mixed(op.low), fold_mixed(op.high)
+    if not compatible_shapes(tensor.padded_shape(op.source.type.shape, low, high), type.shape):
+        return
     source = ranks.drop(rewriter, op.source, units)
-    low, high = without_dims(op.low, units), without_dims(op.high, units)
-    padded = op.rebuilt(rewriter, source, low, high, without_dims(type.shape, units))
-    rewriter.replace(op, ranks.restore(rewriter, padded, units, type, None))
+    padded = op.rebuilt(
+        rewriter, source, without_dims(low, units), without_dims(high, units), without_dims(type.shape, units)
+    )
+    restored = ranks.restore(
+        rewriter, padded, units, type.replace(shape=tuple(with_dims(padded.type.shape, units, 1))), None
+    )
+    rewriter.replace(op, tensor.cast_to(rewriter, restored, type))
 
 
 _slice_patterns, _clean_up = Patterns(), Patterns()
@@ -232,6 +240,13 @@ def rearrange_empty(op: Op, rewriter: Rewriter) -> bool:
     return rewriter.replace(op, tensor.Empty(sizes, result=type))
 
 
+def _earlier_dim(op: Op, source: Value, dim: int) -> Value | None:
+    """A size of a structured op's result that is at hand before `op`. Sharing it, a chain is followed only once."""
+    users = source.users if isinstance(source.op, linalg.Structured) else ()
+    asked = (user for user in users if isinstance(user, tensor.Dim) and user.constant_dim == dim)
+    return next((user.result for user in asked if user.parent is op.parent and user.is_before(op)), None)
+
+
 @_clean_up(tensor.Dim)
 def dim_from_operands(op: tensor.Dim, rewriter: Rewriter) -> bool:
     """The size of a result is computed from the operands of the op that gives it."""
@@ -242,8 +257,11 @@ def dim_from_operands(op: tensor.Dim, rewriter: Rewriter) -> bool:
         position = producer.init_positions()[op.source.index]
         loop = producer.indexing_maps[position].positions[dim]
         position, dim = (position, dim) if loop is None else producer.loop_sources[loop]
-        size = tensor.mixed_size(rewriter, producer.operands[position], dim)
-    elif isinstance(producer, tensor.InsertSlice) or tensor.result_size.get(type(producer)):
+        source = producer.operands[position]
+        size = _earlier_dim(op, source, dim) or tensor.mixed_size(rewriter, source, dim)
+    elif isinstance(producer, tensor.InsertSlice) and (dest := tensor.first_destination(op.source, tensor.InsertSlice)):
+        size = tensor.mixed_size(rewriter, dest, dim)
+    elif tensor.result_size.get(type(producer)):
         size = tensor.size_from_operands(rewriter, op.source, dim)
     else:
         return False

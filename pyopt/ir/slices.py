@@ -121,11 +121,6 @@ def dropped_dims(shape: Sequence[Size], reduced: Sequence[Size], keep_last: bool
     return None if pending else sorted(dropped)
 
 
-def leading_unit_dims(shape: Sequence[Size], count: int) -> list[int]:
-    """The first `count` dimensions of size one: those that a rank reduction drops when it has the choice."""
-    return [dim for dim, size in enumerate(shape) if size == 1][:count]
-
-
 def without_dims(entries: Sequence[T], dropped: Collection[int]) -> list[T]:
     return [entry for dim, entry in enumerate(entries) if dim not in dropped]
 

@@ -75,7 +75,10 @@ def reshape_of_listed_elements(op: TensorReassociatingOp, rewriter: Rewriter) ->
 def collapse_of_cast(op: CollapseShape, rewriter: Rewriter) -> bool:
     """collapse(cast(x)) -> cast(collapse(x)), for a cast that forgets sizes."""
     source = before_cast(op.src)
-    return source is not op.src and replace_and_cast(op, rewriter, CollapseShape.of(source, op.reassociation))
+    if source is op.src:
+        return False
+    type = op.result.type.replace(shape=collapsed_shape(source.type.shape, op.reassociation))
+    return replace_and_cast(op, rewriter, CollapseShape(source, reassociation=op.reassociation, result=type))
 
 
 @pattern(ExpandShape)

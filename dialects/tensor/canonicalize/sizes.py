@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects import arith
-from pyopt.dialects.tensor import Cast, Dim, Empty, Extract, Generate, Rank, Reshape, known_size
+from pyopt.dialects.tensor import Cast, Dim, Empty, Extract, Generate, Rank, Reshape, first_destination, known_size
 from pyopt.dialects.tensor.canonicalize.casts import before_cast, replace_and_cast
 from pyopt.ir import DestinationStyle, IntegerAttr, TensorType, index
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
@@ -38,7 +38,8 @@ def dim_of_producer(op: Dim, rewriter: Rewriter) -> bool:
     if isinstance(producer, Cast) and not (isinstance(type := producer.source.type, TensorType) and type.rank == 0):
         return rewriter.replace(op, Dim(producer.source, op.index))
     if isinstance(producer, DestinationStyle):
-        return rewriter.set_operand(op, 0, producer.init_operands[op.source.index])
+        origin = first_destination(op.source)
+        return origin is not None and rewriter.set_operand(op, 0, origin)
     if isinstance(producer, Empty) and op.constant_dim is not None:
         return rewriter.replace(op, arith.index_value(rewriter, producer.sizes[op.constant_dim]))
     return False
