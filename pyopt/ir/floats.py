@@ -123,7 +123,8 @@ class FloatFormat(NamedTuple):
 
     def text(self, bits: int) -> str:
         """As MLIR prints it: six digits if they read back exactly, else all that are needed, else the bits in hex."""
-        if self._non_finite(bits) is not None:
+        # A decimal literal is read as an f64, which would change a wider number that is not one.
+        if self._non_finite(bits) is not None or (self.mantissa_bits > 52 and self.encode(self.decode(bits)) != bits):
             return f"0x{bits:X}"
         negative, significand, power = self._scaled(bits)
         sign = "-" if negative else ""

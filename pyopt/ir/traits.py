@@ -29,18 +29,23 @@ class RecursiveEffects(Op):
 
     def effects(self) -> Sequence[Effect] | None:
         found: list[Effect] = []
-        for op in self._children():
-            effects = op.effects()
-            if effects is None:
-                return None
-            found += effects
+        regions = [*self.regions]
+        for region in regions:
+            for block in region.blocks:
+                op = block.first
+                while op is not None:
+                    if type(op).effects is RecursiveEffects.effects:
+                        regions += op.regions
+                    elif not op.is_pure:
+                        effects = op.effects()
+                        if effects is None:
+                            return None
+                        found += effects
+                    op = op.next
         return found
 
     def can_speculate(self) -> bool:
-        return all(op.can_speculate() for op in self._children())
-
-    def _children(self) -> list[Op]:
-        return [op for region in self.regions for block in region.blocks for op in block.ops]
+        return all(op.can_speculate() for region in self.regions for block in region.blocks for op in block.ops)
 
 
 class Terminator(Op):

@@ -71,10 +71,10 @@ def verify(root: Op) -> None:
             check(op, symbols)
 
 
-def _passes(op: Op, checks: tuple[Check, ...]) -> bool:
+def _passes(op: Op, checks: tuple[Check, ...], *context: object) -> bool:
     try:
         for check in checks:
-            check(op)
+            check(op, *context)
     except IRError:
         return False
     return True
@@ -85,9 +85,10 @@ def has_valid_types(op: Op) -> bool:
     return _passes(op, _checks_of(type(op)).on_types)
 
 
-def fits_its_place(op: Op) -> bool:
-    """Whether an op with valid types passes the checks that look at its parent and its operands' definitions."""
-    return _passes(op, _checks_of(type(op)).on_op)
+def fits_its_place(op: Op, symbols: SymbolTables) -> bool:
+    """Whether an op with valid types passes the checks that look around it."""
+    checks = _checks_of(type(op))
+    return _passes(op, checks.on_op) and _passes(op, checks.on_symbols, symbols)
 
 
 def _signature(op: Op) -> tuple[Any, ...]:

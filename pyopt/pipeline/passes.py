@@ -28,6 +28,8 @@ class Pass:
     options: ClassVar[dict[str, Option[Any]]] = {}
     # The op that it runs on; elsewhere it is nested onto the ops of that name. None is any op.
     anchor: ClassVar[str | None] = None
+    # Whether it may change what a function that is not public does on inputs that no caller passes.
+    specializes_functions: ClassVar[bool] = False
     # IR that shows what it does, for its help and the manual.
     example: ClassVar[str] = ""
 

@@ -6,9 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import NamedTuple
 
+from pyopt.ir import registry
 from pyopt.ir.core import Op
 from pyopt.ir.diagnostics import IRError
+from pyopt.ir.symbols import SymbolTable
 from pyopt.ir.verifier import verify
+from pyopt.pipeline.options import PipelineError
 from pyopt.pipeline.passes import Nested, Pass, Pipeline
 
 
@@ -41,6 +44,11 @@ def flatten(steps: Sequence[Pass | Nested], path: tuple[str, ...] = ()) -> Itera
         elif isinstance(step, Pipeline):
             yield from flatten(step.steps(), path)
         else:
+            inside = registry.find_op(path[-1]) if path else None
+            if inside and step.anchor not in (None, inside.name) and not issubclass(inside, SymbolTable):
+                raise PipelineError(
+                    f"the pass '{step.name}' runs on '{step.anchor}', so it cannot be in {inside.name}(...)"
+                )
             yield Step(path, step)
 
 

@@ -150,11 +150,10 @@ class _GreedyDriver(Rewriter):
             return
         chain = [op]
         while block is not None and block.parent is not None:
-            if block.parent is self._region:
-                for each in chain:
-                    self._worklist[each] = None
-                return
             owner = block.parent.parent
+            if block.parent is self._region or owner in self._worklist:
+                self._worklist.update(dict.fromkeys(chain))
+                return
             if owner is None:
                 return
             chain.append(owner)
@@ -167,6 +166,9 @@ class _GreedyDriver(Rewriter):
     def inserted(self, op: Op) -> None:
         for each in op.walk() if op.regions else (op,):
             self._enqueue(each)
+
+    def moved(self, op: Op) -> None:
+        self._enqueue(op)
 
     def erasing(self, op: Op) -> None:
         for each in op.walk(parents_last=True)[::-1] if op.regions else (op,):

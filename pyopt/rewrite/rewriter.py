@@ -71,7 +71,8 @@ class Rewriter(Builder):
     def move(self, op: Op) -> None:
         """Moves an op to the insertion point."""
         if self.anchor is not op:
-            self.insert(op.detach())
+            super().insert(op.detach())
+            self.moved(op)
 
     def inline(self, block: Block, arguments: Sequence[Value] = (), keep_terminator: bool = False) -> list[Value]:
         """Moves a block's ops to the insertion point, with `arguments` for its own; returns what it yielded."""
@@ -94,6 +95,10 @@ class Rewriter(Builder):
 
     def inserted(self, op: Op) -> None:
         """`op` has just been put in a block."""
+
+    def moved(self, op: Op) -> None:
+        """`op` has come here from another place."""
+        self.inserted(op)
 
     def erasing(self, op: Op) -> None:
         """`op` is about to be erased."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pyopt.ir import registry
+from pyopt.ir.attribute import MAX_NESTING, Attribute
 from pyopt.ir.attributes import quote
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
@@ -12,6 +13,8 @@ from pyopt.syntax.parse_elements import parse_hex_data
 from pyopt.syntax.parser import Parser
 from pyopt.syntax.source import END, Source
 
+# Aliases that each use the one before twice would otherwise let a few lines fill all memory.
+_LARGEST_EXPANSION = 10_000_000
 _BYTECODE_MAGIC = b"ML\xefR".decode("utf-8", "surrogateescape")
 
 
@@ -23,11 +26,12 @@ def parse_source(source: Source, allow_unregistered: bool = False, keep_names: b
         raise p.error("this is MLIR bytecode, and pyopt reads text; convert it with `mlir-opt FILE -o FILE.mlir`")
     top = Block()
     external: dict[str, dict[str, str]] = {}
+    expansions: dict[Attribute, tuple[int, int]] = {}
     while p.token != END:
         if p.token == "{-#":
             _parse_metadata(p, external)
         elif p.token[0] in "#!":
-            _parse_alias(p)
+            _parse_alias(p, expansions)
         elif p.token[0] == "{":
             raise p.expected("operation name")
         else:
@@ -45,7 +49,7 @@ def parse_source(source: Source, allow_unregistered: bool = False, keep_names: b
     return root
 
 
-def _parse_alias(p: Parser) -> None:
+def _parse_alias(p: Parser, expansions: dict[Attribute, tuple[int, int]]) -> None:
     name = p.token
     what = "type" if name[0] == "!" else "attribute"
     if name in p.aliases:
@@ -56,8 +60,23 @@ def _parse_alias(p: Parser) -> None:
             if "." in name
             else "expected an alias name"
         )
+    at = p.pos
     p.expect(name, "=")
-    p.define_alias(name, p.parse_type() if what == "type" else p.parse_attribute())
+    value = p.parse_type() if what == "type" else p.parse_attribute()
+    depth, size = _expansion(value, expansions)
+    if depth > MAX_NESTING:
+        raise p.error(f"the alias is nested more than {MAX_NESTING} deep", at)
+    if size > _LARGEST_EXPANSION:
+        raise p.error(f"the alias stands for more than {_LARGEST_EXPANSION} attributes and types", at)
+    p.define_alias(name, value)
+
+
+def _expansion(attr: Attribute, known: dict[Attribute, tuple[int, int]]) -> tuple[int, int]:
+    """How deep it is, and how many parts it has, once the aliases in it are written out."""
+    if attr not in known:
+        inner = [_expansion(child, known) for child in attr.children]
+        known[attr] = 1 + max([depth for depth, _ in inner], default=0), 1 + sum([size for _, size in inner])
+    return known[attr]
 
 
 def _parse_metadata(p: Parser, external: dict[str, dict[str, str]]) -> None:

@@ -11,7 +11,7 @@ from pyopt.ir.attributes import DictAttr
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
 from pyopt.ir.diagnostics import IRError, did_you_mean
-from pyopt.ir.locations import Location, TokenLocation
+from pyopt.ir.locations import UNKNOWN, Location, TokenLocation
 from pyopt.ir.spec import SEGMENT_SIZES
 from pyopt.ir.unregistered import UnregisteredOp, unregistered_op
 from pyopt.ir.values import BlockArgument, Value
@@ -87,7 +87,7 @@ class Parser(AttrParser):
         value = self.values.get(name) or self._find_or_await(operand, type)
         if value.type is not type:
             message = f"use of value '{name}' expects different type than prior uses: '{type}' vs '{value.type}'"
-            raise self.error(message, operand).note("prior use here", value.loc if value.op else None)
+            raise self.error(message, operand).note("prior use here", None if value.loc is UNKNOWN else value.loc)
         return value
 
     def _find_or_await(self, operand: OperandRef, type: Type) -> Value:
