@@ -41,6 +41,14 @@ def test_output_of_mlir_opts_loops_is_that_of_pytorch():
 
 @needs_llvm
 @NETWORKS
+def test_loops_are_those_of_mlir_opt(name):
+    buffers = llvm("mlir-opt", MODELS / f"{name}.mlir", BUFFERIZE)
+    expected = llvm("mlir-opt", "--convert-linalg-to-affine-loops", stdin=buffers)
+    assert print_op(module_of(buffers, "convert-linalg-to-affine-loops")) + "\n" == expected
+
+
+@needs_llvm
+@NETWORKS
 def test_text_is_that_of_mlir_opt(name):
     module = module_of((MODELS / f"{name}.mlir").read_text())
     assert print_op(module) + "\n" == llvm("mlir-opt", MODELS / f"{name}.mlir")
