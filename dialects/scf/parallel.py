@@ -32,6 +32,7 @@ from pyopt.ir import (
     constant_int,
     index,
 )
+from pyopt.ir.attributes import OpaqueAttr
 from pyopt.ir.fields import DYNAMIC, join_mixed
 from pyopt.syntax import Parser, Printer
 from pyopt.syntax.format_parser import parse_mixed
@@ -213,5 +214,7 @@ class Forall(Loop, DestinationStyle, RecursiveEffects, AllocationScope, TypeAgno
             self.body.block.arg_types == expected, "region expects an index for each loop, then the outputs' types"
         )
         mapped = self.mapping.elements if self.mapping else ()
+        is_foreign = all(each.mnemonic or isinstance(each, OpaqueAttr) for each in mapped)
+        self.check(is_foreign, "attribute 'mapping' failed to satisfy constraint: Device Mapping array attribute")
         loops = [each for each in mapped if not str(each).startswith("#gpu.mask")]
         self.check(not mapped or len(loops) == self.rank, "mapping attribute size must match op rank")

@@ -71,8 +71,6 @@ class DenseAttr(ElementsAttr, bulky=True):
     def normalize(cls, *params: Any) -> tuple[Any, ...]:
         shaped, data = params
         size = storage_size(shaped.element)
-        if 0 in shaped.shape:
-            return shaped, b""
         # All elements are equal if the data equals itself shifted by one.
         return shaped, data[:size] if data.startswith(memoryview(data)[size:]) else data
 
@@ -96,7 +94,7 @@ class DenseAttr(ElementsAttr, bulky=True):
 
     @property
     def is_splat(self) -> bool:
-        return len(self.data) == storage_size(self.type.element) and self.type.element_count > 0
+        return len(self.data) == storage_size(self.type.element)
 
     def stored_numbers(self) -> Sequence[int]:
         """The integers, or floats' bit patterns, that are stored: for a splat, just one element's."""
@@ -138,7 +136,7 @@ class DenseAttr(ElementsAttr, bulky=True):
                 data = int(bits, 2).to_bytes((len(data) + 7) // 8, "little")
             return f'"0x{data.hex().upper()}"'
         part = number_part(self.type.element)
-        items = [number_text(part, number) for number in self.stored_numbers()]
+        items = [number_text(i1 if part.width == 1 else part, number) for number in self.stored_numbers()]
         if isinstance(self.type.element, ComplexType):
             items = [f"({real},{imaginary})" for real, imaginary in zip(items[::2], items[1::2], strict=True)]
         return items[0] if self.is_splat else _nested_list(items, self.type.static_shape) if items else ""
@@ -201,7 +199,11 @@ class SparseAttr(ElementsAttr, bulky=True):
         parts = (self.indices, self.values)
         if any(p.elides(part.type) and not (isinstance(part, DenseAttr) and part.is_splat) for part in parts):
             return f"{ELIDED} : {p.attr(self.type)}"
-        listed = f"{self.indices.literal(allow_hex=False)}, {self.values.literal()}" if self.indices.data else ""
+        listed = (
+            f"{self.indices.literal(allow_hex=False)}, {self.values.literal()}"
+            if self.values.type.element_count
+            else ""
+        )
         return f"sparse<{listed}> : {p.attr(self.type)}"
 
 

@@ -78,6 +78,8 @@ class RegionBranch(Op):
 
     def verify_regions(self) -> None:
         for edge in self.edges():
+            if not edge.inputs and edge.first >= len(edge.source.operands):
+                continue
             passed, received = [value.type for value in edge.operands], [value.type for value in edge.inputs]
             if len(passed) != len(received) or not all(map(self.edge_types_match, passed, received)):
                 source = "its operands" if edge.source is self else f"'{edge.source.name}'"

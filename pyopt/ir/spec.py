@@ -66,6 +66,7 @@ class OpSpec:
         self.is_segmented = sum(field.arity != "one" for field in self.operands) > 1 or cls.segmented
         self.inherent = {*self.attributes, *([SEGMENT_SIZES] if self.is_segmented else [])}
         self.defaults = {key: field.default for key, field in self.attributes.items() if field.default is not None}
+        self._windows = {field: self._window(field) for field in self.fields.values() if field.group != "attrs"}
         self._effects = [
             (field.effect, field, self._getter(field)) for field in (*self.operands, *self.results) if field.effect
         ]
@@ -76,19 +77,27 @@ class OpSpec:
 
     def span(self, op: Op, field: Field) -> tuple[int, int]:
         """Where a field's entries start and stop in the op's flat list."""
+        window = self._windows[field]
+        if isinstance(window, slice):
+            return window.indices(len(getattr(op, field.group)))[:2]
+        sizes: Sequence[int] = op.attrs[SEGMENT_SIZES].values  # type: ignore[attr-defined]
+        start = sum(sizes[:window])
+        return start, start + sizes[window]
+
+    def _window(self, field: Field) -> slice | int:
+        """The field's part of the flat list; or if that takes the segment sizes, its position among them."""
         fields = self.groups[field.group]
         at = fields.index(field)
+        if all(each.arity == "one" for each in fields[: at + 1]):
+            return slice(at, at + 1)
         if self.is_segmented and field.group == "operands":
-            sizes: Sequence[int] = op.attrs[SEGMENT_SIZES].values  # type: ignore[attr-defined]
-        else:
-            spare = len(getattr(op, field.group)) - len(fields) + 1
-            sizes = [1 if each.arity == "one" else spare for each in fields]
-        start = sum(sizes[:at])
-        return start, start + sizes[at]
+            return at
+        # Only one field varies in length, so those after it are counted from the end.
+        return slice(at if field.arity != "one" else at - len(fields), at + 1 - len(fields) or None)
 
     def entries(self, op: Op, field: Field) -> list[Any]:
-        start, stop = self.span(op, field)
-        return [*getattr(op, field.group)[start:stop]]
+        window = self._windows[field]
+        return [*getattr(op, field.group)[window if isinstance(window, slice) else slice(*self.span(op, field))]]
 
     def _accessor(self, field: Field) -> property:
         if isinstance(field, AttrField):
@@ -97,18 +106,24 @@ class OpSpec:
         return property(self._getter(field), lambda op, value: self._assign(op, field, value))
 
     def _getter(self, field: Field) -> Callable[[Any], Any]:
-        fields = self.groups[field.group]
-        at = fields.index(field)
+        window, group = self._windows[field], field.group
         if isinstance(field, MixedIndices):
             return lambda op: join_mixed(self.entries(op, field), op.attrs[field.static.key].values)
-        if all(each.arity == "one" for each in fields[: at + 1]):
-            group = field.group
+        if isinstance(window, slice) and field.arity == "one":
+            at = window.start
             return (lambda op: op.operands[at]) if group == "operands" else lambda op: getattr(op, group)[at]
         if field.arity != "many":
             return lambda op: next(iter(self.entries(op, field)), None)
-        if field.group == "operands" and field is fields[-1] and not self.is_segmented:
-            return lambda op: op.operands[at:]
-        return lambda op: self.entries(op, field)
+        if group != "operands":
+            return lambda op: [*getattr(op, group)[window]]
+        if isinstance(window, slice):
+            return lambda op: op.operands[window]
+
+        def segment(op: Any) -> Any:
+            sizes = op.attrs[SEGMENT_SIZES].values
+            return op.operands[(start := sum(sizes[:window])) : start + sizes[window]] if sizes[window] else []
+
+        return segment
 
     def _assign(self, op: Op, field: Field, value: Any) -> None:
         start, stop = self.span(op, field)

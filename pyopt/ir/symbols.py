@@ -50,6 +50,15 @@ class SymbolTable(Op):
     # The `external_resources` of the file that this op was the root of: group, then key, then the value's text.
     external_resources: Mapping[str, Mapping[str, str]] = {}
 
+    _index: Mapping[str, Op] = {}
+
+    def find_symbol(self, name: str) -> Op | None:
+        """For rules, which have no `SymbolTables` at hand. The index is made again only when it proves stale."""
+        found = self._index.get(name)
+        if found is None or found.parent_op is not self or symbol_name(found) != name:
+            self._index = SymbolTables().symbols_in(self)
+        return self._index.get(name)
+
     def verify_regions(self) -> None:
         seen: dict[str, Op] = {}
         for op in self.regions[0].block.ops:

@@ -56,6 +56,8 @@ def verify_regions_and_successors(op: Op) -> None:
 
 
 def _verify_count(op: Op, what: str, fields: Sequence[Field], found: int) -> None:
+    if found == len(fields):
+        return
     arities = [field.arity for field in fields]
     least = arities.count("one")
     if "many" in arities:

@@ -17,7 +17,7 @@ module @outer attributes {demo.tag} {
   map = affine_map<(i, j)[n] -> (i + j - (j floordiv 4) * 4, 2 * i + i - n, (n + j) ceildiv 2)>,
   set = affine_set<(i)[n] : (i <= n, i mod 2 == 0)>,
   numbers = [1, 2.5, 3 : ui8, -4 : si16, 0x7F800000 : f32, 1.0 : f8E8M0FNU, 3.0 : f80, 0.1 : f128, 1.0e-5 : tf32],
-  arrays = [array<i1: true, false>, array<f32: 1.5>, array<i64>, dense<[(1, 2)]> : tensor<1xcomplex<i8>>],
+  arrays = [array<i1: true, false>, array<f32: 1.5>, array<i64>, dense<1> : tensor<0xi8>, dense<[1, 0]> : tensor<2xui1>, dense<[(1, 2)]> : tensor<1xcomplex<i8>>],
   elements = [dense<["a", "b"]> : tensor<2x!demo.string>, sparse<[[0, 1], [1, 0]], [5, 6]> : tensor<2x2xi32>],
   "odd key" = "tab\09 quote\" é",
   references = [@a::@"b c", distinct[7]<>, distinct[2]<unit>, distinct[7]<>, loc(callsite("f" at "a.py":1:2 to :9))],
