@@ -29,9 +29,10 @@ from pyopt.ir import (
 )
 from pyopt.ir.affine_expr import OPERATORS, AffineVariable, affine
 from pyopt.ir.affine_simplify import simplify_map, summands
+from pyopt.memo import cache
 
 # A chain of applies can double an expression at each link. Merging stops at this many operators and operands.
-_LARGEST_EXPRESSION = 400
+_LARGEST_EXPRESSION = 200
 # One rewrite looks through at most this many ops, so that it takes constant time.
 _LONGEST_CHAIN = 64
 
@@ -130,6 +131,8 @@ class _Inputs:
 
     def rename(self, map: AffineMap, replacements: Sequence[AffineExpr | int]) -> Applied:
         dims, symbols = replacements[: map.dims], replacements[map.dims :]
+        if (len(self.dims), len(self.symbols)) == (map.dims, map.symbols) and replacements == leaves_of(map):
+            return Applied(map, [*self.dims, *self.symbols])
         return self.applied(map.substitute(dims, symbols, len(self.dims), len(self.symbols)).results)
 
 
@@ -139,6 +142,7 @@ def concatenated(parts: Iterable[Applied]) -> Applied:
     return inputs.applied([expr for part in parts for expr in inputs.adopt(part)])
 
 
+@cache
 def leaves_of(map: AffineMap) -> list[AffineExpr]:
     """The dimension or symbol that stands for each operand."""
     return [*affine_dims(map.dims), *affine_symbols(map.symbols)]
@@ -189,6 +193,11 @@ def composed(applied: Applied) -> Applied:
     return Applied(simplify_map(map), operands)
 
 
+def trimmed(applied: Applied) -> Applied:
+    """`canonical`, for a map that was so until its results were simplified."""
+    return canonical(applied) if len(applied.map.variables) < applied.map.inputs else applied
+
+
 def _merge_operand(applied: Applied, at: int) -> Applied | None:
     map, operands = applied
     source = operands[at].op
@@ -196,12 +205,11 @@ def _merge_operand(applied: Applied, at: int) -> Applied | None:
         return _undo_delinearize(applied, source)
     if not isinstance(source, Apply):
         return None
-    inner = canonical(source.applied)
-    if max((expr.size for expr in map.results), default=0) + inner.map.results[0].size > _LARGEST_EXPRESSION:
+    if max((expr.size for expr in map.results), default=0) + source.map.results[0].size > _LARGEST_EXPRESSION:
         return None
     inputs = _Inputs()
     replacements = [inputs.add(value, each >= map.dims) for each, value in enumerate(operands) if each != at]
-    replacements[at:at] = inputs.adopt(inner)
+    replacements[at:at] = inputs.adopt(canonical(source.applied))
     merged = inputs.rename(map, replacements)
     fits = all(expr.size <= _LARGEST_EXPRESSION for expr in merged.map.results)
     return merged if fits and is_well_formed(merged.map) else None

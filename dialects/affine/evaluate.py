@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pyopt.dialects import affine, memref, vector
 from pyopt.dialects.affine import Applied
 from pyopt.dialects.affine.reductions import neutral_element
-from pyopt.dialects.scf.evaluate import _grid, counted
+from pyopt.dialects.scf.evaluate import counted, grid
 from pyopt.execute import CannotRun, Machine, Poison, Translator, UndefinedBehaviour, evaluate, kernel_of, translate
 from pyopt.execute.values import PoisonUse
 from pyopt.ir import AffineBinary, AffineExpr, Op, Value, index
@@ -128,7 +128,7 @@ def _parallel(op: affine.Parallel, t: Translator) -> None:
         t.line(f"{t.name(result)} = {t.constant(neutral_element(kind, result.type).value)}")
     lowers = ", ".join(_extremum(t, "max", bound) for bound in op.lowers)
     uppers = ", ".join(_extremum(t, "min", bound) for bound in op.uppers)
-    with t.block(f"for [{t.names(op.body.args)}] in {t.constant(_grid)}(machine, [{lowers}], [{uppers}], {op.steps})"):
+    with t.block(f"for [{t.names(op.body.args)}] in {t.constant(grid)}(machine, [{lowers}], [{uppers}], {op.steps})"):
         for kind, result, value in zip(op.reductions, op.results, t.body(op.body), strict=True):
             stand_in = Value(result.type)
             combine = kernel_of(memref.combining_op(kind)(stand_in, stand_in), t.machine)

@@ -104,6 +104,8 @@ class Roles:
 
     def of(self, value: Value, block: Block | None) -> Role:
         """The role that `value` may have for an op in `block`."""
+        if value.block is block and (value.op is None or isinstance(block.parent_op, AffineScope)):
+            return _role(value, {block.parent} if isinstance(block.parent_op, AffineScope) else set(), [])
         scope = self.scope(block)
         known, top_level = self._roles.setdefault(scope, {}), self._top_level(scope)
         path = [value]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from pyopt.ir.affine_expr import AffineConstant, AffineDim, AffineExpr, AffineSymbol, affine, substitution
+from pyopt.ir.affine_expr import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol, affine, substitution
 from pyopt.ir.attribute import Attribute
 from pyopt.ir.layouts import MemRefLayout, Size
 
@@ -76,6 +76,11 @@ class AffineMap(MemRefLayout):
         """The dimensions and symbols that the results use."""
         leaves = (leaf for expr in self.results for leaf in expr.walk())
         return frozenset(leaf for leaf in leaves if isinstance(leaf, AffineDim | AffineSymbol))
+
+    @cached_property
+    def has_division(self) -> bool:
+        """Whether a result has a `floordiv`, `ceildiv` or `mod`."""
+        return any(isinstance(part, AffineBinary) and part.is_division for expr in self.results for part in expr.walk())
 
     def with_results(self, results: Iterable[AffineExpr | int]) -> AffineMap:
         return AffineMap.of(self.dims, results, self.symbols)

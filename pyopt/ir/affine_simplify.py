@@ -19,7 +19,6 @@ from pyopt.ir.affine_expr import (
     split_constant,
 )
 from pyopt.ir.affine_map import AffineMap
-from pyopt.memo import cache
 
 _ZERO, _ONE = AffineConstant(0), AffineConstant(1)
 
@@ -171,7 +170,7 @@ def _is_rounded_down(expr: AffineExpr, modulus: AffineExpr) -> bool:
     return False
 
 
-@cache
+@lru_cache(maxsize=1 << 14)
 def _cancel_symbols(expr: AffineExpr) -> AffineExpr:
     if not isinstance(expr, AffineBinary):
         return expr
@@ -204,6 +203,16 @@ def simplify_map(map: AffineMap) -> AffineMap:
     return map.with_results([simplify(expr) for expr in map.results])
 
 
+@lru_cache(maxsize=1 << 14)
+def _linear_row(expr: AffineExpr) -> _Row | None:
+    """None if it needs an opaque term."""
+    try:
+        row = _Sums().row(expr)
+    except _NotLinearError:
+        return None
+    return None if any(isinstance(column, int) for column in row) else row
+
+
 def value_range(expr: AffineExpr, dims: Sequence[Range], symbols: Sequence[Range] = ()) -> Range:
     """Limits on the value, from those on its variables. It looks through sums, and a division at the top."""
     if isinstance(expr, AffineBinary) and expr.is_division:
@@ -217,15 +226,12 @@ def value_range(expr: AffineExpr, dims: Sequence[Range], symbols: Sequence[Range
             return low % divisor, high % divisor
         shift = divisor - 1 if expr.kind == "ceildiv" else 0
         return None if low is None else (low + shift) // divisor, None if high is None else (high + shift) // divisor
-    try:
-        row = _Sums().row(expr)
-    except _NotLinearError:
+    row = _linear_row(expr)
+    if row is None:
         return None, None
     low = high = row.get(None, 0)
     for column, coefficient in row.items():
-        if isinstance(column, int):
-            return None, None
-        if column is not None:
+        if isinstance(column, AffineVariable):
             limits = (dims if isinstance(column, AffineDim) else symbols)[column.position]
             least, greatest = limits if coefficient > 0 else limits[::-1]
             low = None if low is None or least is None else low + least * coefficient

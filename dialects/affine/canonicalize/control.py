@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from pyopt.dialects.affine import Applied, Apply, For, If, Parallel
 from pyopt.dialects.affine.canonicalize.counters import Counters
-from pyopt.dialects.affine.compose import canonical, composed
+from pyopt.dialects.affine.compose import canonical, composed, trimmed
 from pyopt.ir import IntegerSet
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
 
 def _simplest_bound(bound: Applied, greatest: bool) -> Applied:
-    bound = canonical(composed(bound))
-    return canonical(Applied(Counters(bound).contenders(greatest), bound.operands))
+    if bound.constant is not None and not bound.operands:
+        return bound
+    bound = trimmed(composed(bound))
+    return trimmed(Applied(Counters(bound).contenders(greatest), bound.operands))
 
 
 @fold(For)

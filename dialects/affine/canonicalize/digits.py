@@ -10,7 +10,7 @@ from pyopt.dialects import arith
 from pyopt.dialects.affine import Apply, BasisOp, DelinearizeIndex, LinearizeIndex
 from pyopt.ir import AffineMap, IntegerAttr, Mixed, Value, affine_symbols, constant_int, index
 from pyopt.ir.affine_expr import INT64, affine
-from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 _Bounds = Sequence[Mixed | None]
 
@@ -74,6 +74,7 @@ def _split_leading(
 
 
 @pattern(DelinearizeIndex)
+@fed_by(LinearizeIndex)
 def cancel_equal_tail(op: DelinearizeIndex, rewriter: Rewriter) -> bool:
     """The last digits of a disjoint join come back as they were, for as long as the two bases agree."""
     joined = op.linear_index.defined_by(LinearizeIndex)
@@ -100,6 +101,7 @@ def drop_unit_results(op: DelinearizeIndex, rewriter: Rewriter) -> bool:
 
 
 @pattern(DelinearizeIndex)
+@fed_by(LinearizeIndex)
 def split_last_digit(op: DelinearizeIndex, rewriter: Rewriter) -> bool:
     """If the last bounds multiply to that of a disjoint join's last digit, they split just that digit."""
     joined = op.linear_index.defined_by(LinearizeIndex)
@@ -139,6 +141,7 @@ def _run_length(op: LinearizeIndex, at: int, source: DelinearizeIndex) -> int:
 
 
 @pattern(LinearizeIndex)
+@fed_by(DelinearizeIndex)
 def rejoin_split_digits(op: LinearizeIndex, rewriter: Rewriter) -> bool:
     """Consecutive digits of a split, joined in the same basis, are one digit of a coarser split."""
     for at, digit in enumerate(op.digits):

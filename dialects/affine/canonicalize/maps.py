@@ -5,18 +5,19 @@ from __future__ import annotations
 from pyopt.dialects import ub
 from pyopt.dialects.affine import Applied, Apply, ExtremumOp, MapOp, Max, Min
 from pyopt.dialects.affine.canonicalize.counters import Counters
-from pyopt.dialects.affine.compose import canonical, composed, concatenated, is_legal, leaves_of, plain_value
+from pyopt.dialects.affine.compose import canonical, composed, concatenated, is_legal, leaves_of, plain_value, trimmed
 from pyopt.ir import AffineBinary, AffineExpr, IntegerAttr, Value, constant_int, index
-from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 # Merging a chain of minima stops at this many results.
-_MOST_RESULTS = 64
+_MOST_RESULTS = 32
 
 
 def simplest(applied: Applied) -> Applied | None:
     """The composed and simplified form; None if the map is in it already."""
-    result = canonical(composed(applied))
-    result = Applied(Counters(result).simplified(), result.operands)
+    result = trimmed(composed(applied))
+    if result.map.has_division:
+        result = Applied(Counters(result).simplified(), result.operands)
     return None if result.map is applied.map and [*result.operands] == [*applied.operands] else result
 
 
@@ -24,6 +25,8 @@ def with_constants(applied: Applied) -> list[AffineExpr]:
     """The results, after the constant operands are put in."""
     map = applied.map
     numbers = [constant_int(value) for value in applied.operands]
+    if numbers.count(None) == len(numbers):
+        return [*map.results]
     leaves = [leaf if number is None else number for leaf, number in zip(leaves_of(map), numbers, strict=True)]
     return [expr.substitute(leaves[: map.dims], leaves[map.dims :]) for expr in map.results]
 
@@ -81,6 +84,7 @@ def drop_repeated_results(op: ExtremumOp, rewriter: Rewriter) -> bool:
 
 
 @pattern(Min, Max)
+@fed_by(ExtremumOp)
 def merge_nested_extrema(op: ExtremumOp, rewriter: Rewriter) -> bool:
     """min(min(a, b), c) -> min(c, a, b)"""
     sources = dict(zip(leaves_of(op.map), [value.defined_by(type(op)) for value in op.operands], strict=True))
@@ -102,8 +106,7 @@ def compose_map(op: MapOp, rewriter: Rewriter) -> bool:
 def sort_results(op: ExtremumOp, rewriter: Rewriter) -> bool:
     """Linear results are listed in the order of their coefficients."""
     map = op.map
-    operators = {part.kind for expr in map.results for part in expr.walk() if isinstance(part, AffineBinary)}
-    if not operators <= {"+", "*"} or not all(expr.is_pure_affine for expr in map.results):
+    if map.has_division or not all(expr.is_pure_affine for expr in map.results):
         return False
     constants = map.evaluate([0] * map.inputs)
     units = [map.evaluate([int(at == each) for each in range(map.inputs)]) for at in range(map.inputs)]

@@ -93,6 +93,8 @@ def combine_nested(op: If, rewriter: Rewriter) -> bool:
 def propagate_condition(op: If, rewriter: Rewriter) -> bool:
     """The condition is true in the first region, and false in the second."""
     condition, changed = op.condition, False
+    if isinstance(op.next, If) and op.next.condition is condition:
+        return False  # they are about to be combined; searching at each step would not be linear
     for region, truth in zip(op.regions, (1, 0), strict=True) if constant_int(condition) is None else ():
         if users := _users_within(region, condition):
             rewriter.replace_uses(condition, rewriter(arith.Constant.of(truth, i1)), users.__contains__)
