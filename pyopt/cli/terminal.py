@@ -23,7 +23,7 @@ _IR_STYLES = {
     "alias": (r"[#!][\w$.-]+", "magenta"),
     "op": (r"\b(?:[a-z_]\w*\.[\w.]+|module|return|call)\b", "bold blue"),
     "type": (r"(?:\b|(?<=x))(?:tensor|memref|vector|index|[su]?i\d+|b?f\d\w*)\b", "magenta"),
-    "number": (r"\b(?:0x[0-9A-F]+\b|\d+(?:\.\d+(?:[eE][-+]\d+)?)?)", "yellow"),
+    "number": (r"(?:\b|(?<=[\d?]x))(?:0x[0-9A-F]+\b|\d+(?:\.\d+(?:[eE][-+]\d+)?)?)", "yellow"),
 }
 
 

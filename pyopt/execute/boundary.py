@@ -78,8 +78,7 @@ def to_numbers(value: Any, type: Type) -> Array:
         elif model is not None:
             data[at] = np.array(model.to_numbers(item), object)[()]
         else:
-            inner = to_numbers(item, element)
-            data[at], marks[at] = inner.data, inner.all_marks
+            data[at], marks[at] = item.data, 0 if item.marks is None else item.marks
     return Array(data, marks if marks.any() else None)
 
 
@@ -92,17 +91,14 @@ def from_numbers(numbers: Array, type: Type, scattered: bool = False) -> Any:
     if model is None and not cell:
         array = Array(fit_array(numbers.data, element), numbers.marks)
     else:
-        shape, items = numbers.shape[: len(numbers.shape) - len(cell)], list[Any]()
-        for at in np.ndindex(shape):
-            part = numbers.map(lambda data, at=at: data[(*at, ...)])  # type: ignore[misc]
-            if model is None:
-                items.append(from_numbers(part, element))
-            else:
-                items.append(
-                    model.from_numbers(part.data.astype(object))
-                    if part.marks is None
-                    else Poison(int(part.marks.max()))
-                )
+        shape, marks = numbers.shape[: len(numbers.shape) - len(cell)], numbers.marks
+        data = numbers.data.astype(object) if model else fit_array(numbers.data, element.scalar)
+        places = [(*at, ...) for at in np.ndindex(shape)]
+        items: list[Any] = [Array(data[at], None if marks is None else marks[at]) for at in places]
+        if model is not None:
+            items = [
+                Poison(int(each.marks.max())) if np.any(each.marks) else model.from_numbers(each.data) for each in items
+            ]
         array = Array.of(items, shape, element)
     if not isinstance(type, BaseMemRefType):
         return array if isinstance(type, ShapedType) else array.item()

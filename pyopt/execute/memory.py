@@ -85,7 +85,7 @@ class Buffer:
         if dtype.kind == "O" or dtype.itemsize > 8:
             raise CannotRun(f"cannot be run: bytes cannot be viewed as {element}")
         span = slice(start, start + count * dtype.itemsize)
-        if start < 0 or span.stop > len(self.data):
+        if not 0 <= start <= span.stop <= len(self.data):
             raise UndefinedBehaviour(f"is out of bounds: bytes {start} to {span.stop} of a buffer of {len(self.data)}")
         # An element's mark lies over those of its bytes, so it is zero only if they all are.
         view = Buffer(

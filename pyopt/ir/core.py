@@ -61,6 +61,7 @@ class Op:
     is_isolated: ClassVar[bool] = False
     is_pure: ClassVar[bool] = False
     is_constant: ClassVar[bool] = False
+    has_recursive_effects: ClassVar[bool] = False
     is_type_agnostic: ClassVar[bool] = False
     is_registered: ClassVar[bool] = True
 

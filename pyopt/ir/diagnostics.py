@@ -100,7 +100,10 @@ def emit(diagnostic: Diagnostic) -> None:
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A suffix for a message about an unknown name; empty when nothing is close."""
-    from difflib import get_close_matches
+    from difflib import SequenceMatcher, get_close_matches
 
-    close = get_close_matches(name, list(known), n=1, cutoff=0.7)
-    return f"; did you mean '{close[0]}'?" if close else ""
+    close = {
+        each: SequenceMatcher(None, each, name).ratio() for each in get_close_matches(name, list(known), cutoff=0.7)
+    }
+    best = sorted(f"'{each}'" for each, ratio in close.items() if ratio == max(close.values()))
+    return f"; did you mean {' or '.join(best)}?" if best else ""

@@ -51,7 +51,8 @@ class DominatorTree:
         while changed:
             changed = False
             for block in order[1:]:
-                first, *others = [each for each in block.predecessors if each in parents]
+                # From the deepest up, so that a long chain of early exits is climbed once.
+                first, *others = sorted(filter(parents.__contains__, block.predecessors), key=lambda each: -rank[each])
                 for other in others:
                     first = common_ancestor(first, other)
                 changed |= parents.get(block) is not first

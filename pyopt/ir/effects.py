@@ -34,7 +34,7 @@ def is_removable(op: Op) -> bool:
         return False
     if op.is_pure:
         return True
-    if op.spec.certain_effects & _LASTING:
+    if op.spec.certain_effects & _LASTING or (op.regions and _plainly_writes_outside(op)):
         return False
     effects = op.effects()
     if effects is None:
@@ -44,6 +44,19 @@ def is_removable(op: Op) -> bool:
     own = {value for kind, value in effects if kind == "allocate" and value is not None and value.op is not None}
     own = {value for value in own if value.op is op or op.contains(value)}
     return all(kind == "read" or value in own for kind, value in effects)
+
+
+def _plainly_writes_outside(op: Op) -> bool:
+    """A look at the ops directly inside, which spares most loops a walk of all that they hold."""
+    for block in op.regions[0].blocks if op.has_recursive_effects else ():
+        inner = block.last
+        while inner is not None:
+            if inner.spec.certain_effects & _LASTING and any(
+                kind in _LASTING and not (value and op.contains(value)) for kind, value in inner.effects() or ()
+            ):
+                return True
+            inner = inner.prev
+    return False
 
 
 def is_dead(op: Op) -> bool:

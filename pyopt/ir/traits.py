@@ -27,6 +27,8 @@ class Pure(Op):
 class RecursiveEffects(Op):
     """Does whatever the ops inside it do, and nothing else."""
 
+    has_recursive_effects: ClassVar[bool] = True
+
     def effects(self) -> Sequence[Effect] | None:
         found: list[Effect] = []
         regions = [*self.regions]

@@ -138,6 +138,8 @@ def convert(
     converter = Converter(types or TypeConverter())
     observer = rewrite_observer.get()
     pending = [(op, 0) for op in reversed(root.walk())]
+    # An op that a rule only moves into its new op is no further stage.
+    original = {op for op, _ in pending}
     while pending:
         op, stage = pending.pop()
         if op.parent is None and op is not root:
@@ -162,7 +164,7 @@ def convert(
         if observer and rule:
             observer(rule, op)
         created = {each: None for new in converter.created if new.parent for each in new.walk()}
-        pending += [(each, stage + 1) for each in reversed(created)]
+        pending += [(each, 0 if each in original else stage + 1) for each in reversed(created)]
         converter.created.clear()
     for cast in reconcile_casts(dict.fromkeys(converter.casts)):
         if not keep_casts and converter.types.changes([*cast.operands, *cast.results]):
