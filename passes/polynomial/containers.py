@@ -28,7 +28,6 @@ from pyopt.ir import (
     Type,
     Value,
     index,
-    registry,
     require,
 )
 from pyopt.ir.layouts import multiply_sizes, row_major_strides
@@ -274,7 +273,7 @@ def _is_updated_in_place(value: Value, original: Value) -> bool:
 
 
 def _copy(builder: Builder, source: Value, target: Value) -> Value:
-    return builder(registry.op_class("linalg.copy")([source], [target]))
+    return builder(linalg.Copy([source], [target]))
 
 
 def carry_in_place(op: Op, c: Converter) -> bool | None:

@@ -24,7 +24,7 @@ func.func @f(%numbers: tensor<4xi32>, %t: tensor<?x!p>, %s: !c) -> (tensor<?x!p>
   %product = polynomial.mul %p, %q : !p
   %coefficients = polynomial.to_tensor %product : !p -> tensor<4x!c>
   %lifted = mod_arith.lift centered %coefficients : tensor<4x!c> -> tensor<4xi32>
-  %squares = polynomial.mul %t, %t : tensor<?x!p>
-  %scaled = polynomial.mul_scalar %squares, %s : tensor<?x!p>, !c
+  %doubled = polynomial.add %t, %t : tensor<?x!p>
+  %scaled = polynomial.mul_scalar %doubled, %s : tensor<?x!p>, !c
   return %scaled, %lifted : tensor<?x!p>, tensor<4xi32>
 }

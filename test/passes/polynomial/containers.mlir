@@ -41,7 +41,7 @@ func.func @views(%m: memref<2x3x!limbs>) -> (!limbs, !limbs, !limbs, index) {
 
 // CHECK-LABEL: @dynamic(%arg0: tensor<?x4x2xi32>, %arg1: tensor<2xi32>, %arg2: index)
 func.func @dynamic(%t: tensor<?x!limbs>, %s: !r, %k: index) -> tensor<?x!limbs> {
-  %0 = polynomial.mul %t, %t : tensor<?x!limbs>
+  %0 = polynomial.add %t, %t : tensor<?x!limbs>
   %1 = polynomial.mul_scalar %0, %s : tensor<?x!limbs>, !r
   %2 = polynomial.monic_monomial_mul %1, %k : (tensor<?x!limbs>, index) -> tensor<?x!limbs>
   %3 = polynomial.sub %2, %t : tensor<?x!limbs>

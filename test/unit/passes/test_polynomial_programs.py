@@ -86,6 +86,15 @@ def test_products_of_tensors_of_polynomials(route, results):
     assert results(read("elementwise"), route, x, y) == [expected]
 
 
+@pytest.mark.parametrize("route", ROUTES)
+def test_products_of_a_tensor_of_dynamic_shape(route):
+    ring, type = ring_of("rns", [97, 11], negacyclic(4)), "tensor<?x?x!p>"
+    text = f"{ring.aliases}func.func @f(%t: {type}) -> {type} {{\n%0 = polynomial.mul %t, %t : {type}\nreturn %0 : {type}\n}}"
+    given = [ring.sample(Random(seed)) for seed in range(3)]
+    squares = [ring.stored(list(map(ring.product, rows, rows, ring.moduli))) for rows in given]
+    assert run(text, [list(map(ring.stored, given))], pipeline=route) == [[squares]]
+
+
 def test_buffers_of_polynomials_become_buffers_of_rows():
     text = str(module_of(read("elementwise_2024"), ROUTES[-1]))
     assert "@sum(%arg0: memref<2x1024xi25, strided<[?, 1], offset: ?>>" in text

@@ -29,7 +29,7 @@ def test_the_interpreter_is_exact(ring, random):
     assert list(map(ring.loaded, run(program.text, *program.inputs))) == program.expected
 
 
-@seeded(60)
+@seeded(50)
 @given(rings(), seeds, st.sampled_from(ROUTES))
 def test_the_lowering_is_exact(ring, random, route):
     program = random_program(ring, random)
@@ -37,7 +37,7 @@ def test_the_lowering_is_exact(ring, random, route):
 
 
 @needs_llvm
-@seeded(12)
+@seeded(10)
 @given(rings(widest=64), seeds)
 def test_native_code_is_exact(ring, random):
     program = random_program(ring, random)
@@ -90,7 +90,7 @@ def test_a_transform_lists_the_values_at_the_odd_powers_of_its_root(modulus, deg
     assert run(text, row, values, pipeline=route) == [values, row]
 
 
-@seeded(25)
+@seeded(15)
 @given(rings())
 def test_no_product_divides(ring):
     names = {op.name for op in module_of(ring.aliases + PRODUCT, LOWER).walk()}

@@ -51,10 +51,11 @@ class Ring(NamedTuple):
         ]
 
     def stored(self, rows):
-        """The numbers of a lowered polynomial, as signed integers of the storage's width."""
+        """The numbers of a lowered polynomial. Those that fill a dtype are signed; LLVM wants any padding clear."""
         half = 1 << self.width - 1
-        signed = [[(number + half) % (2 * half) - half for number in row] for row in rows]
-        return [list(column) for column in zip(*signed, strict=True)] if self.kind == "rns" else signed[0]
+        if self.width in (8, 16, 32, 64):
+            rows = [[(number + half) % (2 * half) - half for number in row] for row in rows]
+        return [list(column) for column in zip(*rows, strict=True)] if self.kind == "rns" else rows[0]
 
     def loaded(self, numbers):
         rows = zip(*numbers, strict=True) if self.kind == "rns" else [numbers]
