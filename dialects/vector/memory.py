@@ -48,7 +48,7 @@ def has_contiguous_rows(type: MemRefType) -> bool:
 
 def is_stored_unpacked(element: Type) -> bool:
     """Whether a vector of these lies in memory as a buffer of them does. LLVM packs vectors of other widths."""
-    return isinstance(element, NumberType) and element.width in (8, 16, 32, 64)
+    return isinstance(element, NumberType) and element.width >= 8 and element.width.bit_count() == 1
 
 
 class AccessOp(Op):

@@ -38,7 +38,7 @@ def _check_width(element: Type) -> None:
     if not vector.is_stored_unpacked(element):
         raise CannotRun(
             f"cannot be run on a buffer of {element}: LLVM packs such a vector but not the buffer; "
-            "widen the elements to 8, 16, 32 or 64 bits"
+            "widen the elements to 8, 16, 32, 64 or 128 bits"
         )
 
 

@@ -139,3 +139,12 @@ def test_a_poison_lane_that_is_dropped_does_no_harm():
 def test_what_depends_on_the_machine_is_refused(body, why):
     with pytest.raises(CannotRun, match=why):
         run(program(f"{body} {LOAD}"))
+
+
+def test_a_buffer_of_wide_integers_holds_vectors():
+    body = """%b = memref.alloca() : memref<7xi128>
+              %wide = arith.extsi %v : vector<4xi32> to vector<4xi128>
+              vector.store %wide, %b[%c3] : memref<7xi128>, vector<4xi128>
+              %back = vector.load %b[%c3] : memref<7xi128>, vector<4xi128>
+              %r = arith.trunci %back : vector<4xi128> to vector<4xi32>"""
+    assert run(program(body)) == [[0, 1, 2, 9]]
