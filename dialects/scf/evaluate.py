@@ -59,7 +59,7 @@ def _execute_region(op: scf.ExecuteRegion, t: Translator) -> None:
 def _while(op: scf.While, t: Translator) -> None:
     t.assign(op.before.args, op.inits)
     with t.block("while True"):
-        t.spend("1")
+        t.open_trip()
         condition, *passed = t.body(op.before.block)
         t.line(f"if not {t.name(condition)}: break")
         t.assign(op.after.args, passed)
@@ -71,9 +71,6 @@ def grid(machine: Machine, *bounds: Sequence[int]) -> Iterator[tuple[int, ...]]:
     ranges = [counted(machine, *each) for each in zip(*bounds, strict=True)]
     machine.spend(math.prod(map(len, ranges)))
     return product(*ranges)
-
-
-_grid = grid
 
 
 def _grid_loop(op: scf.Parallel | scf.Forall, t: Translator) -> str:

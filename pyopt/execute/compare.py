@@ -23,6 +23,8 @@ from pyopt.ir.symbols import symbol_name
 DEFAULT_MAX_STEPS = 20_000_000
 # Inputs are tried until this many sets have been compared, the attempts run out, or the work is spent.
 _ENOUGH_RUNS, _ATTEMPTS, _WORK = 64, 100, 400_000
+# A run is taken to be endless if it is stopped after this many open-ended trips for each step of the original.
+_ENDLESS = 100
 _PRINTED_NUMBER = re.compile(r"-?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|nan|inf)")
 _PRINTED_LAYOUT = re.compile(r"offset = \S+ |strides = \[.*?\]")
 
@@ -97,30 +99,39 @@ class _Comparison:
         if len(old) != len(new):
             raise CannotRun("its number of arguments changed")
         random, compared, work, why_not = Random(self._functions[0].sym_name), 0, 0, ""
-        size = 10 * sum(len(function.walk()) for function in self._functions)
+        size, limit = 10 * sum(len(function.walk()) for function in self._functions), min(self._max_steps, _WORK)
+        too_long: list[Array] | None = None
         for attempt, style in zip(range(_ATTEMPTS if old else 1), styles_for(self._functions[0]), strict=False):
             self._inputs = [sample(type, style, random) for type in old]
             work += size + sum(each.data.size for each in self._inputs) // 8
             try:
-                expected = self._observe(
-                    0, attempt, min(self._max_steps, max(_WORK, work)) if compared else self._max_steps
-                )
+                expected = self._observe(0, attempt, limit)
             except (UndefinedBehaviour, CannotRun) as error:
                 why_not = why_not or error.message
-                machine = self._machines[0]
-                work += (
-                    int(machine.max_steps - machine.steps_left)
-                    if machine.steps_left > -1000 and machine.max_steps < np.inf
-                    else 0
-                )
+                too_long = self._inputs if too_long is None and isinstance(error, StepLimit) else too_long
+                # A counted loop that is far too long is refused before it starts, at no cost.
+                left = self._machines[0].steps_left
+                work += int(limit - left) if -limit < left <= limit else 0
             else:
                 work += expected.steps + self._check(expected, attempt)
                 compared += 1
-            if compared >= _ENOUGH_RUNS or work > (_WORK if compared else max(self._max_steps // 2, _WORK)):
+            if compared >= _ENOUGH_RUNS or work > (_WORK if compared else 2 * _WORK):
                 break
+        if not compared and too_long is not None and limit < self._max_steps:
+            return self._run_at_length(too_long)
         if not compared:
             raise CannotRun(f"no input gave a defined run: {why_not}")
         return compared
+
+    def _run_at_length(self, inputs: list[Array]) -> int:
+        """One run under the full limit, for a function that no input lets end quickly."""
+        self._inputs = inputs
+        try:
+            expected = self._observe(0, 0, self._max_steps)
+        except (UndefinedBehaviour, CannotRun) as error:
+            raise CannotRun(f"no input gave a defined run: {error.message}") from None
+        self._check(expected, 0)
+        return 1
 
     def _observe(self, side: int, attempt: int, max_steps: int) -> _Observation:
         function, machine, printed = self._functions[side], self._machines[side], list[str]()
@@ -179,7 +190,7 @@ class _Comparison:
                 failure.note(diagnostic.message, diagnostic.loc)
             raise failure from None
         except StepLimit:
-            if expected.steps < self._max_steps // 1000:
+            if self._machines[1].open_trips > _ENDLESS * (expected.steps + 10):
                 raise self._failure(
                     f"it ended after {expected.steps} steps, and now does not end in {self._max_steps}"
                 ) from None

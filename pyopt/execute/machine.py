@@ -37,6 +37,8 @@ class Machine:
         # The heap buffers that have not been freed.
         self.live: dict[Buffer, None] = {}
         self.max_steps = self.steps_left = math.inf
+        # The trips of while loops and branches so far.
+        self.open_trips = 0
         self._stack: list[Buffer] = []
         self._call_depth = 0
         self._addresses: dict[Buffer, int] = {}
@@ -47,6 +49,7 @@ class Machine:
         """Calls a function from outside. An error is located at the op that was running."""
         self.globals, self.live, self._stack, self._call_depth, self._addresses = {}, {}, [], 0, {}
         self.max_steps = self.steps_left = max_steps
+        self.open_trips = 0
         try:
             with np.errstate(all="ignore"):
                 return self.call(function, arguments)
@@ -81,6 +84,7 @@ class Machine:
                 raise CannotRun(f"cannot be run: @{function.sym_name} has no body")
             return EXTERNAL_FUNCTIONS[function.sym_name](self, function, *arguments) or ()
         if self._call_depth >= MAX_CALL_DEPTH:
+            self.open_trips += MAX_CALL_DEPTH
             raise StepLimit(f"was stopped: calls are nested more than {MAX_CALL_DEPTH} deep")
         self.spend(1)
         self._call_depth += 1

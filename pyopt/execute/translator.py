@@ -39,6 +39,8 @@ translate: OpTable[Callable[[Any, Translator], None]] = OpTable("evaluate")
 
 # Python allows 20 nested blocks. An op with regions that is deeper than this gets a function of its own.
 _DEEPEST = 12
+# An op that calls out to numpy takes about as long as this many trips of a scalar loop.
+_STEPS_PER_RULE = 10
 _OPS_BY_LINE = "ops_by_line"
 
 
@@ -126,8 +128,12 @@ class Translator:
         if targets:
             self.line(f"{self.names(targets)}= {self.names(values)}")
 
-    def spend(self, steps: str) -> None:
-        """Counts the trips of a loop against the step limit."""
+    def open_trip(self) -> None:
+        """Counts a trip of a loop that might never end."""
+        self.line("machine.open_trips += 1")
+        self._spend(1)
+
+    def _spend(self, steps: int) -> None:
         self.line(f"machine.steps_left -= {steps}", "if machine.steps_left < 0: machine.spend(0)")
 
     # Control flow.
@@ -149,7 +155,7 @@ class Translator:
         self._dispatch = state, {block: at for at, block in enumerate(region.blocks)}
         self.line(f"{state} = 0")
         with self.block("while True"):
-            self.spend("1")
+            self.open_trip()
             for at, block in enumerate(region.blocks):
                 with self.block(f"if {state} == {at}"):
                     if self._block_and_exit(block, targets):
@@ -229,6 +235,7 @@ class Translator:
     def call(self, op: Op, rule: Callable[..., Any]) -> None:
         """Writes a call to a function with the signature of an `evaluate` rule."""
         arguments = [self.constant(op), "machine", *self.arguments(op), *map(self.closure, op.regions)]
+        self._spend(_STEPS_PER_RULE)
         call = f"{self.constant(rule)}({', '.join(arguments)})"
         is_single = [field.arity for field in op.spec.results] == ["one"]
         self.line(
@@ -248,6 +255,7 @@ class Translator:
             or len(op.results) > 1
             or not all(isinstance(each, NumberType) for each in types)
         ):
+            self._spend(1 if all(isinstance(each, NumberType) for each in types) else _STEPS_PER_RULE)
             self.line(general)
             return
         operands = ", ".join(
