@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from weakref import WeakKeyDictionary, WeakValueDictionary
-
 from pyopt.dialects import memref
 from pyopt.dialects.affine import AccessOp, DmaOp, Load, Prefetch, Store
 from pyopt.dialects.affine.canonicalize.maps import simplest
 from pyopt.dialects.memref.canonicalize import fold_memref_casts
-from pyopt.ir import DenseAttr, NumberType, Op, SymbolTable
+from pyopt.ir import DenseAttr, NumberType, SymbolTable
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 
@@ -19,28 +17,14 @@ def access_before_cast(op: AccessOp | DmaOp) -> Folded:
     return fold_memref_casts(op, lambda source, cast: not isinstance(op, Store) or cast is not op.value)
 
 
-# The globals of each module, kept between folds so that a load does not search the whole module.
-_globals: WeakKeyDictionary[Op, WeakValueDictionary[str, memref.Global]] = WeakKeyDictionary()
-
-
-def _global_of(use: memref.GetGlobal) -> memref.Global | None:
-    module = use.enclosing(SymbolTable)
-    if module is None:
-        return None
-    found = _globals[module].get(use.symbol) if module in _globals else None
-    if found is None or found.parent_op is not module or found.sym_name != use.symbol:
-        members = module.regions[0].block.ops
-        _globals[module] = WeakValueDictionary({op.sym_name: op for op in members if isinstance(op, memref.Global)})
-    return _globals[module].get(use.symbol)
-
-
 @fold(Load)
 @fed_by(memref.GetGlobal)
 def load_from_constant(op: Load) -> Folded:
     """An element of a constant global is known, if its place is or if all are equal."""
     source = op.memref.defined_by(memref.GetGlobal)
-    definition = source and _global_of(source)
-    value = definition.initial_value if definition and definition.constant else None
+    table = op.enclosing(SymbolTable)
+    definition = table.find_symbol(source.symbol) if source and table else None
+    value = definition.initial_value if isinstance(definition, memref.Global) and definition.constant else None
     if not isinstance(value, DenseAttr) or not isinstance(value.type.element, NumberType):
         return None
     if value.is_splat:

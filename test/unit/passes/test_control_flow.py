@@ -45,3 +45,10 @@ def test_a_chain_that_would_double_at_each_link(pipeline):
     links = [f"%{at + 1} = affine.apply affine_map<(x) -> (x floordiv 2 + x mod 7)>(%{at})" for at in range(60)]
     text = "\n".join(["func.func @main(%0: index) -> index {", *links, "return %60 : index }"])
     assert len(print_op(assert_same_meaning(text, pipeline))) < 100_000
+
+
+@pytest.mark.parametrize("pipeline", ["canonicalize", TO_BRANCHES])
+def test_a_deep_nest(pipeline):
+    loops = "".join(f"affine.for %i{at} = 0 to 1 {{\n" for at in range(150))
+    body = f"{loops} affine.store %x, %m[%i0 + %i149] : memref<1xi32> {'}' * 150}"
+    assert_same_meaning(f"func.func @main(%m: memref<1xi32>, %x: i32) {{ {body} return }}", pipeline)
