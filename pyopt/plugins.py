@@ -15,6 +15,10 @@ ENTRY_POINT_GROUP = "pyopt.plugins"
 _sources: set[str] = set()
 
 
+def has_plugins() -> bool:
+    return bool(_sources)
+
+
 def is_plugin_file(path: str) -> bool:
     return any(path == source or path.startswith(source + os.sep) for source in _sources)
 

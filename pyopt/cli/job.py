@@ -33,6 +33,18 @@ class Job(NamedTuple):
     context_flags: Sequence[str] = ()
 
     def process(self, source: Source) -> Outcome:
+        """An exception that is no error in the input ends the command."""
+        try:
+            return self.transform_and_report(source)
+        except (IRError, MemoryError):
+            raise
+        except Exception as error:
+            code = report_exception(error, source)
+            if code == INTERNAL_ERROR:
+                self._write_reproducer(source, culprits(error)[0])
+            raise Reported(code) from None
+
+    def transform_and_report(self, source: Source) -> Outcome:
         diagnostics: list[Diagnostic] = []
 
         def receive(diagnostic: Diagnostic) -> None:
@@ -47,13 +59,6 @@ class Job(NamedTuple):
         except IRError as error:
             for diagnostic in error.diagnostics:
                 receive(diagnostic)
-        except MemoryError:
-            raise
-        except Exception as error:
-            code = report_exception(error, source)
-            if code == INTERNAL_ERROR:
-                self._write_reproducer(source, culprits(error)[0])
-            raise Reported(code) from None
         if not self.verify_diagnostics:
             return Outcome(text, succeeded=bool(text))
         from pyopt.cli.expectations import mismatches

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from contextlib import ExitStack
 from typing import Any, NoReturn
 
 import click
@@ -20,11 +19,12 @@ from pyopt.cli.flags import (
     plugin_option,
     switch,
 )
-from pyopt.cli.job import Job
+from pyopt.cli.job import Job, Outcome
 from pyopt.cli.terminal import Progress, highlighted, is_colour_terminal
 from pyopt.pipeline import Nested, Pass
 from pyopt.pipeline.passes import pass_class, pass_names
 from pyopt.pipeline.runner import Instrument, Step, flatten, pipeline_text
+from pyopt.plugins import has_plugins
 from pyopt.syntax import PrintOptions, Source
 
 Flags = dict[str, Any]
@@ -135,12 +135,7 @@ def command(file: str, output: str, **flags: Any) -> int:
         click.echo(f"Pass Manager with {len(steps)} passes:\n{pipeline_text(steps)}", err=True)
     job = _job(steps, flags)
     source, marker = Source.read(file), flags["split_input_file"]
-    with ExitStack() as stack:
-        if is_colour_terminal(sys.stderr):
-            progress = Progress(len(steps))
-            job = job._replace(instruments=[*job.instruments, progress])
-            stack.enter_context(progress.shown())
-        outcomes = [job.process(chunk) for chunk in (split_source(source, marker) if marker else [source])]
+    outcomes = _process(job, split_source(source, marker) if marker else [source], flags["mlir_disable_threading"])
     succeeded = all(outcome.succeeded for outcome in outcomes)
     for instrument in job.instruments if succeeded else ():
         instrument.finish()
@@ -148,6 +143,20 @@ def command(file: str, output: str, **flags: Any) -> int:
     if succeeded or output == "-":
         write_output(output, encode(highlighted(text, sys.stdout) if output == "-" else text))
     return 0 if succeeded else FAILED
+
+
+def _process(job: Job, chunks: list[Source], in_one_process: bool) -> list[Outcome]:
+    if is_colour_terminal(sys.stderr):
+        progress = Progress(len(job.steps))
+        with progress.shown():
+            return [*map(job._replace(instruments=[*job.instruments, progress]).process, chunks)]
+    # An instrument, or a plugin, may gather something over all the chunks.
+    if len(chunks) > 1 and not (in_one_process or job.instruments or has_plugins()):
+        from pyopt.cli.parallel import process_count, process_in_parallel
+
+        if (count := process_count(chunks)) > 1:
+            return process_in_parallel(job, chunks, count)
+    return [*map(job.process, chunks)]
 
 
 def _listing(flags: Flags) -> str:

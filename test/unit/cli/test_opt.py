@@ -190,3 +190,11 @@ def test_a_bug_names_its_pass_and_op_and_leaves_a_reproducer(tmp_path):
     assert f"pyopt {reproducer} '--pass-pipeline=builtin.module(cse)'" in done.stderr
     assert "arith.constant" not in reproducer.read_text()
     assert pyopt(reproducer, "--cse").returncode == 0
+
+
+def test_a_large_split_input_gives_the_same_in_parallel():
+    padding = "// " + "." * 5000 + "\n"
+    text = "// -----\n".join(padding + (BAD if at % 7 == 3 else GOOD.replace("@f", f"@f{at}")) for at in range(60))
+    one, many = (pyopt("--split-input-file", "--cse", *flag, stdin=text) for flag in (["--mlir-disable-threading"], []))
+    assert (many.returncode, many.stdout, many.stderr) == (1, one.stdout, one.stderr)
+    assert many.stderr.count("error:") == 9

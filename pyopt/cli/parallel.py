@@ -1,0 +1,72 @@
+"""Shares the chunks of a large split input among processes. Output and diagnostics are those of one process."""
+
+from __future__ import annotations
+
+import io
+import marshal
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stderr
+
+from pyopt.cli.job import Job, Outcome
+from pyopt.syntax import Source
+
+# Each process compiles the op formats for itself, which less text than this does not repay.
+_CHARACTERS_PER_PROCESS = 100_000
+
+# A chunk's output, whether it succeeded, and what it wrote to standard error.
+_Result = tuple[str, bool, str]
+
+
+def process_count(chunks: Sequence[Source]) -> int:
+    if not hasattr(os, "fork") or not hasattr(os, "sched_getaffinity"):
+        return 1
+    worthwhile = sum(len(chunk.text) for chunk in chunks) // _CHARACTERS_PER_PROCESS
+    return max(min(len(os.sched_getaffinity(0)), len(chunks), worthwhile), 1)
+
+
+def _quietly(job: Job, chunks: Sequence[Source]) -> list[_Result]:
+    """Stops before a chunk that raises, which is left for the parent to run again and report."""
+    results = []
+    for chunk in chunks:
+        with redirect_stderr(io.StringIO()) as errors:
+            try:
+                results.append((*job.transform_and_report(chunk), errors.getvalue()))
+            except Exception:
+                break
+    return results
+
+
+def _start(job: Job, chunks: Sequence[Source]) -> tuple[int, int]:
+    """A child's process id, and the pipe that its results come through."""
+    reader, writer = os.pipe()
+    child = os.fork()
+    if child == 0:
+        try:
+            os.close(reader)
+            with open(writer, "wb") as stream:
+                stream.write(marshal.dumps(_quietly(job, chunks)))
+        finally:
+            os._exit(0)
+    os.close(writer)
+    return child, reader
+
+
+def _collect(child: int, reader: int) -> list[_Result]:
+    with open(reader, "rb") as stream:
+        data = stream.read()
+    was_killed = os.waitpid(child, 0)[1] != 0
+    return [] if was_killed or not data else marshal.loads(data)
+
+
+def process_in_parallel(job: Job, chunks: Sequence[Source], count: int) -> list[Outcome]:
+    children = [_start(job, chunks[first::count]) for first in range(1, count)]
+    shares = [_quietly(job, chunks[::count]), *(_collect(*child) for child in children)]
+    outcomes = []
+    for at, chunk in enumerate(chunks):
+        share, number = shares[at % count], at // count
+        if number < len(share):
+            sys.stderr.write(share[number][2])
+        outcomes.append(Outcome(*share[number][:2]) if number < len(share) else job.process(chunk))
+    return outcomes
