@@ -35,6 +35,8 @@ def culprits(error: BaseException) -> tuple[Step | None, Op | None]:
     while trace is not None:
         code, variables = trace.tb_frame.f_code, trace.tb_frame.f_locals
         given = [variables.get(name) for name in ("op", *code.co_varnames[: code.co_argcount])]
+        if is_plugin_file(code.co_filename):  # its loop variable may have any name
+            given = [*reversed(variables.values())]
         step = next((each for each in given if isinstance(each, Step)), step)
         placed = (each for each in given if isinstance(each, Op) and hasattr(each, "loc") and each.loc.position())
         op = next(placed, op)

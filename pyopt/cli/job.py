@@ -12,6 +12,7 @@ from pyopt.cli.files import encode
 from pyopt.cli.report import show
 from pyopt.ir import Op, verify
 from pyopt.ir.diagnostics import Diagnostic, IRError, handling_diagnostics
+from pyopt.pipeline import PipelineError
 from pyopt.pipeline.runner import Instrument, Step, pipeline_text, run_steps
 from pyopt.syntax import PrintOptions, Source, parse_source, print_op
 
@@ -36,7 +37,7 @@ class Job(NamedTuple):
         """An exception that is no error in the input ends the command."""
         try:
             return self.transform_and_report(source)
-        except (IRError, MemoryError):
+        except (IRError, PipelineError, MemoryError):
             raise
         except Exception as error:
             code = report_exception(error, source)

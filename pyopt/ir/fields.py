@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from pyopt.ir.attr_kinds import DENSE_I64S, AttrKind, InstanceOf, UnitKind
 from pyopt.ir.attribute import Attribute, Type
-from pyopt.ir.constraints import Constraint, Derived
+from pyopt.ir.constraints import Constraint, Derived, instance_of
 from pyopt.ir.types import index
 from pyopt.ir.values import T_co, Value
 
@@ -48,13 +48,17 @@ class _Access(Generic[V]):
 
 
 class ValueField(Field, Generic[T_co]):
-    """An operand or result. Its rules are a constraint or an exact type, then perhaps a derivation."""
+    """An operand or result. Its rules are a constraint, a class of types or one type, then perhaps a derivation."""
 
     @overload
-    def __init__(self, rule: Constraint[T_co], derived: Derived | None = None, *, effect: EffectKind | None = None): ...
+    def __init__(
+        self, rule: Constraint[T_co] | type[T_co], derived: Derived | None = None, *, effect: EffectKind | None = None
+    ): ...
     @overload
     def __init__(self, rule: Type | Derived | None = None, *, effect: EffectKind | None = None): ...
     def __init__(self, rule: Any = None, derived: Derived | None = None, *, effect: EffectKind | None = None) -> None:
+        if isinstance(rule, type):
+            rule = instance_of(rule, rule.__name__)
         self.constraint: Constraint[Type] | None = rule if isinstance(rule, Constraint) else None
         self.exact: Type | None = rule if isinstance(rule, Type) else None
         self.derived = rule if isinstance(rule, Derived) else derived

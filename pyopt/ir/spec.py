@@ -159,6 +159,9 @@ class OpSpec:
                 given, static = split_mixed(given or ())
                 _store(attrs, field.static, static)
             entries = as_list(field, given)
+            if isinstance(entries, Value) or not all(isinstance(each, Value) for each in entries):
+                wanted = "a list of values" if field.arity == "many" else "a value, such as an op's result"
+                raise TypeError(f"the operand '{field.name}' of {self.op_name} must be {wanted}, not {given!r}")
             operands += entries
             sizes.append(len(entries))
         if self.is_segmented:

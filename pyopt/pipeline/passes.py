@@ -63,7 +63,7 @@ class Pass:
 
     def run(self, op: Op) -> None:
         """Changes `op` in place, or raises IRError."""
-        raise NotImplementedError
+        raise PipelineError(f"the pass '{self.name}' defines no method run(self, op)")
 
     def __str__(self) -> str:
         values = {option: getattr(self, option.attribute) for option in self.options.values()}

@@ -136,7 +136,7 @@ class _GreedyDriver(Rewriter):
             patterns = self._index.rules_for(op)[1]
         for rule in patterns:
             self.block, self.anchor, self.loc = op.parent, op, op.loc
-            if rule(op, self):
+            if rule(op, self) or op.parent is None:
                 if self._observer:
                     self._observer(rule_name(rule), op)
                 return True

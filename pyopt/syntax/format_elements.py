@@ -8,7 +8,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from pyopt.ir.fields import Field
+from pyopt.ir.diagnostics import IRError, did_you_mean
+from pyopt.ir.fields import Field, Operands
 from pyopt.ir.spec import OpSpec
 
 if TYPE_CHECKING:
@@ -93,7 +94,17 @@ class AnyOrder(NamedTuple):
 
 
 def read_format(text: str, spec: OpSpec) -> list[Any]:
-    return _FormatReader(text, spec).sequence()[0]
+    reader = _FormatReader(text, spec)
+    elements = reader.sequence()[0]
+    parts = leaves(elements)
+    shown = {part.field for part in parts if isinstance(part, Variable)}
+    for name, field in spec.fields.items():
+        is_always_empty = isinstance(field, Operands) and field.derived is not None and not field.derived.sources
+        if field.group not in ("attrs", "results") and field not in shown and not is_always_empty:
+            raise reader.error(f"${name} is missing")
+    if not any(isinstance(part, AttrDict) for part in parts):
+        raise reader.error("attr-dict is missing, so printing would lose attributes")
+    return elements
 
 
 class _FormatReader:
@@ -106,10 +117,10 @@ class _FormatReader:
 
     def _expect(self, token: str) -> None:
         if not self._accept(token):
-            raise self._error(f"expected '{token}' before '{self._pending[-1]}'")
+            raise self.error(f"expected '{token}' before '{self._pending[-1]}'")
 
-    def _error(self, message: str) -> ValueError:
-        return ValueError(f"in the syntax of {self._spec.op_name}: {message}")
+    def error(self, message: str) -> IRError:
+        return IRError(f"in the syntax of {self._spec.op_name}: {message}")
 
     def sequence(self) -> tuple[list[Any], Any]:
         """The elements up to a closing bracket, and the one marked as the anchor."""
@@ -150,6 +161,8 @@ class _FormatReader:
                 return Ref(*self._arguments())
             case "custom":
                 self._expect("<")
+                if self._pending[-1] not in Directive.by_name:
+                    raise self.error(f"there is no Directive called {self._pending[-1]}")
                 directive = Directive.by_name[self._pending.pop()]
                 self._expect(">")
                 return Custom(directive, self._arguments())
@@ -162,7 +175,7 @@ class _FormatReader:
                 return AnyOrder(clauses)
             case "(":
                 return self._group()
-        raise self._error(f"unknown element '{token}'")
+        raise self.error(f"unknown element '{token}'{did_you_mean(token, [f'${name}' for name in self._spec.fields])}")
 
     def _group(self) -> Group:
         (elements, anchor), otherwise = self.sequence(), []
@@ -173,7 +186,7 @@ class _FormatReader:
             self._expect(")")
         self._expect("?")
         if anchor is None:
-            raise self._error("an optional group needs an anchor, marked with ^")
+            raise self.error("an optional group needs an anchor, marked with ^")
         return Group(elements, anchor, otherwise)
 
 

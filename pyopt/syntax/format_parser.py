@@ -14,13 +14,14 @@ from pyopt.codegen import FunctionSource
 from pyopt.ir import registry
 from pyopt.ir.attribute import Type
 from pyopt.ir.attributes import UNIT, DenseArrayAttr
-from pyopt.ir.blocks import Region
+from pyopt.ir.blocks import Block, Region
 from pyopt.ir.constraints import identity
 from pyopt.ir.core import Op
 from pyopt.ir.diagnostics import IRError
 from pyopt.ir.fields import DYNAMIC, AttrField, Field, Flag, MixedIndices, RegionField, ValueField
 from pyopt.ir.locations import UNKNOWN
 from pyopt.ir.spec import SEGMENT_SIZES, as_list
+from pyopt.ir.traits import NoTerminator
 from pyopt.ir.types import i32, i64
 from pyopt.syntax.format_elements import (
     AnyOrder,
@@ -247,7 +248,7 @@ class ParserCompiler:
             unknown = {field.name for field in pending}
             field = next((f for f in pending if f.exact or (f.derived and unknown.isdisjoint(f.derived.sources))), None)
             if field is None:
-                raise ValueError(f"the syntax of {self._cls.name} gives no type for {', '.join(sorted(unknown))}")
+                raise IRError(f"the syntax of {self._cls.name} gives no type for {', '.join(sorted(unknown))}")
             pending.remove(field)
             self._code.line(f"t_{field.name} = {self._name(field.exact) if field.exact else self._derivation(field)}")
 
@@ -287,6 +288,8 @@ class ParserCompiler:
         for region in spec.regions:
             if region.arity == "one":
                 code.line(f"v_{region.name} = v_{region.name} or {self._name(Region)}()")
+            if region.arity == region.blocks == "one" and issubclass(self._cls, NoTerminator):  # `{}` is its one block
+                code.line(f"if not v_{region.name}.blocks: v_{region.name}.insert({self._name(Block)}())")
         operands, regions, successors = (
             "".join(f"{'' if field.arity == 'one' else '*'}v_{field.name}, " for field in spec.groups[group])
             for group in ("operands", "regions", "successors")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pyopt.codegen import FunctionSource
 from pyopt.ir.blocks import Region
 from pyopt.ir.core import Op
+from pyopt.ir.diagnostics import IRError
 from pyopt.ir.fields import AttrField, Field, Flag, MixedIndices, RegionField
 from pyopt.ir.spec import as_list
 from pyopt.syntax.format_elements import (
@@ -132,7 +133,7 @@ class PrinterCompiler:
                 return " or ".join(
                     self._is_present(each) for each in leaves(arguments) if isinstance(each, Variable | TypeOf)
                 )
-        raise ValueError(f"in the syntax of {self._cls.name}: {element} cannot be an anchor")
+        raise IRError(f"in the syntax of {self._cls.name}: {element} cannot be an anchor")
 
     def _argument(self, element: Any) -> str:
         match element:

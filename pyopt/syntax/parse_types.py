@@ -55,15 +55,6 @@ def _dimension(p: Reader) -> Size:
     return int(digits[0])
 
 
-def parse_dimensions(p: Reader) -> list[Size]:
-    """`4x?x8`, with no `x` at its end."""
-    sizes = [_dimension(p)]
-    while p.token[0] == "x":
-        _expect_x(p)
-        sizes.append(_dimension(p))
-    return sizes
-
-
 def _shape(p: Reader) -> tuple[Size, ...] | None:
     """`4x?x`, or None for `*x`."""
     if p.accept("*"):

@@ -287,7 +287,10 @@ class Parser(AttrParser):
             found = registry.find_op(name) or registry.legacy_ops.get(name)
             if found is None:
                 raise self._unknown_custom_op(name)
-            form = parser_of(found), found.default_dialect
+            try:
+                form = parser_of(found), found.default_dialect
+            except IRError as error:
+                raise error.locate(self.location()) from None
         self._custom_forms[dialect][token] = form
         return form
 

@@ -1,5 +1,7 @@
 import os
 
+import pytest
+
 from support import command
 
 INPUT = "func.func @f(%x: i32) -> i32 {\n  %0 = arith.addi %x, %x : i32\n  return %0 : i32\n}\n"
@@ -84,3 +86,36 @@ def test_by_module_name_and_by_entry_point(tmp_path):
     (metadata / "METADATA").write_text("Name: mine\nVersion: 1\n")
     (metadata / "entry_points.txt").write_text("[pyopt.plugins]\nmine = mine\n")
     assert "demo.tag" in command("pyopt", "--tag", **options).stdout
+
+
+@pytest.mark.parametrize(
+    ("code", "problem"),
+    [
+        ('syntax = "$lsh `,` $rhs attr-dict `:` type($lhs)"', "unknown element '$lsh'"),
+        ('syntax = "$lhs attr-dict `:` type($lhs)"', "$rhs is missing"),
+        ('syntax = "$lhs `,` $rhs `:` type($lhs)"', "attr-dict is missing"),
+        ("result = Result()", "gives no type for result"),
+        ("lhs = Operand(FloatType)", "operand #0 must be FloatType"),
+    ],
+)
+def test_a_mistake_in_a_declaration_is_named(tmp_path, code, problem):
+    imports = "from pyopt.dialects.arith import IntegerBinaryOp\nfrom pyopt.ir import FloatType, Operand, Result"
+    (tmp_path / "mine.py").write_text(f"{imports}\nclass Add(IntegerBinaryOp, name='my.add'):\n    {code}\n")
+    done = command("pyopt", "--load-plugin", tmp_path / "mine.py", stdin=INPUT.replace("arith.addi", "my.add"))
+    assert done.returncode == 1
+    assert done.stderr.startswith("<stdin>:2:8: error: ")
+    assert problem in done.stderr
+
+
+def test_a_mistake_in_a_pass_is_named(tmp_path):
+    source = PLUGIN.replace(
+        'op.find(arith.AddI)[0].attrs["overflowFlags"] = StringAttr("no")',
+        "[add] = op.find(arith.AddI); arith.MulI(add.lhs, 2)",
+    )
+    stderr = with_plugin(tmp_path, "--breaks", source=source).stderr
+    assert "<stdin>:2:8: error: a plugin failed in the pass 'breaks' at 'arith.addi'" in stderr
+    assert "the operand 'rhs' of arith.muli must be a value" in stderr
+    assert (
+        "defines no method run"
+        in with_plugin(tmp_path, "--faulty", source=PLUGIN.replace("def run", "def apply")).stderr
+    )
