@@ -67,12 +67,10 @@ def is_safe_cast(source: BaseMemRefType, target: BaseMemRefType) -> bool:
     return all(wanted in (None, given) for given, wanted in pairs)
 
 
-def explain_copy(context: Context, loc: Location, reason: str) -> Diagnostic:
-    """Makes the remark of `explain-copies`, if that was asked for."""
-    remark = Diagnostic("remark", reason, loc)
+def explain_copy(context: Context, loc: Location, *parts: object) -> None:
+    """Makes the remark of `explain-copies`, if that was asked for; only then are the parts turned into text."""
     if context.options.explain_copies:
-        emit(remark)
-    return remark
+        emit(Diagnostic("remark", "".join(map(str, parts)), loc))
 
 
 class BufferTypes:

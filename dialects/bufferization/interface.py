@@ -26,6 +26,21 @@ from pyopt.ir.slices import Slice
 if TYPE_CHECKING:
     from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes
 
+__all__ = [
+    "Bufferizable",
+    "Carried",
+    "Contents",
+    "Context",
+    "OpT",
+    "Options",
+    "Repetition",
+    "Subset",
+    "Summary",
+    "Use",
+    "bufferizable",
+    "is_tensor",
+]
+
 OpT = TypeVar("OpT", bound=Op)
 
 # What the buffer of a value allows. A "shared" one may turn out to be a constant, though the operands that it may

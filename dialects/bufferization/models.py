@@ -10,6 +10,8 @@ from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes
 from pyopt.dialects.bufferization.interface import Bufferizable, Carried, OpT, Use, is_tensor
 from pyopt.ir import BaseMemRefType, DestinationStyle, Loop, Op, Value
 
+__all__ = ["CountedLoop", "Destination", "Reader", "RegionHolder", "Yielding"]
+
 DestinationT = TypeVar("DestinationT", bound=DestinationStyle)
 LoopT = TypeVar("LoopT", bound=Loop)
 

@@ -16,7 +16,7 @@ def insert_copies(analysis: Analysis, types: BufferTypes) -> None:
         if not isinstance(like.type, TensorType):
             raise op.error(f"needs a new buffer for {what}, but copying of unranked tensors is not implemented")
         if reason is not None:
-            explain_copy(flow.context, op.loc, f"{what} of '{op.name}' is copied: {reason}")
+            explain_copy(flow.context, op.loc, f"{what} of '{op.name}' is copied: ", reason)
             return builder(bufferization.AllocTensor((), like, result=like.type))
         sizes = [tensor.size_from_operands(builder, like, dim) for dim in like.type.dynamic_dims]
         new = builder(bufferization.AllocTensor(sizes, result=like.type))
