@@ -46,11 +46,6 @@ def apply(b: Builder, expr: AffineExpr | AffineMap, operands: Sequence[Mixed]) -
     return _build(b, Apply, applied) if value is None else value
 
 
-def apply_all(b: Builder, map: AffineMap, operands: Sequence[Mixed]) -> list[Mixed]:
-    """The value of each of a map's results."""
-    return [apply(b, map.with_results([expr]), operands) for expr in map.results]
-
-
 def minimum(b: Builder, exprs: Expressions, operands: Sequence[Mixed]) -> Mixed:
     return _extremum(b, Min, _with_numbers(exprs, operands))
 

@@ -8,12 +8,10 @@ from pyopt.ir import (
     STRING,
     SYMBOL_NAME,
     AffineScope,
-    Block,
     Body,
     GraphRegions,
     IsolatedFromAbove,
     NoTerminator,
-    Op,
     Operands,
     OptionalAttr,
     Pure,
@@ -21,7 +19,6 @@ from pyopt.ir import (
     Symbol,
     SymbolTable,
 )
-from pyopt.syntax import Parser
 
 
 class Module(SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions, AffineScope, name="builtin.module"):
@@ -32,13 +29,6 @@ class Module(SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions,
     body = Body()
     syntax = "($sym_name^)? attr-dict-with-keyword $body"
     default_dialect: ClassVar[str] = "builtin"
-
-    @classmethod
-    def parse(cls, p: Parser) -> Op:
-        module = super().parse(p)
-        if not module.regions[0].blocks:
-            module.regions[0].insert(Block())
-        return module
 
     def verify(self) -> None:
         self.check(not self.body.args, "region should have no arguments")

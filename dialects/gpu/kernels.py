@@ -12,7 +12,6 @@ from pyopt.ir import (
     UNIT,
     ArrayOf,
     Attr,
-    Block,
     Body,
     FunctionLike,
     GraphRegions,
@@ -44,13 +43,6 @@ class Module(SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions,
     targets = OptionalAttr(ArrayOf(ANY_ATTR).where("a non-empty array of targets", len))
     body = Body()
     syntax = "$sym_name ($targets^)? attr-dict-with-keyword $body"
-
-    @classmethod
-    def parse(cls, p: Parser) -> Op:
-        module = super().parse(p)
-        if not module.regions[0].blocks:
-            module.regions[0].insert(Block())
-        return module
 
     def verify(self) -> None:
         self.check(not self.body.args, "region should have no arguments")

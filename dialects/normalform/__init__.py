@@ -11,7 +11,6 @@ from pyopt.ir import (
     ArrayOf,
     Attr,
     Attribute,
-    Block,
     Body,
     GraphRegions,
     InstanceOf,
@@ -24,7 +23,6 @@ from pyopt.ir import (
     SymbolTable,
     Value,
 )
-from pyopt.syntax import Parser
 
 
 class NormalForm(Attribute):
@@ -65,13 +63,6 @@ class Module(SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions,
     body = Body()
     syntax = "($sym_name^)? $normal_forms attr-dict-with-keyword $body"
     default_dialect: ClassVar[str] = "builtin"
-
-    @classmethod
-    def parse(cls, p: Parser) -> Op:
-        module = super().parse(p)
-        if not module.regions[0].blocks:
-            module.regions[0].insert(Block())
-        return module
 
     def verify(self) -> None:
         self.check(not self.body.args, "region should have no arguments")

@@ -122,11 +122,6 @@ class InParallel(Terminator, Pure, NoTerminator, GraphRegions, name="scf.forall.
     def __init__(self, **fields: Any) -> None:
         super().__init__(**{"body": Region([Block()]), **fields})
 
-    @classmethod
-    def parse(cls, p: Parser) -> Op:
-        body = p.parse_region()
-        return cls(body=body if body.blocks else Region([Block()]), attrs=p.parse_attr_dict())
-
     def verify_regions(self) -> None:
         loop = self.parent_op
         assert isinstance(loop, Forall)
