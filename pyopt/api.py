@@ -32,7 +32,7 @@ def _read(source: Source, allow_unregistered: bool, keep_names: bool) -> Op:
 
 def parse(text: str, *, name: str = "<string>", allow_unregistered: bool = False, keep_names: bool = False) -> Op:
     """The verified module that the text holds. `name` stands for the file in diagnostics."""
-    return _read(Source(text.removeprefix("\ufeff").replace("\r\n", "\n"), name), allow_unregistered, keep_names)
+    return _read(Source.of(text, name), allow_unregistered, keep_names)
 
 
 def parse_file(path: str | os.PathLike[str], *, allow_unregistered: bool = False, keep_names: bool = False) -> Op:

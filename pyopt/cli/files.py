@@ -26,22 +26,22 @@ def encode(text: str) -> bytes:
 
 def write_output(path: str, data: bytes) -> None:
     """A regular file is replaced in one step, so it is never seen half written. A device or pipe is written to."""
-    if path == "-":
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-        return
     try:
-        if os.path.exists(path) and (
-            not os.path.isfile(path) or os.path.realpath(path).startswith("/proc/") or path.startswith("/dev/std")
-        ):
-            with open(path, "ab") as stream:
+        if path == "-" or _is_stream(path):
+            sys.stdout.flush()
+            with open(1 if path == "-" else path, "wb" if path == "-" else "ab", closefd=path != "-") as stream:
                 stream.write(data)
         else:
             _replace(os.path.realpath(path), data)
-    except BrokenPipeError:
-        raise
     except OSError as error:
-        raise IRError(f"cannot write output file '{path}': {error.strerror}") from None
+        raise IRError(
+            f"cannot write {'the output' if path == '-' else f'output file {path!r}'}: {error.strerror}"
+        ) from None
+
+
+def _is_stream(path: str) -> bool:
+    """A device or pipe, or a name for a file that the shell has already opened."""
+    return os.path.exists(path) and (not os.path.isfile(path) or path.startswith(("/dev/std", "/dev/fd/", "/proc/")))
 
 
 def _replace(path: str, data: bytes) -> None:

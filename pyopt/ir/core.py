@@ -374,9 +374,9 @@ class Op:
         return copy
 
     def __str__(self) -> str:
-        from pyopt.syntax import print_op
+        from pyopt.api import to_text
 
-        return print_op(self)
+        return to_text(self)
 
     def __repr__(self) -> str:
         return f"<{self.name}>"

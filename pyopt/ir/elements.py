@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
+from binascii import hexlify
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 # More elements than this print as hex.
 _MAX_LISTED = 100
 _STRUCT_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
+_UPPER_CASE = bytes.maketrans(b"abcdef", b"ABCDEF")
 ELIDED = "dense_resource<__elided__>"
 
 
@@ -39,6 +41,10 @@ def pack_numbers(part: NumberType, numbers: Iterable[int]) -> bytes:
     if size in _STRUCT_CODES:
         return struct.pack(f"<{len(unsigned)}{_STRUCT_CODES[size]}", *unsigned)
     return b"".join([number.to_bytes(size, "little") for number in unsigned])
+
+
+def hex_text(data: bytes) -> str:
+    return f'"0x{hexlify(data).translate(_UPPER_CASE).decode()}"'
 
 
 def _nested_list(items: list[str], shape: Sequence[int]) -> str:
@@ -134,7 +140,7 @@ class DenseAttr(ElementsAttr, bulky=True):
             if self.type.element is i1:
                 bits = data[::-1].translate(bytes.maketrans(b"\0\1", b"01"))
                 data = int(bits, 2).to_bytes((len(data) + 7) // 8, "little")
-            return f'"0x{data.hex().upper()}"'
+            return hex_text(data)
         part = number_part(self.type.element)
         items = [number_text(i1 if part.width == 1 else part, number) for number in self.stored_numbers()]
         if isinstance(self.type.element, ComplexType):
@@ -142,7 +148,7 @@ class DenseAttr(ElementsAttr, bulky=True):
         return items[0] if self.is_splat else _nested_list(items, self.type.static_shape) if items else ""
 
     def format(self, p: AttrPrinter) -> str:
-        literal = ELIDED if p.elides(self.type) and not self.is_splat else f"dense<{self.literal()}>"
+        literal = ELIDED if p.elides(self.type) and not self.is_splat else f"dense<{p.bulky(self.literal())}>"
         return f"{literal} : {p.attr(self.type)}"
 
 

@@ -55,6 +55,10 @@ class AttrPrinter:
         self.pieces.append(text)
         return f"\0{len(self.pieces) - 1}\0"
 
+    def bulky(self, text: str) -> str:
+        """For text that may be megabytes long."""
+        return text
+
     def expand(self, text: str, out: list[str]) -> None:
         parts = text.split("\0")
         out.append(parts[0])

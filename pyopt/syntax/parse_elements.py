@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from binascii import unhexlify
 from typing import TYPE_CHECKING, NamedTuple
 
 from pyopt.ir.attribute import Attribute, Type
@@ -22,8 +22,6 @@ from pyopt.syntax.reader import DIGITS, Reader
 
 if TYPE_CHECKING:
     from pyopt.syntax.attr_parser import AttrParser
-
-_HEX_DATA = re.compile(r'"0x[0-9a-fA-F]*+"')
 
 
 def parse_number(p: Reader, type: NumberType) -> int:
@@ -70,10 +68,14 @@ def _parse_float(p: Reader, type: FloatType, literal: str, negative: bool) -> in
 
 def parse_hex_data(p: Reader) -> bytes:
     token = p.token
-    if not _HEX_DATA.fullmatch(token) or len(token) % 2:
+    try:
+        data = unhexlify(token[3:-1]) if token.startswith('"0x') else None
+    except ValueError:
+        data = None
+    if data is None:
         raise p.error("expected string containing hex digits starting with `0x`")
     p.pos += 1
-    return bytes.fromhex(token[3:-1])
+    return data
 
 
 class _Literal(NamedTuple):

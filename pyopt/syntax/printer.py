@@ -8,6 +8,7 @@ from pyopt.ir.attribute import Attribute
 from pyopt.ir.attributes import name_text, quote
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
+from pyopt.ir.elements import hex_text
 from pyopt.ir.fields import Mixed
 from pyopt.ir.locations import Location, LocationAttr
 from pyopt.ir.spec import SEGMENT_SIZES
@@ -43,6 +44,9 @@ class Printer(AttrPrinter):
         # The locations of ops, whose aliases go at the end of the file unless something else uses them.
         self._argument_locations: list[LocationAttr] = []
         self._op_locations: set[Attribute] = set()
+
+    def bulky(self, text: str) -> str:
+        return self.placeholder(text) if len(text) > 10_000 else text
 
     def rename(self, names: Mapping[Value, str]) -> None:
         """Uses other names, one for each value."""
@@ -181,7 +185,7 @@ class Printer(AttrPrinter):
 
     def _metadata(self, op: Op) -> list[str]:
         blobs = {
-            resource.name: f'"0x{resource.alignment.to_bytes(4, "little").hex().upper()}{resource.data.hex().upper()}"'
+            resource.name: hex_text(resource.alignment.to_bytes(4, "little") + resource.data)
             for resource in self.resources
             if resource.data is not None
         }

@@ -164,12 +164,12 @@ class Reader:
         for mark in _VERBATIM_MARK.finditer(self.source.text, start):
             if mark[0] in _CLOSERS:
                 open_brackets.append(_CLOSERS[mark[0]])
-            elif len(mark[0]) == 1 and mark[0] != open_brackets.pop():
+            elif "\0" in mark[0] or (len(mark[0]) == 1 and mark[0] != open_brackets.pop()):
                 break
             if not open_brackets:
                 self.pos = self.source.resume_at(mark.end(), self.tokens)
                 return self.source.text[start : mark.end()]
-        raise self.error("unbalanced brackets or quotes in the dialect's '<...>'")
+        raise self.error("unbalanced brackets or quotes, or a NUL, in the dialect's '<...>'")
 
     def touches_previous(self) -> bool:
         """Whether no space stands before the next token."""

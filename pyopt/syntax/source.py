@@ -36,12 +36,16 @@ class Source:
     def read(path: str) -> Source:
         """The file at `path`, or standard input for "-". Bytes that are not UTF-8 survive to the output."""
         try:
-            with open(
-                0 if path == "-" else path, encoding="utf-8-sig", errors="surrogateescape", closefd=path != "-"
-            ) as stream:
-                return Source(stream.read(), "<stdin>" if path == "-" else path)
+            with open(0 if path == "-" else path, "rb", closefd=path != "-") as stream:
+                text = stream.read().decode("utf-8", "surrogateescape")
         except OSError as error:
             raise IRError(f"cannot open input file '{path}': {error.strerror}") from None
+        return Source.of(text, "<stdin>" if path == "-" else path)
+
+    @staticmethod
+    def of(text: str, name: str) -> Source:
+        """Text as an editor may have saved it, with a BOM or CRLF."""
+        return Source(text.removeprefix("\ufeff").replace("\r\n", "\n"), name)
 
     def tokens(self, start: int = 0) -> list[str]:
         tokens: list[str] = _TOKEN.findall(self.text, start)

@@ -103,7 +103,13 @@ def test_devices_are_written_directly():
 
 
 def test_files_that_cannot_be_used(tmp_path):
-    for arguments in ([tmp_path / "missing.mlir"], [tmp_path], ["-o", tmp_path / "no" / "out.mlir"], ["-o", tmp_path]):
+    for arguments in (
+        [tmp_path / "missing.mlir"],
+        [tmp_path],
+        ["-o", tmp_path / "no" / "out.mlir"],
+        ["-o", tmp_path],
+        ["-o", "/dev/full"],
+    ):
         done = pyopt(*arguments)
         assert done.returncode == 1
         assert done.stderr.startswith("error: cannot ")
@@ -129,7 +135,7 @@ def test_files_as_users_save_them(saved):
 
 
 def test_any_bytes_in_a_string_come_back():
-    assert b'a.b = "\\FF\\C3\\A9"' in pyopt(stdin=b'module attributes {a.b = "\xff\xc3\xa9"} {}').stdout
+    assert b'a.b = "\\FF\\C3\\A9\\0D\\00"' in pyopt(stdin=b'module attributes {a.b = "\xff\xc3\xa9\r\x00"} {}').stdout
 
 
 def test_empty_input_and_bytecode():
