@@ -152,6 +152,12 @@ class Reshape(_View[tensor.Reshape]):
         return plain_type(self.op.result.type, viewed.memory_space)
 
     def view(self, rewriter: BufferRewriter, viewed: Value, type: BaseMemRefType) -> Value:
+        # An unranked type says nothing of the layout, and memref.reshape needs a row-major one.
+        while not isinstance(viewed.type, MemRefType) and isinstance(viewed.op, memref.Cast):
+            viewed = viewed.op.source
+        if not isinstance(viewed.type, MemRefType):
+            raise self.op.error("cannot be bufferized: its unranked source may be strided; cast it to its rank first")
+        viewed = rewriter.convert(viewed, self.viewed_type(viewed.type))
         return rewriter(memref.Reshape(viewed, rewriter.buffer(self.op.shape), result=type))
 
 

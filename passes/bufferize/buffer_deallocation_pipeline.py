@@ -1,11 +1,11 @@
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from pyopt.dialects import bufferization, memref
 from pyopt.ir import CallLike, FunctionLike, Op, SymbolTables
 from pyopt.ir.dominance import reverse_postorder
+from pyopt.ir.functions import callees_first
 from pyopt.ir.symbols import symbol_references
 from pyopt.passes.bufferize.buffer_copies import copy_of, expand_realloc
 from pyopt.passes.bufferize.buffer_flow import BufferFlow
@@ -50,7 +50,9 @@ class BufferDeallocationPipeline(Pass, name="buffer-deallocation-pipeline"):
             _prepare(function)
         callees = _callees(op, functions)
         internal = _only_called_here(op, callees) if self.private_function_dynamic_ownership else set()
-        ownership = Ownership(BufferFlow(_callees_first(functions, callees), callees, internal))
+        defined = set(functions)
+        ordered = [function for function in callees_first(functions, SymbolTables()) if function in defined]
+        ownership = Ownership(BufferFlow(ordered, callees, internal))
         _warn_of_copied_results(ownership, callees)
         FreeWriter(ownership).write()
 
@@ -95,21 +97,6 @@ def _only_called_here(root: Op, callees: Mapping[Op, FunctionLike]) -> set[Funct
         for name in (reference.root, *reference.nested)
     }
     return {function for function in private if function.sym_name not in others}
-
-
-def _callees_first(functions: Sequence[FunctionLike], callees: Mapping[Op, FunctionLike]) -> list[FunctionLike]:
-    called: dict[Op | None, list[FunctionLike]] = defaultdict(list)
-    for call, callee in callees.items():
-        called[call.enclosing(FunctionLike)].append(callee)
-    order: dict[FunctionLike, None] = {}
-    seen, pending = set(), [*reversed(functions)]
-    while pending:
-        if pending[-1] in seen:
-            order[pending.pop()] = None
-        else:
-            seen.add(pending[-1])
-            pending += [callee for callee in called[pending[-1]] if callee not in seen]
-    return [*order]
 
 
 def _warn_of_copied_results(ownership: Ownership, callees: Mapping[Op, FunctionLike]) -> None:

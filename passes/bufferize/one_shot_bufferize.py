@@ -1,11 +1,10 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from pyopt.dialects import func
 from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes
 from pyopt.dialects.bufferization.interface import Context, Options
-from pyopt.ir import BaseTensorType, CallLike, FunctionLike, IRError, Op, is_dead
+from pyopt.ir import BaseTensorType, FunctionLike, IRError, Op, is_dead
+from pyopt.ir.functions import callees_first
 from pyopt.passes.bufferize.analysis import Analysis
 from pyopt.passes.bufferize.copies import insert_copies
 from pyopt.passes.bufferize.flow import Flow
@@ -69,7 +68,7 @@ class OneShotBufferize(Pass, name="one-shot-bufferize"):
         context, ops = Context(options), op.walk()
         if options.allows("func"):
             _refuse_function_values(ops)
-        for scope in [*_callees_first(ops, context), op]:
+        for scope in [*callees_first([each for each in ops if isinstance(each, FunctionLike)], context.symbols), op]:
             self._bufferize(scope, context)
 
     def _bufferize(self, scope: Op, context: Context) -> None:
@@ -116,27 +115,6 @@ def _rewrite(scope: Op, timeline: Timeline, rewriter: BufferRewriter) -> None:
     for seam in rewriter.seams:
         if seam.parent is not None and not seam.is_used:
             seam.erase()
-
-
-def _callees_first(ops: list[Op], context: Context) -> Iterator[FunctionLike]:
-    """Every function, each after those that it calls, except round a recursion."""
-
-    def callees(function: Op) -> Iterator[Op | None]:
-        calls = [call for call in function.find(CallLike) if isinstance(call.called, str)]
-        return iter([context.symbols.lookup(call, str(call.called)) for call in calls])
-
-    seen: set[Op] = set()
-    stack: list[tuple[FunctionLike | None, Iterator[Op | None]]] = [(None, iter(ops))]
-    while stack:
-        function, remaining = stack[-1]
-        callee = next((each for each in remaining if isinstance(each, FunctionLike) and each not in seen), None)
-        if callee is not None:
-            seen.add(callee)
-            stack.append((callee, callees(callee)))
-            continue
-        stack.pop()
-        if function is not None:
-            yield function
 
 
 def _refuse_unknown_ops(timeline: Timeline, context: Context) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
 from pyopt.ir import registry
@@ -12,7 +12,7 @@ from pyopt.ir.attributes import DictAttr
 from pyopt.ir.core import Op
 from pyopt.ir.fields import Attr, Body, OptionalAttr
 from pyopt.ir.interfaces import types_text
-from pyopt.ir.symbols import Symbol
+from pyopt.ir.symbols import Symbol, SymbolTables
 from pyopt.ir.traits import AffineScope, AllocationScope, IsolatedFromAbove
 from pyopt.ir.types import FunctionType
 from pyopt.ir.values import Value
@@ -92,3 +92,24 @@ class CallLike(Op):
     @property
     def call_arguments(self) -> Sequence[Value]:
         return self.operands
+
+
+def callees_first(functions: Iterable[FunctionLike], symbols: SymbolTables) -> Iterator[FunctionLike]:
+    """The functions and all that they call by name, each after its callees, except round a recursion."""
+
+    def callees(function: Op) -> Iterator[Op | None]:
+        calls = [call for call in function.find(CallLike) if isinstance(call.called, str)]
+        return iter([symbols.lookup(call, str(call.called)) for call in calls])
+
+    seen: set[Op] = set()
+    stack: list[tuple[FunctionLike | None, Iterator[Op | None]]] = [(None, iter(functions))]
+    while stack:
+        function, remaining = stack[-1]
+        callee = next((each for each in remaining if isinstance(each, FunctionLike) and each not in seen), None)
+        if callee is not None:
+            seen.add(callee)
+            stack.append((callee, callees(callee)))
+            continue
+        stack.pop()
+        if function is not None:
+            yield function
