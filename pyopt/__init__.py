@@ -4,10 +4,23 @@ The public API is what this module, `pyopt.ir`, `pyopt.syntax`, `pyopt.rewrite`,
 list in `__all__`, with the op classes of `pyopt.dialects`.
 """
 
-from pyopt.api import compare, parse, parse_file, run, run_passes, to_text, verify
-from pyopt.ir.diagnostics import Diagnostic, IRError, handling_diagnostics
-from pyopt.pipeline import PipelineError
-from pyopt.plugins import load_plugin
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pyopt.api import (
+        Diagnostic,
+        IRError,
+        PipelineError,
+        compare,
+        handling_diagnostics,
+        load_plugin,
+        parse,
+        parse_file,
+        run,
+        run_passes,
+        to_text,
+        verify,
+    )
 
 __version__ = "0.1.0"
 
@@ -25,3 +38,14 @@ __all__ = [
     "to_text",
     "verify",
 ]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        """The API loads on first use, so that the commands can set the process up before they import anything."""
+        if name not in __all__:
+            raise AttributeError(f"module 'pyopt' has no attribute '{name}'")
+        from pyopt import api
+
+        return getattr(api, name)

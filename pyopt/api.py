@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyopt import ir
-from pyopt.ir import Op
-from pyopt.pipeline import Nested, Pass
+from pyopt.ir import Diagnostic, IRError, Op, handling_diagnostics
+from pyopt.pipeline import Nested, Pass, PipelineError
 from pyopt.pipeline.runner import flatten, run_steps
-from pyopt.plugins import load_installed_plugins
+from pyopt.plugins import load_installed_plugins, load_plugin
 from pyopt.process import tuned_process
 from pyopt.syntax import PrintOptions, Source, parse_source, print_op
 
@@ -20,6 +20,21 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from pyopt.execute.compare import Report
+
+__all__ = [
+    "Diagnostic",
+    "IRError",
+    "PipelineError",
+    "compare",
+    "handling_diagnostics",
+    "load_plugin",
+    "parse",
+    "parse_file",
+    "run",
+    "run_passes",
+    "to_text",
+    "verify",
+]
 
 
 def _read(source: Source, allow_unregistered: bool, keep_names: bool) -> Op:

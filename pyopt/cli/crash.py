@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
 
-import click
-
+from pyopt import __version__
+from pyopt.cli.flags import Command, UsageError
 from pyopt.cli.report import show
 from pyopt.ir.core import Op
 from pyopt.ir.diagnostics import Diagnostic, IRError
@@ -59,14 +57,32 @@ def report_exception(error: Exception, *sources: Source) -> int:
     return FAILED if is_plugins else INTERNAL_ERROR
 
 
-def run_command(command: click.Command, arguments: Sequence[str]) -> int:
+def _dispatch(command: Command, arguments: Sequence[str]) -> int:
+    variable = f"_{command.name.upper().replace('-', '_')}_COMPLETE"
+    if request := os.environ.get(variable):
+        from pyopt.cli.assistance import complete
+
+        return complete(command, variable, request)
+    values = command.read(arguments)
+    if values["help"]:
+        from pyopt.cli.assistance import help_text
+
+        print(help_text(command))
+    elif values["version"]:
+        print(command.name, __version__)
+    else:
+        return command.run(values)
+    return 0
+
+
+def run_command(command: Command, arguments: Sequence[str]) -> int:
     try:
         with tuned_process():
-            return command.main(list(arguments), command.name, standalone_mode=False) or 0
+            return _dispatch(command, arguments)
     except Reported as ended:
         return ended.code
-    except click.UsageError as error:
-        show([Diagnostic("error", f"{error.format_message()}\nSee '{command.name} --help'.")])
+    except UsageError as error:
+        show([Diagnostic("error", f"{error}\nSee '{command.name} --help'.")])
         return WRONG_USAGE
     except PipelineError as error:
         show([Diagnostic("error", str(error))])
@@ -74,7 +90,7 @@ def run_command(command: click.Command, arguments: Sequence[str]) -> int:
     except IRError as error:
         show(error.diagnostics)
         return FAILED
-    except (KeyboardInterrupt, click.Abort):
+    except KeyboardInterrupt:
         return INTERRUPTED
     except MemoryError:
         show([Diagnostic("error", "out of memory")])
@@ -85,19 +101,7 @@ def run_command(command: click.Command, arguments: Sequence[str]) -> int:
         code = report_exception(error)
         if code == INTERNAL_ERROR:
             print(
-                f"This is a bug in pyopt. To reproduce it: {shlex.join([command.name or '', *arguments])}",
+                f"This is a bug in pyopt. To reproduce it: {shlex.join([command.name, *arguments])}",
                 file=sys.stderr,
             )
         return code
-
-
-def run_and_exit(command: click.Command) -> NoReturn:
-    import signal
-
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a closed pipe ends the run quietly, as it does other filters
-    gc.disable()  # for good, or it would go over everything once when the run ends
-    code = run_command(command, sys.argv[1:])
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(code)  # freeing a large module object by object would only cost time

@@ -1,114 +1,122 @@
-"""A click command that takes flags as mlir-opt does: one dash or two, `--flag=false`, and a flag for each pass."""
+"""Reads a command line as mlir-opt does: one dash or two, `--flag=false`, and a flag for each pass.
+
+A command is a table of flags. click turns the table into help and shell completion; it is not imported otherwise,
+because that would be a quarter of the time to start.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
-
-import click
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from pyopt.ir.diagnostics import did_you_mean
-from pyopt.memo import F
-from pyopt.pipeline.passes import all_passes, find_pass, pass_names
+from pyopt.pipeline.passes import find_pass, pass_names
 from pyopt.plugins import load_installed_plugins, load_plugin
 
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
+# What a command is given: each flag's value under its name with underscores, `file`, and `steps`.
+Values = dict[str, Any]
 
-# Pass flags and pipelines all become values of this hidden option, which keeps their order.
-STEP_FLAG = "--step"
 PIPELINE_FLAG = "--pass-pipeline"
-PLUGIN_FLAG = "--load-plugin"
-_OFF, _ON = ("0", "false"), ("1", "true")
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
-class OptionalValue(click.Option):
-    """`--flag` or `--flag=value`; never `--flag value`, where the value would be the input file."""
-
-    def __init__(self, *args: Any, bare_value: str, **named: Any) -> None:
-        super().__init__(*args, **named)
-        self.bare_value = bare_value
+class UsageError(Exception):
+    pass
 
 
-def switch(name: str, help: str = "") -> Callable[[F], F]:
-    """A flag with no value; with no help, a hidden one."""
-    return click.option(name, is_flag=True, help=help, hidden=not help)
+def boolean(text: str) -> bool:
+    if text.lower() not in _BOOLEANS:
+        raise ValueError("true or false")
+    return _BOOLEANS[text.lower()]
 
 
-plugin_option = click.option(PLUGIN_FLAG, multiple=True, metavar="PLUGIN", help="Load a .py file, or a module by name.")
+def at_least(lowest: int) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if not text.isdecimal() or int(text) < lowest:
+            raise ValueError(f"a whole number from {lowest} up")
+        return int(text)
+
+    return read
 
 
-class LlvmStyleCommand(click.Command):
-    def __init__(self, *args: Any, **named: Any) -> None:
-        settings = {"help_option_names": ["--help", "-h"], "max_content_width": 120}
-        super().__init__(*args, **{**named, "context_settings": settings})
-        self._takes_passes = any(STEP_FLAG in each.opts for each in self.params)
+class Flag:
+    """With no `metavar`, a switch; with no `help`, hidden. `read` raises ValueError with what it would take.
 
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = {name: each for each in self.get_params(ctx) if isinstance(each, click.Option) for name in each.opts}
-        try:
-            items = list(_flags_and_values(args, options))
-            # Plugins come first, wherever they are named, because they bring flags of their own.
-            load_installed_plugins()
-            for plugin in [value for flag, value in items if flag == PLUGIN_FLAG and not ctx.resilient_parsing]:
-                load_plugin(plugin or "")
-            args = [part for flag, value in items for part in self._for_click(flag, value, options)]
-        except click.UsageError:
-            if not ctx.resilient_parsing:
-                raise
-        return super().parse_args(ctx, args)
+    A flag with a `bare` value stands for that when it has no `=value`, and never takes the next argument.
+    """
 
-    def _for_click(self, flag: str, value: str | None, options: dict[str, click.Option]) -> list[str]:
-        if not flag:
-            return [value or ""]
-        option = options.get(flag)
-        if option is None or flag == PIPELINE_FLAG:
-            if self._takes_passes and (option or find_pass(flag[2:])):
-                return [STEP_FLAG, f"{flag[2:]}={value or ''}"]
-            known = [*options, *(f"--{name}" for name in (pass_names() if self._takes_passes else ()))]
-            raise click.UsageError(
-                f"unknown {'pass or ' * self._takes_passes}option '{flag}'{did_you_mean(flag, known)}"
-            )
-        if isinstance(option, OptionalValue):
-            return [flag, option.bare_value if value is None else value]
-        if not option.is_flag:
-            return [flag, value or ""]
-        if value is not None and value.lower() not in (*_OFF, *_ON):
-            raise click.UsageError(f"{flag} takes true or false, not '{value}'")
-        return [] if value is not None and value.lower() in _OFF else [flag]
-
-    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        if self._takes_passes:
-            with formatter.section("Passes (see --list-passes and --help-pass)"):
-                # Non-breaking hyphens keep each name on one line.
-                start = len(formatter.buffer)
-                formatter.write_text(" ".join(f"--{each.name}" for each in all_passes()).replace("-", "\u2011"))
-                formatter.buffer[start:] = [part.replace("\u2011", "-") for part in formatter.buffer[start:]]
-
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
-        from click.shell_completion import CompletionItem
-
-        flags = [f"--{name}" for name in pass_names()] if self._takes_passes and incomplete.startswith("-") else []
-        return [
-            *super().shell_complete(ctx, incomplete),
-            *(CompletionItem(flag) for flag in flags if flag.startswith(incomplete)),
-        ]
+    def __init__(
+        self,
+        name: str,
+        help: str = "",
+        metavar: str = "",
+        read: Callable[[str], Any] = str,
+        default: Any = None,
+        bare: str | None = None,
+        repeats: bool = False,
+    ) -> None:
+        self.name, self.help, self.metavar, self.repeats = name, help, metavar, repeats
+        self.read, self.default, self.bare = (read, default, bare) if metavar else (boolean, False, "true")
+        self.key = name.lstrip("-").replace("-", "_")
 
 
-def _flags_and_values(args: list[str], options: dict[str, click.Option]) -> Iterator[tuple[str, str | None]]:
-    """Each flag with two dashes and its value, if any. What is no flag is the value of the flag ""."""
-    remaining = iter(args)
-    for arg in remaining:
-        if arg == "--":
-            yield from (("", each) for each in [arg, *remaining])
-        elif arg == "-" or not arg.startswith("-"):
-            yield "", arg
+PLUGIN_FLAG = Flag("--load-plugin", "Load a .py file, or a module by name.", "PLUGIN", repeats=True)
+_COMMON = (PLUGIN_FLAG, Flag("--version", "Show the version."), Flag("--help", "Show this message."))
+
+
+class Command:
+    """`run` returns the exit code, and its docstring opens the help."""
+
+    def __init__(self, name: str, run: Callable[[Values], int], flags: Sequence[Flag]) -> None:
+        self.name, self.run = name, run
+        self.flags = {flag.name: flag for flag in (*flags, *_COMMON)}
+        self.takes_passes = PIPELINE_FLAG in self.flags
+
+    def read(self, arguments: Sequence[str]) -> Values:
+        given = list(self._flags_and_texts(arguments))
+        # Plugins come first, wherever they are named, because they bring flags of their own.
+        load_installed_plugins()
+        for plugin in [text for name, text in given if name == PLUGIN_FLAG.name]:
+            load_plugin(plugin)
+        files = [text for name, text in given if not name]
+        if len(files) > 1:
+            raise UsageError(f"expected one input file, but got {' and '.join(map(repr, files))}")
+        values: Values = {flag.key: [] if flag.repeats else flag.default for flag in self.flags.values()}
+        values.update(file=files[0] if files else "-", steps=[])
+        for name, text in given:
+            if name:
+                self._store(name, text, values)
+        return values
+
+    def _store(self, name: str, text: str, values: Values) -> None:
+        flag = self.flags.get(name)
+        if self.takes_passes and (name == PIPELINE_FLAG or (flag is None and find_pass(name[2:]))):
+            values["steps"].append((name[2:], text))
+        elif flag is None:
+            known = [*self.flags, *(f"--{each}" for each in (pass_names() if self.takes_passes else ()))]
+            raise UsageError(f"unknown {'pass or ' * self.takes_passes}option '{name}'{did_you_mean(name, known)}")
         else:
-            dashed, equals, attached = arg.partition("=")
-            flag = dashed if dashed in options else "--" + dashed.lstrip("-")
-            option, value = options.get(flag), attached if equals else None
-            if option and value is None and not option.is_flag and not isinstance(option, OptionalValue):
-                value = next(remaining, None)
-                if value is None:
-                    raise click.UsageError(f"{flag} needs a value")
-            yield flag, value
+            try:
+                value = flag.read(text)
+            except ValueError as error:
+                raise UsageError(f"{name} takes {error}, not '{text}'") from None
+            values[flag.key] = [*values[flag.key], value] if flag.repeats else value
+
+    def _flags_and_texts(self, arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """Each flag under its name in the table, with its value. A file is the value of the flag ""."""
+        remaining = iter(arguments)
+        for argument in remaining:
+            if argument == "--":
+                yield from (("", each) for each in remaining)
+            elif argument == "-" or not argument.startswith("-"):
+                yield "", argument
+            else:
+                dashed, equals, attached = argument.partition("=")
+                bare = dashed.lstrip("-")
+                name = "--help" if bare == "h" else f"-{bare}" if f"-{bare}" in self.flags else f"--{bare}"
+                flag, text = self.flags.get(name), attached if equals else None
+                if flag is not None and text is None:
+                    text = next(remaining, None) if flag.bare is None else flag.bare
+                    if text is None:
+                        raise UsageError(f"{name} needs a value")
+                yield name, text or ""

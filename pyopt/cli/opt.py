@@ -3,136 +3,71 @@
 from __future__ import annotations
 
 import sys
-from typing import Any, NoReturn
 
-import click
-
-import pyopt
-from pyopt.cli.crash import FAILED, run_and_exit
+from pyopt.cli.crash import FAILED
 from pyopt.cli.files import SPLIT_MARKER, encode, split_source, write_output
-from pyopt.cli.flags import (
-    PIPELINE_FLAG,
-    PLUGIN_FLAG,
-    STEP_FLAG,
-    LlvmStyleCommand,
-    OptionalValue,
-    plugin_option,
-    switch,
-)
+from pyopt.cli.flags import PIPELINE_FLAG, PLUGIN_FLAG, Command, Flag, Values, at_least, boolean
 from pyopt.cli.job import Job, Outcome
 from pyopt.cli.terminal import Progress, highlighted, is_colour_terminal
 from pyopt.pipeline import Nested, Pass
-from pyopt.pipeline.passes import pass_class, pass_names
+from pyopt.pipeline.passes import pass_class
 from pyopt.pipeline.runner import Instrument, Step, flatten, pipeline_text
 from pyopt.plugins import has_plugins
 from pyopt.syntax import PrintOptions, Source
 
-Flags = dict[str, Any]
 _WATCHING = ("mlir_print_ir_", "print_ir_diff", "trace_patterns", "mlir_timing")
 
 
-def _complete_pass(ctx: click.Context, option: click.Parameter, start: str) -> list[str]:
-    return [name for name in pass_names() if name.startswith(start)]
+def _diagnostics_mode(text: str) -> str | None:
+    return text if text in ("all", "only-expected") else "all" if boolean(text) else None
 
 
-@click.command("pyopt", cls=LlvmStyleCommand)
-@click.argument("file", default="-", type=click.Path(readable=False))
-@click.option(
-    "-o",
-    "output",
-    default="-",
-    type=click.Path(readable=False),
-    metavar="OUT",
-    help="Write to OUT, which is replaced only on success.",
+FLAGS = (
+    Flag("-o", "Write to OUT, which is replaced only on success.", "OUT", default="-"),
+    Flag(PIPELINE_FLAG, "Run 'builtin.module(func.func(a,b{x=1}),c)', or 'a,b'.", "TEXT"),
+    Flag("--allow-unregistered-dialect", "Pass unknown ops, types and attributes through."),
+    Flag("--check-semantics", "Run each function before and after every pass."),
+    Flag("--max-steps", "Give up on such a run after N steps.", "N", at_least(1)),
+    Flag("--verify-each", "Verify after each pass (the default).", "false", boolean, default=True, bare="true"),
+    Flag("--split-input-file", "Treat each part between '// -----' on its own.", "MARK", bare=SPLIT_MARKER),
+    Flag("--verify-diagnostics", "Check the expected-* comments.", "only-expected", _diagnostics_mode, bare="all"),
+    Flag("--update-checks", "Rewrite FILE's CHECK lines from its RUN lines."),
+    Flag("--keep-names", "Keep the input's SSA names."),
+    Flag("--mlir-print-op-generic", "Print the generic form."),
+    Flag("--mlir-print-local-scope", "Print without aliases."),
+    Flag("--mlir-print-debuginfo", "Print locations."),
+    Flag("--mlir-elide-elementsattrs-if-larger", "Leave out constants of over N elements.", "N", at_least(0)),
+    Flag("--mlir-print-ir-before", "Show the IR before these passes; -all for each.", "PASSES", repeats=True),
+    Flag("--mlir-print-ir-after", "The same after; also -all, -change, -failure.", "PASSES", repeats=True),
+    *(Flag(f"--mlir-print-ir-{when}") for when in ("before-all", "after-all", "after-change", "after-failure")),
+    Flag("--print-ir-diff", "Show what each pass changed."),
+    Flag("--trace-patterns", "Show which rewrite fired where."),
+    Flag("--mlir-timing", "Show the time that each pass took."),
+    Flag("--dump-pass-pipeline", "Show the passes that will run."),
+    Flag("--mlir-disable-threading"),
+    Flag("--list-passes", "List the passes."),
+    Flag("--help-pass", "Show a pass's options and an example.", "PASS"),
+    Flag("--show-dialects", "List the dialects."),
 )
-@click.option(
-    PIPELINE_FLAG, metavar="TEXT", expose_value=False, help="Run 'builtin.module(func.func(a,b{x=1}),c)', or 'a,b'."
-)
-@click.option(STEP_FLAG, multiple=True, hidden=True)
-@plugin_option
-@switch("--allow-unregistered-dialect", "Pass unknown ops, types and attributes through.")
-@switch("--check-semantics", "Run each function before and after every pass.")
-@click.option("--max-steps", type=click.IntRange(min=1), metavar="N", help="Give up on such a run after N steps.")
-@click.option(
-    "--verify-each",
-    cls=OptionalValue,
-    bare_value="true",
-    type=bool,
-    default=True,
-    metavar="[=false]",
-    help="Verify after each pass (the default).",
-)
-@click.option(
-    "--split-input-file",
-    cls=OptionalValue,
-    bare_value=SPLIT_MARKER,
-    metavar="[=MARK]",
-    help="Treat each part between '// -----' on its own.",
-)
-@click.option(
-    "--verify-diagnostics",
-    cls=OptionalValue,
-    bare_value="all",
-    type=click.Choice(["all", "only-expected"]),
-    metavar="",
-    help="Check diagnostics against expected-* comments.",
-)
-@switch("--update-checks", "Rewrite FILE's CHECK lines from its RUN lines.")
-@switch("--keep-names", "Keep the input's SSA names.")
-@switch("--mlir-print-op-generic", "Print the generic form.")
-@switch("--mlir-print-local-scope", "Print without aliases.")
-@switch("--mlir-print-debuginfo", "Print locations.")
-@click.option(
-    "--mlir-elide-elementsattrs-if-larger",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="Leave out constants of over N elements.",
-)
-@click.option(
-    "--mlir-print-ir-before",
-    multiple=True,
-    metavar="A,B",
-    shell_complete=_complete_pass,
-    help="Show the IR before these passes; -all for each.",
-)
-@click.option(
-    "--mlir-print-ir-after",
-    multiple=True,
-    metavar="A,B",
-    shell_complete=_complete_pass,
-    help="The same after; also -all, -change, -failure.",
-)
-@switch("--mlir-print-ir-before-all")
-@switch("--mlir-print-ir-after-all")
-@switch("--mlir-print-ir-after-change")
-@switch("--mlir-print-ir-after-failure")
-@switch("--print-ir-diff", "Show what each pass changed.")
-@switch("--trace-patterns", "Show which rewrite fired where.")
-@switch("--mlir-timing", "Show the time that each pass took.")
-@switch("--dump-pass-pipeline", "Show the passes that will run.")
-@switch("--mlir-disable-threading")
-@switch("--list-passes", "List the passes.")
-@click.option(
-    "--help-pass", metavar="NAME", shell_complete=_complete_pass, help="Show a pass's options and an example."
-)
-@switch("--show-dialects", "List the dialects.")
-@click.version_option(pyopt.__version__, message="%(prog)s %(version)s")
-def command(file: str, output: str, **flags: Any) -> int:
+
+
+def _run(flags: Values) -> int:
     """Read MLIR from FILE or standard input, run passes on it, and print the result.
 
     Each pass is a flag, and they run in the order given: --cse --canonicalize='top-down=false'.
     """
+    file, output = flags["file"], flags["o"]
     if flags["list_passes"] or flags["show_dialects"] or flags["help_pass"]:
-        click.echo(_listing(flags))
+        print(_listing(flags))
         return 0
     if flags["update_checks"]:
         from pyopt.cli.update_checks import update_checks
 
         update_checks(file)
         return 0
-    steps = _steps(flags["step"])
+    steps = _steps(flags["steps"])
     if flags["dump_pass_pipeline"]:
-        click.echo(f"Pass Manager with {len(steps)} passes:\n{pipeline_text(steps)}", err=True)
+        print(f"Pass Manager with {len(steps)} passes:\n{pipeline_text(steps)}", file=sys.stderr)
     job = _job(steps, flags)
     source, marker = Source.read(file), flags["split_input_file"]
     outcomes = _process(job, split_source(source, marker) if marker else [source], flags["mlir_disable_threading"])
@@ -159,7 +94,7 @@ def _process(job: Job, chunks: list[Source], in_one_process: bool) -> list[Outco
     return [*map(job.process, chunks)]
 
 
-def _listing(flags: Flags) -> str:
+def _listing(flags: Values) -> str:
     from pyopt.cli import listings
 
     if flags["help_pass"]:
@@ -167,9 +102,9 @@ def _listing(flags: Flags) -> str:
     return listings.passes() if flags["list_passes"] else listings.dialects()
 
 
-def _steps(given: tuple[str, ...]) -> list[Step]:
+def _steps(given: list[tuple[str, str]]) -> list[Step]:
     steps: list[Pass | Nested] = []
-    for name, _, text in (flag.partition("=") for flag in given):
+    for name, text in given:
         if name == PIPELINE_FLAG[2:]:
             from pyopt.pipeline.grammar import parse_pipeline
 
@@ -179,7 +114,7 @@ def _steps(given: tuple[str, ...]) -> list[Step]:
     return list(flatten(steps))
 
 
-def _job(steps: list[Step], flags: Flags) -> Job:
+def _job(steps: list[Step], flags: Values) -> Job:
     printing = PrintOptions(
         generic=flags["mlir_print_op_generic"],
         local_scope=flags["mlir_print_local_scope"],
@@ -194,7 +129,7 @@ def _job(steps: list[Step], flags: Flags) -> Job:
 
         # Outermost, so that the others have shown a pass's result before it is refused.
         instruments.insert(0, SemanticsChecker(flags["max_steps"]))
-    context = [f"{PLUGIN_FLAG}={plugin}" for plugin in flags["load_plugin"]]
+    context = [f"{PLUGIN_FLAG.name}={plugin}" for plugin in flags["load_plugin"]]
     context += [
         f"--{name.replace('_', '-')}" for name in ("allow_unregistered_dialect", "check_semantics") if flags[name]
     ]
@@ -209,7 +144,7 @@ def _job(steps: list[Step], flags: Flags) -> Job:
     )
 
 
-def _watchers(printing: PrintOptions, flags: Flags) -> list[Instrument]:
+def _watchers(printing: PrintOptions, flags: Values) -> list[Instrument]:
     from pyopt.cli import instruments
 
     def selected(when: str) -> set[str]:
@@ -231,5 +166,4 @@ def _watchers(printing: PrintOptions, flags: Flags) -> list[Instrument]:
     ]
 
 
-def main() -> NoReturn:
-    run_and_exit(command)
+command = Command("pyopt", _run, FLAGS)

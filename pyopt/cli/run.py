@@ -5,14 +5,11 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING
 
-import click
-
-import pyopt
-from pyopt.cli.crash import FAILED, run_and_exit
+from pyopt.cli.crash import FAILED
 from pyopt.cli.files import encode, write_output
-from pyopt.cli.flags import LlvmStyleCommand, plugin_option
+from pyopt.cli.flags import Command, Flag, UsageError, Values, at_least
 from pyopt.cli.report import show
 from pyopt.ir import FunctionLike, IRError, Op, Type, verify
 from pyopt.ir.diagnostics import handling_diagnostics
@@ -23,64 +20,41 @@ if TYPE_CHECKING:
     from pyopt.execute.values import Data
 
 
-def _launch_shape(ctx: click.Context, option: click.Parameter, text: str | None) -> tuple[int, ...] | None:
-    if text is None:
-        return None
+def _launch_shape(text: str) -> tuple[int, ...]:
     sizes = text.replace("x", ",").split(",")
     if len(sizes) > 3 or not all(size.strip().isdecimal() and int(size) > 0 for size in sizes):
-        raise click.BadParameter("it takes up to three positive sizes, such as 16,80,1")
+        raise ValueError("up to three positive sizes, such as 16,80,1")
     return (*map(int, sizes), 1, 1)[:3]
 
 
-def _saved_arguments(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[tuple[int, str]]:
-    pairs = [text.partition("=")[::2] for text in texts]
-    if not all(number.isdecimal() and path for number, path in pairs):
-        raise click.BadParameter("it takes an argument's position and a file, such as 2=out.npy")
-    return [(int(number), path) for number, path in pairs]
+def _saved_argument(text: str) -> tuple[int, str]:
+    number, _, path = text.partition("=")
+    if not number.isdecimal() or not path:
+        raise ValueError("an argument's position and a file, such as 2=out.npy")
+    return int(number), path
 
 
-@click.command("pyopt-run", cls=LlvmStyleCommand)
-@click.argument("file", default="-", type=click.Path(readable=False))
-@click.option("--entry", metavar="NAME", help="The function to run; by default main, or the only public one.")
-@click.option(
-    "--input",
-    "inputs",
-    multiple=True,
-    metavar="X",
-    help="One for each argument: a .npy file, or a literal such as 3 or [[1,2],[3,4]].",
+FLAGS = (
+    Flag("--entry", "The function to run; by default main, or the only public one.", "NAME"),
+    Flag("--input", "One for each argument: a .npy file, or a literal such as 3 or [[1,2],[3,4]].", "X", repeats=True),
+    Flag("--output", "One for each result, to save it instead of printing it.", "Y.npy", repeats=True),
+    Flag("--save-arg", "Save the buffer argument N after the run.", "N=FILE.npy", _saved_argument, repeats=True),
+    Flag("--json", "Print the results as one JSON list."),
+    Flag("--check-leaks", "Fail if a buffer is neither freed nor returned."),
+    Flag("--max-steps", "Stop after N calls and trips of loops.", "N", at_least(1)),
+    Flag("--same-as", "Compare each function with the one of that name in another file.", "AFTER.mlir"),
+    Flag("--grid", "The workgroups of a kernel that is already lowered.", "X,Y,Z", _launch_shape),
+    Flag("--block", "The threads in each workgroup.", "X,Y,Z", _launch_shape),
+    Flag("--wave-size", "The threads in each wave.", "N", at_least(1)),
+    Flag("--allow-unregistered-dialect", "Read unknown ops; reaching one is still an error."),
 )
-@click.option(
-    "--output",
-    "outputs",
-    multiple=True,
-    metavar="Y.npy",
-    help="One for each result, to save it instead of printing it.",
-)
-@click.option(
-    "--save-arg",
-    multiple=True,
-    metavar="N=FILE.npy",
-    callback=_saved_arguments,
-    help="Save the buffer argument N after the run.",
-)
-@click.option("--json", is_flag=True, help="Print the results as one JSON list.")
-@click.option("--check-leaks", is_flag=True, help="Fail if a buffer is neither freed nor returned.")
-@click.option("--max-steps", type=click.IntRange(min=1), metavar="N", help="Stop after N calls and trips of loops.")
-@click.option(
-    "--same-as", metavar="AFTER.mlir", help="Compare each function with the one of that name in another file."
-)
-@click.option(
-    "--grid", metavar="X,Y,Z", callback=_launch_shape, help="The workgroups of a kernel that is already lowered."
-)
-@click.option("--block", metavar="X,Y,Z", callback=_launch_shape, help="The threads in each workgroup.")
-@click.option("--wave-size", type=click.IntRange(min=1), metavar="N", help="The threads in each wave.")
-@click.option("--allow-unregistered-dialect", is_flag=True, help="Read unknown ops; reaching one is still an error.")
-@plugin_option
-@click.version_option(pyopt.__version__, message="%(prog)s %(version)s")
-def command(file: str, same_as: str | None, **flags: Any) -> int:
+
+
+def _run_or_compare(flags: Values) -> int:
     """Run a function of the MLIR in FILE or standard input, and report any undefined behaviour."""
-    if same_as and (flags["inputs"] or flags["outputs"] or flags["save_arg"]):
-        raise click.UsageError("--same-as makes its own inputs and saves nothing")
+    file, same_as = flags["file"], flags["same_as"]
+    if same_as and (flags["input"] or flags["output"] or flags["save_arg"]):
+        raise UsageError("--same-as makes its own inputs and saves nothing")
     sources = [Source.read(path) for path in (file, same_as) if path]
     try:
         with handling_diagnostics(lambda diagnostic: show([diagnostic], *sources)):
@@ -101,7 +75,7 @@ def _module(source: Source, allow_unregistered: bool) -> Op:
     return module
 
 
-def _compare(before: Op, after: Op, after_name: str, flags: dict[str, Any]) -> None:
+def _compare(before: Op, after: Op, after_name: str, flags: Values) -> None:
     from pyopt.execute.calling import find_entry, functions_of
     from pyopt.execute.checker import require_some_checked, summary
     from pyopt.execute.compare import DEFAULT_MAX_STEPS, compare_modules
@@ -113,15 +87,15 @@ def _compare(before: Op, after: Op, after_name: str, flags: dict[str, Any]) -> N
     require_some_checked(reports)
 
 
-def _run(module: Op, flags: dict[str, Any]) -> None:
+def _run(module: Op, flags: Values) -> None:
     from pyopt.cli import arrays, kernels
     from pyopt.execute.calling import call, find_entry, signature_error
 
     function = find_entry(module, flags["entry"])
-    types, outputs = function.function_type.results, flags["outputs"]
+    types, outputs = function.function_type.results, flags["output"]
     if outputs and len(outputs) != len(types):
         raise signature_error(function, f"expected {len(types)} --output files, but got {len(outputs)}")
-    inputs = [arrays.read_input(text) for text in flags["inputs"]]
+    inputs = [arrays.read_input(text) for text in flags["input"]]
     launch = kernels.Launch(flags["grid"], flags["block"], flags["wave_size"])
     argument_types = function.function_type.inputs
     if kernels.is_kernel(function, launch):
@@ -150,5 +124,4 @@ def _saved_buffer(outcome: Outcome, at: int, function: FunctionLike, types: Sequ
     return exported(outcome.buffers[at].data, types[at])
 
 
-def main() -> NoReturn:
-    run_and_exit(command)
+command = Command("pyopt-run", _run_or_compare, FLAGS)

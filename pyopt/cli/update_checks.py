@@ -12,10 +12,9 @@ from collections import defaultdict
 from itertools import groupby
 from typing import NamedTuple
 
-import click
-
 from pyopt.cli.check_lines import comment_lines, sections_of
 from pyopt.cli.files import SPLIT_MARKER, encode, write_output
+from pyopt.cli.flags import UsageError
 from pyopt.ir import IRError
 from pyopt.ir.locations import FileLoc, Location
 from pyopt.syntax import Source
@@ -102,7 +101,7 @@ def _insertions(lines: list[str], prefix: str, output: str, into: dict[int, list
 
 def update_checks(path: str) -> None:
     if path == "-":
-        raise click.UsageError("--update-checks needs a file")
+        raise UsageError("--update-checks needs a file")
     lines = Source.read(path).text.split("\n")
     runs = _runs(lines, path)
     # A prefix that another tool's output is also checked with is left alone.

@@ -112,6 +112,10 @@ class Block:
     def _collect(self, found: list[Op], parents_last: bool = False) -> None:
         op = self.first
         while op is not None:
+            if not op.regions:
+                found.append(op)
+                op = op.next
+                continue
             if not parents_last:
                 found.append(op)
             for region in op.regions:

@@ -37,10 +37,9 @@ class IntegralType(NumberType):
 
     def wrap(self, value: int) -> int:
         """`value` modulo 2**width, in the type's range: signed, unless the type is unsigned."""
-        value &= (1 << self.width) - 1
-        if self.is_unsigned or not self.width:
-            return value
-        return value - (value >> (self.width - 1) << self.width)
+        width = self.width
+        value &= (1 << width) - 1
+        return value - (value >> (width - 1) << width) if width and not self.is_unsigned else value
 
     def unsigned(self, value: int) -> int:
         return value & ((1 << self.width) - 1)

@@ -96,6 +96,8 @@ def _signature(op: Op) -> tuple[Any, ...]:
     operands, results = op.operands, op.results
     if len(operands) == 2 and len(results) == 1 and not op.attrs:  # most ops
         return type(op), operands[0].type, operands[1].type, results[0].type
+    if not operands and len(results) == 1:  # constants
+        return type(op), None, None, results[0].type, *op.attrs.items()
     return type(op), None, *map(_TYPE, operands), None, *map(_TYPE, results), *op.attrs.items()
 
 
@@ -176,9 +178,8 @@ class _Verifier:
                 raise _invisible_operand(op, visible)
             if op.regions or op.successors or _signature(op) not in settled:
                 self.verify_op(op, visible)
-            for result in op.results:
-                visible.add(result)
-                defined.append(result)
+            visible.update(op.results)
+            defined += op.results
             op = op.next
         _verify_terminated(block)
         return defined

@@ -33,7 +33,7 @@ def simplify_region(root: Region, rewriter: Rewriter, merge_blocks: bool = False
 
 def _with_cycles(root: Region) -> list[Region]:
     """The regions in which a value may depend on itself, innermost first. In the others, dead ops have no users."""
-    regions = [*(region for op in root.walk(parents_last=True) for region in op.regions), root]
+    regions = [*(region for op in root.walk(parents_last=True) if op.regions for region in op.regions), root]
     return [region for region in regions if len(region.blocks) > 1 or is_graph_region(region)]
 
 

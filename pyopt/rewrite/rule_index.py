@@ -51,6 +51,8 @@ class RuleIndex:
         if len(operands) == 2:
             left, right = operands
             key = type(op), left is right, type(left.op), type(right.op)
+        elif not operands:
+            key = type(op), False
         else:
             key = type(op), len(set(operands)) < len(operands), *{type(value.op) for value in operands}
         found = self._found.get(key)

@@ -100,7 +100,15 @@ def test_a_round_trip_imports_little(tmp_path):
     (tmp_path / "in.mlir").write_text(chain(3))
     arguments = [str(tmp_path / "in.mlir"), "-o", str(tmp_path / "out.mlir")]
     loaded = loaded_by(f"from pyopt.cli import crash, opt; assert not crash.run_command(opt.command, {arguments})")
-    assert not loaded & {"numpy", "rich", "lark", "importlib.metadata", "pyopt.dialects.linalg", "pyopt.rewrite"}
+    assert not loaded & {
+        "numpy",
+        "click",
+        "rich",
+        "lark",
+        "importlib.metadata",
+        "pyopt.dialects.linalg",
+        "pyopt.rewrite",
+    }
     assert len([name for name in loaded if name.startswith("pyopt")]) <= 80
 
 

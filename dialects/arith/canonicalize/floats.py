@@ -25,8 +25,11 @@ _NEUTRAL: dict[type[Op], float] = {
 @fed_by(ConstantLike)
 def neutral_operand(op: arith.FloatBinaryOp) -> Folded:
     """x + -0.0 -> x, x * 1.0 -> x, and the like"""
+    number, neutral = constant_float(op.operands[1]), _NEUTRAL[type(op)]
+    if number is None or (number != neutral and not math.isnan(neutral)):
+        return None
     # Their text tells the zeros apart, and makes all NaNs one.
-    return op.lhs if repr(constant_float(op.rhs)) == repr(_NEUTRAL[type(op)]) else None
+    return op.lhs if repr(number) == repr(neutral) else None
 
 
 @fold(arith.MulF)

@@ -185,7 +185,7 @@ def test_colour_only_on_a_terminal_that_wants_it(setting, is_coloured):
 
 
 def test_a_bug_names_its_pass_and_op_and_leaves_a_reproducer(tmp_path):
-    sabotage = "import pyopt.passes.cse as cse; cse.equivalence_key = None; from pyopt.cli.opt import main; main()"
+    sabotage = "import pyopt.passes.cse as cse; cse.equivalence_key = None; from pyopt.cli import pyopt; pyopt()"
     text = GOOD.replace("return %1", "%zero = arith.constant 0 : i32\n%2 = arith.addi %1, %zero : i32\nreturn %2")
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
     arguments = [sys.executable, "-c", sabotage, "--canonicalize", "--cse"]
