@@ -92,7 +92,9 @@ def line(row, runs):
         return f"| {row.name} | {row.peer} is not installed | | | | | |"
     with tempfile.TemporaryDirectory() as folder:
         pair = commands(row, folder)
-        samples = [[measure(command) for command in pair] for _ in range(runs)]
+        samples = [
+            [measure(command) for command in pair] for _ in range(min(runs, 3) if row.peer == TEN_TIMES else runs)
+        ]
     (seconds, memory), (peer_seconds, peer_memory) = (
         map(statistics.median, zip(*side, strict=True)) for side in zip(*samples, strict=True)
     )
@@ -113,7 +115,7 @@ def line(row, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--runs", type=int, default=5, help="alternating runs to take the median of")
+    parser.add_argument("--runs", type=int, default=5, help="alternating runs; at most 3 at ten times the size")
     options = parser.parse_args()
     print("| Workload | Beside | Time | Ratio | Peak memory | Ratio | Goal for time |\n|---|---|---|---|---|---|---|")
     for row in ROWS:

@@ -56,7 +56,9 @@ class Flag:
         repeats: bool = False,
     ) -> None:
         self.name, self.help, self.metavar, self.repeats = name, help, metavar, repeats
-        self.read, self.default, self.bare = (read, default, bare) if metavar else (boolean, False, "true")
+        self.read: Callable[[str], Any] = read if metavar else boolean
+        self.default: Any = default if metavar else False
+        self.bare = bare if metavar else "true"
         self.key = name.lstrip("-").replace("-", "_")
 
 
