@@ -142,7 +142,7 @@ class Product:
 def measure(ring, llvm, heir, folder, seconds):
     """The seconds of pyopt's whole run, and the least seconds of one product for pyopt and, if it is there, HEIR."""
     source, start = program(ring), time.perf_counter()
-    lowered = run(sys.executable, "-m", "pyopt", "--polynomial-to-standard", stdin=source)
+    lowered = run(sys.executable, "-P", "-m", "pyopt", "--polynomial-to-standard", stdin=source)
     lowering = time.perf_counter() - start
     texts = {"pyopt": run(llvm / "mlir-opt", *TO_LLVM, stdin=lowered)}
     if heir:

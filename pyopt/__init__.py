@@ -4,6 +4,7 @@ The public API is what this module, `pyopt.ir`, `pyopt.syntax`, `pyopt.rewrite`,
 list in `__all__`, with the op classes of `pyopt.dialects`.
 """
 
+import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -39,6 +40,10 @@ __all__ = [
     "verify",
 ]
 
+
+# Python started in a clone finds this folder before any installed copy, and there dialects/ and passes/ lie beside it.
+if not os.path.isdir(os.path.join(__path__[0], "dialects")):
+    __path__.append(os.path.dirname(__path__[0]))
 
 if not TYPE_CHECKING:
 

@@ -18,3 +18,9 @@ def test_the_wheel_is_whole_and_has_one_top_level_name(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         names = {name for name in wheel.namelist() if ".dist-info/" not in name}
     assert names == {name if name.startswith("pyopt/") else f"pyopt/{name}" for name in expected}
+
+
+def test_python_started_in_a_clone_finds_the_dialects_and_passes():
+    code = "import pyopt; print(pyopt.run_passes(pyopt.parse('func.func private @f()'), [pyopt.pipeline.create_pass('cse')]))"
+    done = subprocess.run([sys.executable, "-S", "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert "func.func private @f()" in done.stdout, done.stderr
