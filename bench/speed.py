@@ -61,7 +61,8 @@ def tool(name):
 _LAUNCHER = """
 import os, sys, time
 start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+discard_output = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=discard_output), 0)
 print(time.perf_counter() - start, usage.ru_maxrss / 1024)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
@@ -79,7 +80,7 @@ def commands(row, folder):
     def command(program, size, flags):
         path = Path(folder, f"{size}.mlir")
         path.write_text(row.make(size))
-        return [tool(program), str(path), *flags, "-o", str(Path(folder, "out.mlir"))]
+        return [tool(program), str(path), *flags]
 
     if row.peer == TEN_TIMES:
         return command("pyopt", 10 * row.size, row.flags), command("pyopt", row.size, row.flags)

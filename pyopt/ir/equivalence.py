@@ -28,6 +28,8 @@ def equivalence_key(op: Op) -> tuple[Any, ...]:
         return (
             (type(op), op.results[0].type, right, left) if is_swapped else (type(op), op.results[0].type, left, right)
         )
+    if op.is_constant and len(op.attrs) == 1:
+        return type(op), op.results[0].type, *op.attrs.items()
     return outline(op), frozenset(op.operands) if _commutes(op) else tuple(op.operands), *op.successors
 
 

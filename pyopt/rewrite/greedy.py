@@ -8,7 +8,7 @@ from typing import Any
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
 from pyopt.ir.diagnostics import IRError
-from pyopt.ir.dominance import reverse_postorder
+from pyopt.ir.dominance import is_graph_region, reverse_postorder
 from pyopt.ir.effects import is_dead
 from pyopt.ir.registry import OpTable
 from pyopt.ir.symbols import SymbolTable
@@ -53,7 +53,8 @@ def apply_patterns(
         while changed and rounds != max_iterations:
             rounds += 1
             changed = driver.run_round(top_down)
-            changed |= simplify_region is not None and simplify_region(region, driver)
+            if simplify_region is not None and not driver.is_straight_line():
+                changed |= simplify_region(region, driver)
         converged &= not changed
     return converged
 
@@ -74,12 +75,14 @@ class _GreedyDriver(Rewriter):
         super().__init__()
         self._region, self._index, self._folds = region, index, folds
         self._observer = rewrite_observer.get()
+        self._has_nested = True
         # A stack without repeats.
         self._worklist: dict[Op, None] = {}
 
     def run_round(self, top_down: bool) -> bool:
         ops = self._region.walk(parents_last=not top_down)
         holders = [op for op in ops if op.regions]
+        self._has_nested = bool(holders)
         if self._erase_unreachable([self._region, *(region for op in holders for region in op.regions)]):
             ops = self._region.walk(parents_last=not top_down)
         self._index.load(ops)
@@ -94,6 +97,11 @@ class _GreedyDriver(Rewriter):
         else:
             self._worklist = dict.fromkeys(reversed(ops) if top_down else ops)
         return self._drain(limit=_MAX_REWRITES_PER_OP * (len(ops) + 10))
+
+    def is_straight_line(self) -> bool:
+        """Whether the region is one block of ops that hold no regions, which leaves nothing to tidy between blocks."""
+        region = self._region
+        return not self._has_nested and len(region.blocks) == 1 and not is_graph_region(region)
 
     def _drain(self, limit: int) -> bool:
         worklist, rules_for, rewrites = self._worklist, self._index.rules_for, 0
