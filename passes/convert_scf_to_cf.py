@@ -5,7 +5,7 @@ from typing import Any
 
 from pyopt.dialects import arith, cf, scf
 from pyopt.ir import Attribute, Block, Builder, IntegerType, IRError, Op, Region, Type, Value, constant_int, i64
-from pyopt.ir.attributes import OpaqueAttr
+from pyopt.ir.builtin.attributes import OpaqueAttr
 from pyopt.ir.dominance import is_graph_region
 from pyopt.ir.registry import OpTable
 from pyopt.pipeline import Pass

@@ -8,7 +8,7 @@ from pyopt.dialects import arith, memref
 from pyopt.dialects.affine.compose import apply
 from pyopt.dialects.memref.canonicalize.metadata import known_metadata
 from pyopt.ir import AffineExpr, AffineMap, MemRefType, Mixed, Op, StridedMemRef, Value, affine_symbols, constant_int
-from pyopt.ir.slices import without_dims
+from pyopt.ir.interfaces.slices import without_dims
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Patterns, Rewriter, apply_patterns
 

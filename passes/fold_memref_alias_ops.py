@@ -8,8 +8,8 @@ from pyopt.dialects.affine.compose import apply
 from pyopt.dialects.memref.canonicalize.casts import replace_with_cast
 from pyopt.dialects.memref.canonicalize.metadata import known_metadata
 from pyopt.ir import AffineDim, AffineMap, MemRefType, Mixed, Op, Value, VectorType, affine_symbols, constant_int
-from pyopt.ir.reassociation import group_of
-from pyopt.ir.slices import Slice, with_dims, without_dims
+from pyopt.ir.interfaces.reassociation import group_of
+from pyopt.ir.interfaces.slices import Slice, with_dims, without_dims
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Patterns, Rewriter, apply_patterns
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from pyopt.dialects import cf, func
 from pyopt.ir import Op, Region, SymbolTable, SymbolTables, Value
-from pyopt.ir.locations import CallSiteLoc
-from pyopt.ir.symbols import symbol_references
+from pyopt.ir.builtin.locations import CallSiteLoc
+from pyopt.ir.interfaces.symbols import symbol_references
 from pyopt.ir.verifier import fits_its_place
 from pyopt.passes.symbol_dce import erase_dead_symbols
 from pyopt.pipeline import Option, Pass

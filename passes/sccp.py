@@ -23,7 +23,7 @@ from pyopt.ir import (
     constant_of,
     is_dead,
 )
-from pyopt.ir.symbols import symbol_references
+from pyopt.ir.interfaces.symbols import symbol_references
 from pyopt.pipeline import Pass
 from pyopt.rewrite.folding import make_constant, try_folds
 

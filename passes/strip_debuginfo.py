@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pyopt.ir import BlockArgument, Op
-from pyopt.ir.locations import UNKNOWN
+from pyopt.ir.builtin.locations import UNKNOWN
 from pyopt.pipeline import Pass
 
 

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from pyopt.ir import Op, Symbol, SymbolRefAttr, SymbolTable, SymbolTables
-from pyopt.ir.symbols import symbol_name, symbol_references
+from pyopt.ir.interfaces.symbols import symbol_name, symbol_references
 from pyopt.pipeline import Pass
 
 

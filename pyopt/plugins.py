@@ -6,7 +6,7 @@ import importlib
 import os
 import sys
 
-from pyopt.ir.diagnostics import IRError
+from pyopt.diagnostics import IRError
 from pyopt.memo import cache
 
 ENTRY_POINT_GROUP = "pyopt.plugins"

@@ -8,7 +8,7 @@ from _thread import allocate_lock
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pyopt.ir.attribute import MAX_NESTING
+from pyopt.diagnostics import MAX_NESTING
 
 # Each level of nesting in the input costs at most this many Python frames.
 _FRAMES_PER_LEVEL = 25

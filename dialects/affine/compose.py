@@ -11,6 +11,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from pyopt.affine.expressions import OPERATORS, AffineVariable, affine
+from pyopt.affine.simplify import simplify_map, summands
 from pyopt.dialects.affine.expand import expand_extremum
 from pyopt.dialects.affine.indices import Apply, DelinearizeIndex, MapOp, Max, Min
 from pyopt.dialects.affine.operands import Applied, Role, Roles
@@ -27,8 +29,6 @@ from pyopt.ir import (
     affine_symbols,
     constant_int,
 )
-from pyopt.ir.affine_expr import OPERATORS, AffineVariable, affine
-from pyopt.ir.affine_simplify import simplify_map, summands
 from pyopt.memo import cache
 
 # A chain of applies can double an expression at each link. Merging stops at this many operators and operands.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from pyopt.affine.expressions import INT64, AffineVariable
 from pyopt.dialects import affine, memref, vector
 from pyopt.dialects.affine import Applied
 from pyopt.dialects.affine.reductions import neutral_element
@@ -12,7 +13,6 @@ from pyopt.dialects.scf.evaluate import counted, grid
 from pyopt.execute import CannotRun, Machine, Poison, Translator, UndefinedBehaviour, evaluate, kernel_of, translate
 from pyopt.execute.values import PoisonUse
 from pyopt.ir import AffineBinary, AffineExpr, Op, Value, index
-from pyopt.ir.affine_expr import INT64, AffineVariable
 
 # Python's parser has a limit on brackets, so deeper parts of an expression get a line of their own.
 _DEEPEST = 32

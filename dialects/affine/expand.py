@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from pyopt.affine.expressions import AffineVariable
 from pyopt.dialects import arith
 from pyopt.dialects.affine.operands import Applied
 from pyopt.ir import AffineBinary, AffineExpr, Builder, Value, require
-from pyopt.ir.affine_expr import AffineVariable
 
 
 def expand(b: Builder, applied: Applied) -> list[Value]:

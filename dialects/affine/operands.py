@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
+from pyopt.affine.expressions import AffineVariable
 from pyopt.ir import (
     AffineDim,
     AffineExpr,
@@ -24,7 +25,6 @@ from pyopt.ir import (
     index,
     is_effect_free,
 )
-from pyopt.ir.affine_expr import AffineVariable
 from pyopt.syntax.parse_affine import parse_affine_expr
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from pyopt.dialects import arith, memref, tensor
 from pyopt.dialects.bufferization.buffers import is_safe_cast, plain_type
 from pyopt.dialects.bufferization.ops import AllocTensor, Clone, Dealloc, ToBuffer, ToTensor
 from pyopt.ir import MemRefType, Op, TensorType, Value, ViewLike, constant_int, i1
-from pyopt.ir.slices import fold_mixed
+from pyopt.ir.interfaces.slices import fold_mixed
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
 # Seams.

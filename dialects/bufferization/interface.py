@@ -20,8 +20,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 from pyopt.ir import BaseMemRefType, BaseTensorType, FunctionType, Loop, Op, RegionBranch, SymbolTables, Value
+from pyopt.ir.interfaces.slices import Slice
 from pyopt.ir.registry import OpTable
-from pyopt.ir.slices import Slice
 
 if TYPE_CHECKING:
     from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes

@@ -14,14 +14,16 @@ from pyopt.ir import (
     NoTerminator,
     Operands,
     OptionalAttr,
-    Pure,
     Results,
     Symbol,
     SymbolTable,
 )
+from pyopt.ir.interfaces.traits import ConversionCast, TopLevel
 
 
-class Module(SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions, AffineScope, name="builtin.module"):
+class Module(
+    TopLevel, SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions, AffineScope, name="builtin.module"
+):
     """A container of functions, globals and other modules."""
 
     sym_name = OptionalAttr(SYMBOL_NAME)
@@ -36,7 +38,7 @@ class Module(SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions,
             self.check("." in name, f"can only contain attributes with dialect-prefixed names, found: '{name}'")
 
 
-class UnrealizedConversionCast(Pure, name="builtin.unrealized_conversion_cast"):
+class UnrealizedConversionCast(ConversionCast, name="builtin.unrealized_conversion_cast"):
     """Stands for values as other types, until both sides are converted."""
 
     inputs = Operands()

@@ -33,8 +33,8 @@ from pyopt.ir import (
     dialect,
     instance_of,
 )
-from pyopt.ir.functions import DICTIONARIES
-from pyopt.ir.interfaces import types_text
+from pyopt.ir.interfaces.control import types_text
+from pyopt.ir.interfaces.functions import DICTIONARIES
 from pyopt.syntax import Parser, Printer
 from pyopt.syntax.signatures import (
     SIGNATURE_ATTRS,

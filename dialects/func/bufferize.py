@@ -22,7 +22,7 @@ from pyopt.ir import (
     Type,
     Value,
 )
-from pyopt.ir.functions import dictionaries_or_none
+from pyopt.ir.interfaces.functions import dictionaries_or_none
 
 bufferizable.add(func.Return, Reader)
 

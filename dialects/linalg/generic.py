@@ -28,7 +28,7 @@ from pyopt.ir import (
     Value,
     i32,
 )
-from pyopt.ir.spec import SEGMENT_SIZES
+from pyopt.ir.declaration.spec import SEGMENT_SIZES
 from pyopt.memo import cache
 from pyopt.syntax import Parser, Printer
 

@@ -26,7 +26,7 @@ from pyopt.ir import (
     TensorType,
     Value,
 )
-from pyopt.ir.layouts import size_text
+from pyopt.ir.builtin.layouts import size_text
 from pyopt.ir.registry import find_op
 from pyopt.syntax import Parser, Printer
 

@@ -26,7 +26,7 @@ from pyopt.execute import (
 )
 from pyopt.execute.memory import row_major
 from pyopt.ir import ElementsAttr, MemRefType, Op, Type, Value
-from pyopt.ir.slices import without_dims
+from pyopt.ir.interfaces.slices import without_dims
 
 # Allocation.
 

@@ -23,8 +23,8 @@ from pyopt.ir import (
     ViewLike,
     static_sizes,
 )
-from pyopt.ir.layouts import multiply_sizes
-from pyopt.ir.reassociation import CollapseOp, ExpandOp, ReassociatingOp, Reassociation, collapsed_shape
+from pyopt.ir.builtin.layouts import multiply_sizes
+from pyopt.ir.interfaces.reassociation import CollapseOp, ExpandOp, ReassociatingOp, Reassociation, collapsed_shape
 
 
 def expanded_type(source: Type, reassociation: Reassociation, shape: Sequence[Size]) -> MemRefType:

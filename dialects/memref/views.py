@@ -29,8 +29,8 @@ from pyopt.ir import (
     index,
     static_sizes,
 )
-from pyopt.ir.layouts import add_sizes, multiply_sizes
-from pyopt.ir.slices import Slice, SliceOp, dropped_dims, without_dims
+from pyopt.ir.builtin.layouts import add_sizes, multiply_sizes
+from pyopt.ir.interfaces.slices import Slice, SliceOp, dropped_dims, without_dims
 from pyopt.syntax import Directive, Parser, Printer
 from pyopt.syntax.parse_affine import parse_affine_map
 

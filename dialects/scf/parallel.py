@@ -32,8 +32,8 @@ from pyopt.ir import (
     constant_int,
     index,
 )
-from pyopt.ir.attributes import OpaqueAttr
-from pyopt.ir.fields import DYNAMIC, join_mixed
+from pyopt.ir.builtin.attributes import OpaqueAttr
+from pyopt.ir.declaration.fields import DYNAMIC, join_mixed
 from pyopt.syntax import Parser, Printer
 from pyopt.syntax.format_parser import parse_mixed
 

@@ -25,7 +25,7 @@ from pyopt.ir import (
     Value,
     index,
 )
-from pyopt.ir.slices import Slice, dropped_dims, with_dims, without_dims
+from pyopt.ir.interfaces.slices import Slice, dropped_dims, with_dims, without_dims
 
 BodyOpT = TypeVar("BodyOpT", bound=tensor.ElementBodyOp)
 

@@ -23,7 +23,7 @@ from pyopt.execute import (
 )
 from pyopt.execute.values import Data
 from pyopt.ir import FloatType, IntegralType, NumberType, Op, TensorType, compatible_shapes
-from pyopt.ir.slices import without_dims
+from pyopt.ir.interfaces.slices import without_dims
 
 
 def _as_result(op: Op, array: Array) -> Array:

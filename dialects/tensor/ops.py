@@ -35,7 +35,7 @@ from pyopt.ir import (
     same_as,
     static_sizes,
 )
-from pyopt.ir.fields import split_mixed
+from pyopt.ir.declaration.fields import split_mixed
 
 StaticTensor = RankedTensor.where("statically shaped tensor", lambda type: type.is_static)
 _NumberTensor = AnyTensor.of(AnyInteger | AnyFloat)

@@ -30,7 +30,7 @@ from pyopt.ir import (
     index,
     static_sizes,
 )
-from pyopt.ir.reassociation import CollapseOp, ExpandOp, ReassociatingOp, Reassociation, collapsed_shape
+from pyopt.ir.interfaces.reassociation import CollapseOp, ExpandOp, ReassociatingOp, Reassociation, collapsed_shape
 
 _ShapeTensor = RankedTensor.of(SignlessIntegerOrIndex).where(
     "1D tensor of signless integer or index values", lambda type: type.rank == 1

@@ -11,7 +11,7 @@ from pyopt.dialects.tensor.reshaping import CollapseShape, Concat, ExpandShape, 
 from pyopt.dialects.tensor.shapes import mixed_size, result_size
 from pyopt.dialects.tensor.slicing import ExtractSlice
 from pyopt.ir import AffineConstant, AffineExpr, Builder, Mixed, Value, affine_dims, affine_symbols
-from pyopt.ir.slices import without_dims
+from pyopt.ir.interfaces.slices import without_dims
 
 
 def add_mixed(builder: Builder, terms: Sequence[Mixed]) -> Mixed:

@@ -21,7 +21,7 @@ from pyopt.ir import (
     Value,
     same_as,
 )
-from pyopt.ir.slices import Slice, SliceOp, dropped_dims, without_dims
+from pyopt.ir.interfaces.slices import Slice, SliceOp, dropped_dims, without_dims
 
 _SLICE = "`` $offsets $sizes $strides attr-dict"
 _CoordinateTensor = RankedTensor.of(SignlessIntegerOrIndex)

@@ -11,7 +11,7 @@ from pyopt.dialects.wave.mappings import Index, MappingOf, steps_of
 from pyopt.dialects.wave.scopes import hyperparameters_of
 from pyopt.dialects.wave.types import Tensor, element_type, length_of, shape_of, shape_text
 from pyopt.ir import I64, ArrayAttr, ArrayOf, Attribute, AttrKind, InstanceOf, Op, OptionalAttr, Value
-from pyopt.ir.attributes import name_text
+from pyopt.ir.builtin.attributes import name_text
 from pyopt.syntax import AttrPrinter, Parser
 
 

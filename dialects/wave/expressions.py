@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from pyopt.affine.expressions import OPERATORS, AffineVariable
 from pyopt.ir import AffineConstant, AffineDim, AffineExpr, AffineSymbol, Attribute, IRError, require
-from pyopt.ir.affine_expr import OPERATORS, AffineVariable
-from pyopt.ir.attributes import quote
+from pyopt.ir.builtin.attributes import quote
 from pyopt.syntax import AttrPrinter, Parser
 from pyopt.syntax.parse_affine import named_leaf, parse_affine_expr
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from pyopt.dialects.wave.expressions import ExprList, IndexMapping, MentionsSymbols, PlainSymbol, check_symbol_name
 from pyopt.ir import AffineBinary, AffineSymbol, Attribute, AttrKind, IntegerAttr, IRError, require
-from pyopt.ir.attributes import name_text
+from pyopt.ir.builtin.attributes import name_text
 from pyopt.syntax import AttrPrinter, Parser
 
 V = TypeVar("V")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from weakref import WeakSet
 
+from pyopt.diagnostics import did_you_mean
 from pyopt.dialects.wave.constraints import Constraints
 from pyopt.dialects.wave.expressions import MentionsSymbols
 from pyopt.dialects.wave.mappings import NO_HYPERPARAMETERS, Hyperparameters
 from pyopt.ir import Attribute, IntegerAttr, IRError, Op, dialect, require
-from pyopt.ir.diagnostics import did_you_mean
 from pyopt.memo import cache
 
 HYPERPARAMETERS = "wave.hyperparameters"

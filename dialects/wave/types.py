@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pyopt.dialects.wave.expressions import MentionsSymbols, check_symbol_name
 from pyopt.ir import Attribute, Constraint, Enum, MemRefType, NumberType, Type, Value, VectorType, require
-from pyopt.ir.attributes import name_text
+from pyopt.ir.builtin.attributes import name_text
 from pyopt.syntax import AttrPrinter, Parser
 
 ADDRESS_SPACE = Enum("wave.address_space", ["unspecified", "global", "shared", "register"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyopt.dialects import arith, memref, scf
 from pyopt.ir import Builder, IRError, MemRefType, Mixed, UnrankedMemRefType, Value, index
-from pyopt.ir.slices import Slice
+from pyopt.ir.interfaces.slices import Slice
 from pyopt.rewrite import Rewriter
 
 

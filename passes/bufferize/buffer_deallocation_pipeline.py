@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pyopt.dialects import bufferization, memref
 from pyopt.ir import CallLike, FunctionLike, Op, SymbolTables
 from pyopt.ir.dominance import reverse_postorder
-from pyopt.ir.functions import callees_first
-from pyopt.ir.symbols import symbol_references
+from pyopt.ir.interfaces.functions import callees_first
+from pyopt.ir.interfaces.symbols import symbol_references
 from pyopt.passes.bufferize.buffer_copies import copy_of, expand_realloc
 from pyopt.passes.bufferize.buffer_flow import BufferFlow
 from pyopt.passes.bufferize.buffer_frees import FreeWriter

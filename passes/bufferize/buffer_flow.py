@@ -23,7 +23,7 @@ from pyopt.ir import (
     ViewLike,
 )
 from pyopt.ir.dominance import reverse_postorder
-from pyopt.rewrite.casts import CAST
+from pyopt.ir.interfaces.traits import ConversionCast
 
 
 def buffers(values: Iterable[Value]) -> list[Value]:
@@ -330,7 +330,7 @@ class BufferFlow:
 def _escaping_operands(op: Op) -> list[Value]:
     """The buffers that `op` stores in memory, or turns into a value of another kind that is passed on."""
     operands = buffers(op.operands)
-    if isinstance(op, bufferization.ToTensor) or (op.name == CAST and not buffers(op.results)):
+    if isinstance(op, bufferization.ToTensor) or (isinstance(op, ConversionCast) and not buffers(op.results)):
         users = [user for result in op.results for user in result.users]
         passed_on = any(user.is_terminator or any(map(_is_container, user.results)) for user in users)
         return operands if passed_on else []

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from pyopt.dialects import func, memref
 from pyopt.ir import BaseMemRefType, Op, SymbolTables, UnrankedMemRefType, Value
-from pyopt.ir.functions import dictionaries_or_none
-from pyopt.ir.slices import without_dims
-from pyopt.ir.symbols import symbol_references
+from pyopt.ir.interfaces.functions import dictionaries_or_none
+from pyopt.ir.interfaces.slices import without_dims
+from pyopt.ir.interfaces.symbols import symbol_references
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Rewriter
 

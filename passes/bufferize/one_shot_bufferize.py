@@ -4,7 +4,7 @@ from pyopt.dialects import func
 from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes
 from pyopt.dialects.bufferization.interface import Context, Options
 from pyopt.ir import BaseTensorType, FunctionLike, IRError, Op, is_dead
-from pyopt.ir.functions import callees_first
+from pyopt.ir.interfaces.functions import callees_first
 from pyopt.passes.bufferize.analysis import Analysis
 from pyopt.passes.bufferize.copies import insert_copies
 from pyopt.passes.bufferize.flow import Flow

@@ -17,8 +17,8 @@ from pyopt.ir import (
     compatible_shapes,
     constant_int,
 )
-from pyopt.ir.reassociation import groups_of
-from pyopt.ir.slices import Slice, fold_mixed, with_dims, without_dims
+from pyopt.ir.interfaces.reassociation import groups_of
+from pyopt.ir.interfaces.slices import Slice, fold_mixed, with_dims, without_dims
 from pyopt.passes.linalg.borrowed_patterns import canonicalizations
 from pyopt.passes.linalg.operands import accesses_of, bound_all_loops, rebuild, writes_everything
 from pyopt.pipeline import Option, Pass

@@ -18,7 +18,7 @@ from pyopt.ir import (
     constant_int,
     is_effect_free,
 )
-from pyopt.ir.reassociation import Reassociation, collapsed_shape, groups_of, is_determined
+from pyopt.ir.interfaces.reassociation import Reassociation, collapsed_shape, groups_of, is_determined
 from pyopt.rewrite import Patterns, Rewriter
 
 reshape_patterns = Patterns()

@@ -30,9 +30,9 @@ from pyopt.ir import (
     index,
     require,
 )
-from pyopt.ir.layouts import multiply_sizes, row_major_strides
-from pyopt.ir.reassociation import ExpandOp, ReassociatingOp
-from pyopt.ir.slices import Slice, SliceOp
+from pyopt.ir.builtin.layouts import multiply_sizes, row_major_strides
+from pyopt.ir.interfaces.reassociation import ExpandOp, ReassociatingOp
+from pyopt.ir.interfaces.slices import Slice, SliceOp
 from pyopt.passes.polynomial.loops import build_tensors, loop_nest, scalarize
 from pyopt.passes.polynomial.terms import Term
 from pyopt.rewrite import Converter, Lowerings, Replacement, TypeConverter

@@ -7,7 +7,7 @@ from operator import or_
 from pyopt.dialects import arith, polynomial, rns, tensor
 from pyopt.dialects.polynomial import exact
 from pyopt.ir import UNIT, FloatType, IRError, Op, ShapedType, TensorType, Value, constant_int, dialect, require
-from pyopt.ir.slices import Slice
+from pyopt.ir.interfaces.slices import Slice
 from pyopt.passes.polynomial.coefficients import Coefficients, coefficients_type
 from pyopt.passes.polynomial.containers import container_lowerings, expanding
 from pyopt.passes.polynomial.convert_polynomial_mul_to_ntt import (

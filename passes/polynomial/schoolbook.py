@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pyopt.dialects import arith, memref, scf, vector
 from pyopt.dialects.polynomial.exact import Quotient
 from pyopt.ir import IntegerType, Value, VectorType, index
-from pyopt.ir.slices import Slice
+from pyopt.ir.interfaces.slices import Slice
 from pyopt.passes.polynomial.helper_functions import HelperFunctions, Kernel
 from pyopt.passes.polynomial.loops import counting, fill_elements
 from pyopt.passes.polynomial.modular import Modular

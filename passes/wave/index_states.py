@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
+from pyopt.affine.simplify import simplify
 from pyopt.dialects import wave
 from pyopt.dialects.wave import Expr, IndexMapping
-from pyopt.ir.affine_simplify import simplify
 
 DEFAULT_PRIORITY, WRITE_PRIORITY, LEAST_MMA_PRIORITY = 0, 1, 3
 _WITHIN_WORKGROUP = {*wave.THREAD_IDS, wave.GPR_NUM}

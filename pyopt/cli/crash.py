@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pyopt import __version__
 from pyopt.cli.flags import Command, UsageError
 from pyopt.cli.report import show
+from pyopt.diagnostics import Diagnostic, IRError
 from pyopt.ir.core import Op
-from pyopt.ir.diagnostics import Diagnostic, IRError
 from pyopt.pipeline import PipelineError
 from pyopt.pipeline.runner import Step
 from pyopt.plugins import is_plugin_file

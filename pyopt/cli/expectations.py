@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pyopt.ir.diagnostics import Diagnostic, IRError
-from pyopt.ir.locations import FileLoc
+from pyopt.diagnostics import Diagnostic, IRError
+from pyopt.ir.builtin.locations import FileLoc
 from pyopt.syntax import Source
 
 _EXPECTATION = re.compile(

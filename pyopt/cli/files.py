@@ -6,7 +6,7 @@ import os
 import stat
 import sys
 
-from pyopt.ir.diagnostics import IRError
+from pyopt.diagnostics import IRError
 from pyopt.syntax import Source
 
 SPLIT_MARKER = "// -----"

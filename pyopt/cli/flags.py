@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from pyopt.ir.diagnostics import did_you_mean
+from pyopt.diagnostics import did_you_mean
 from pyopt.pipeline.passes import find_pass, pass_names
 from pyopt.plugins import load_installed_plugins, load_plugin
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from pyopt.cli.crash import INTERNAL_ERROR, Reported, culprits, report_exception
 from pyopt.cli.files import encode
 from pyopt.cli.report import show
+from pyopt.diagnostics import Diagnostic, IRError, handling_diagnostics
 from pyopt.ir import Op, verify
-from pyopt.ir.diagnostics import Diagnostic, IRError, handling_diagnostics
 from pyopt.pipeline import PipelineError
 from pyopt.pipeline.runner import Instrument, Step, pipeline_text, run_steps
 from pyopt.syntax import PrintOptions, Source, parse_source, print_op

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 
 from pyopt.cli.terminal import styled
-from pyopt.ir.diagnostics import Diagnostic
+from pyopt.diagnostics import Diagnostic
 from pyopt.syntax import Source
 
 _STYLES = {"error": "bold red", "warning": "bold magenta", "remark": "bold blue", "note": "bold cyan"}

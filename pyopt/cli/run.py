@@ -11,8 +11,8 @@ from pyopt.cli.crash import FAILED
 from pyopt.cli.files import encode, write_output
 from pyopt.cli.flags import Command, Flag, UsageError, Values, at_least
 from pyopt.cli.report import show
+from pyopt.diagnostics import handling_diagnostics
 from pyopt.ir import FunctionLike, IRError, Op, Type, verify
-from pyopt.ir.diagnostics import handling_diagnostics
 from pyopt.syntax import Source, parse_source
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from pyopt.cli.check_lines import comment_lines, sections_of
 from pyopt.cli.files import SPLIT_MARKER, encode, write_output
 from pyopt.cli.flags import UsageError
 from pyopt.ir import IRError
-from pyopt.ir.locations import FileLoc, Location
+from pyopt.ir.builtin.locations import FileLoc, Location
 from pyopt.syntax import Source
 
 _RUN = re.compile(r"\s*//\s*RUN:(.*)")

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyopt.diagnostics import did_you_mean
 from pyopt.execute.boundary import from_numbers, number_type, to_numbers
 from pyopt.execute.machine import Machine
 from pyopt.execute.memory import MemRef
 from pyopt.execute.values import Array, CannotRun, Data, dtype_of
 from pyopt.ir import ComplexType, FloatType, FunctionLike, IntegralType, IRError, Op, SymbolTable, Type
-from pyopt.ir.diagnostics import did_you_mean
 from pyopt.ir.meaning import UndefinedBehaviour
 
 

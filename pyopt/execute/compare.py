@@ -17,8 +17,8 @@ from pyopt.execute.memory import MemRef
 from pyopt.execute.sampling import sample, styles_for
 from pyopt.execute.values import Array, CannotRun, Poison, constant_value
 from pyopt.ir import FALSE, BaseTensorType, ElementsAttr, FunctionLike, IRError, MemRefType, Op, Type
+from pyopt.ir.interfaces.symbols import symbol_name
 from pyopt.ir.meaning import UndefinedBehaviour
-from pyopt.ir.symbols import symbol_name
 
 DEFAULT_MAX_STEPS = 20_000_000
 # Inputs are tried until this many sets have been compared, the attempts run out, or the work is spent.

@@ -25,7 +25,7 @@ from pyopt.ir import (
     f32,
     f64,
 )
-from pyopt.ir.elements import storage_size
+from pyopt.ir.builtin.elements import storage_size
 from pyopt.ir.meaning import UndefinedBehaviour
 from pyopt.memo import cache
 

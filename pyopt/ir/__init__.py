@@ -1,8 +1,63 @@
 """The IR, and everything that a dialect needs to declare its ops, types and attributes."""
 
-from pyopt.ir.affine_expr import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol
-from pyopt.ir.affine_map import AffineMap, IntegerSet, affine_dims, affine_symbols
-from pyopt.ir.attr_kinds import (
+from pyopt.affine.expressions import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol
+from pyopt.affine.maps import affine_dims, affine_symbols
+from pyopt.diagnostics import Diagnostic, IRError, emit, handling_diagnostics, require
+from pyopt.ir.blocks import Block, Region
+from pyopt.ir.builder import Builder
+from pyopt.ir.builtin.attribute import Attribute, Type, TypedAttribute
+from pyopt.ir.builtin.attributes import (
+    FALSE,
+    TRUE,
+    UNIT,
+    ArrayAttr,
+    DenseArrayAttr,
+    DictAttr,
+    FloatAttr,
+    IntegerAttr,
+    StringAttr,
+    SymbolRefAttr,
+    UnitAttr,
+    number_attr,
+)
+from pyopt.ir.builtin.elements import DenseAttr, DenseResourceAttr, ElementsAttr, SparseAttr, splat_attr
+from pyopt.ir.builtin.layouts import AffineMap, IntegerSet, MemRefLayout, Size, StridedLayout, Strides
+from pyopt.ir.builtin.locations import Location
+from pyopt.ir.builtin.shaped import (
+    BaseMemRefType,
+    BaseTensorType,
+    MemRefType,
+    RankedType,
+    ShapedType,
+    TensorType,
+    UnrankedMemRefType,
+    UnrankedTensorType,
+    VectorType,
+    compatible_shapes,
+    compatible_types,
+)
+from pyopt.ir.builtin.types import (
+    ComplexType,
+    FloatType,
+    FunctionType,
+    IndexType,
+    IntegerType,
+    IntegralType,
+    NumberType,
+    TupleType,
+    bf16,
+    f16,
+    f32,
+    f64,
+    i1,
+    i8,
+    i16,
+    i32,
+    i64,
+    index,
+)
+from pyopt.ir.core import Op
+from pyopt.ir.declaration.attr_kinds import (
     AFFINE_MAP,
     ALIGNMENT,
     ANY_ATTR,
@@ -24,25 +79,7 @@ from pyopt.ir.attr_kinds import (
     AttrKind,
     InstanceOf,
 )
-from pyopt.ir.attribute import Attribute, Type, TypedAttribute, require
-from pyopt.ir.attributes import (
-    FALSE,
-    TRUE,
-    UNIT,
-    ArrayAttr,
-    DenseArrayAttr,
-    DictAttr,
-    FloatAttr,
-    IntegerAttr,
-    StringAttr,
-    SymbolRefAttr,
-    UnitAttr,
-    number_attr,
-)
-from pyopt.ir.blocks import Block, Region
-from pyopt.ir.builder import Builder
-from pyopt.ir.constants import constant_float, constant_int, static_sizes, uniform_number
-from pyopt.ir.constraints import (
+from pyopt.ir.declaration.constraints import (
     AnyFloat,
     AnyInteger,
     AnyMemRef,
@@ -68,13 +105,8 @@ from pyopt.ir.constraints import (
     like,
     same_as,
 )
-from pyopt.ir.core import Op
-from pyopt.ir.diagnostics import Diagnostic, IRError, emit, handling_diagnostics
-from pyopt.ir.dominance import Dominance
-from pyopt.ir.effects import Effect, is_dead, is_effect_free
-from pyopt.ir.elements import DenseAttr, DenseResourceAttr, ElementsAttr, SparseAttr, splat_attr
-from pyopt.ir.enums import Enum, Flags, IntegerEnum
-from pyopt.ir.fields import (
+from pyopt.ir.declaration.enums import Enum, Flags, IntegerEnum
+from pyopt.ir.declaration.fields import (
     DYNAMIC,
     Attr,
     Bodies,
@@ -92,26 +124,13 @@ from pyopt.ir.fields import (
     Successor,
     Successors,
 )
-from pyopt.ir.functions import CallLike, FunctionLike
-from pyopt.ir.interfaces import Branch, DestinationStyle, Edge, Loop, RegionBranch, Selecting, ViewLike
-from pyopt.ir.layouts import MemRefLayout, Size, StridedLayout, Strides
-from pyopt.ir.locations import Location
-from pyopt.ir.registry import dialect
-from pyopt.ir.shaped import (
-    BaseMemRefType,
-    BaseTensorType,
-    MemRefType,
-    RankedType,
-    ShapedType,
-    TensorType,
-    UnrankedMemRefType,
-    UnrankedTensorType,
-    VectorType,
-    compatible_shapes,
-    compatible_types,
-)
-from pyopt.ir.symbols import Symbol, SymbolTable, SymbolTables
-from pyopt.ir.traits import (
+from pyopt.ir.dominance import Dominance
+from pyopt.ir.effects import Effect, is_dead, is_effect_free
+from pyopt.ir.interfaces.constants import constant_float, constant_int, static_sizes, uniform_number
+from pyopt.ir.interfaces.control import Branch, DestinationStyle, Edge, Loop, RegionBranch, Selecting, ViewLike
+from pyopt.ir.interfaces.functions import CallLike, FunctionLike
+from pyopt.ir.interfaces.symbols import Symbol, SymbolTable, SymbolTables
+from pyopt.ir.interfaces.traits import (
     AffineScope,
     AllocationScope,
     Commutative,
@@ -127,26 +146,7 @@ from pyopt.ir.traits import (
     TypeAgnostic,
     constant_of,
 )
-from pyopt.ir.types import (
-    ComplexType,
-    FloatType,
-    FunctionType,
-    IndexType,
-    IntegerType,
-    IntegralType,
-    NumberType,
-    TupleType,
-    bf16,
-    f16,
-    f32,
-    f64,
-    i1,
-    i8,
-    i16,
-    i32,
-    i64,
-    index,
-)
+from pyopt.ir.registry import dialect
 from pyopt.ir.values import BlockArgument, Value
 from pyopt.ir.verifier import verify
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pyopt.ir.attribute import Type
-from pyopt.ir.locations import UNKNOWN, Location
+from pyopt.ir.builtin.attribute import Type
+from pyopt.ir.builtin.locations import UNKNOWN, Location
 from pyopt.ir.values import BlockArgument, Value
 
 if TYPE_CHECKING:

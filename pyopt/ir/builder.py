@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Any, Self, TypeVar
 
 from pyopt.ir.blocks import Block, CloneMap
+from pyopt.ir.builtin.locations import UNKNOWN, Location
 from pyopt.ir.core import Op
-from pyopt.ir.locations import UNKNOWN, Location
 from pyopt.ir.values import Value
 
 OpT = TypeVar("OpT", bound=Op)

@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
+from pyopt.diagnostics import Diagnostic, IRError, emit
 from pyopt.ir import registry
-from pyopt.ir.attribute import Attribute, Type
 from pyopt.ir.blocks import Block, CloneMap, Region, remap_early_uses
-from pyopt.ir.diagnostics import Diagnostic, IRError, emit
-from pyopt.ir.locations import UNKNOWN, Location
-from pyopt.ir.spec import OpSpec
+from pyopt.ir.builtin.attribute import Attribute, Type
+from pyopt.ir.builtin.locations import UNKNOWN, Location
+from pyopt.ir.builtin.printer import PrintOptions
+from pyopt.ir.declaration.spec import OpSpec
+from pyopt.ir.text import Parser, Printer, op_syntax
 from pyopt.ir.values import Value
+from pyopt.process import tuned_process
 
 if TYPE_CHECKING:
+    from pyopt.ir.declaration.fields import Result
     from pyopt.ir.effects import Effect
-    from pyopt.ir.fields import Result
-    from pyopt.ir.symbols import SymbolTables
-    from pyopt.syntax import Parser, Printer
+    from pyopt.ir.interfaces.symbols import SymbolTables
 
 OpT = TypeVar("OpT", bound="Op")
 
@@ -139,15 +141,12 @@ class Op:
     @classmethod
     def parse(cls, p: Parser) -> Op:
         """Reads what follows the op's name."""
-        from pyopt.syntax.formats import compiled_parser
-
-        return compiled_parser(cls)(p)
+        op: Op = op_syntax().formats.compiled_parser(cls)(p)
+        return op
 
     def print(self, p: Printer) -> str:
         """The text that follows the op's name, with its leading space."""
-        from pyopt.syntax.formats import compiled_printer
-
-        return compiled_printer(type(self))(self, p)
+        return str(op_syntax().formats.compiled_printer(type(self))(self, p))
 
     def result_names(self) -> Sequence[str | None]:
         """Printed names for the first results; a result with None joins the group of the one before."""
@@ -374,9 +373,8 @@ class Op:
         return copy
 
     def __str__(self) -> str:
-        from pyopt.api import to_text
-
-        return to_text(self)
+        with tuned_process():
+            return str(op_syntax().print_op(self, PrintOptions()))
 
     def __repr__(self) -> str:
         return f"<{self.name}>"

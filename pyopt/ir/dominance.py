@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
-from pyopt.ir.traits import GraphRegions
+from pyopt.ir.interfaces.traits import GraphRegions
 from pyopt.ir.values import Value
 
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from pyopt.ir.core import Op
-from pyopt.ir.traits import Commutative
+from pyopt.ir.interfaces.traits import Commutative
 
 
 def outline(op: Op) -> tuple[Any, ...]:

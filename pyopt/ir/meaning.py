@@ -7,11 +7,11 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from pyopt.ir.attribute import Type
+from pyopt.diagnostics import IRError
+from pyopt.ir.builtin.attribute import Type
+from pyopt.ir.builtin.types import FloatType, IntegralType, f32, f64
 from pyopt.ir.core import Op
-from pyopt.ir.diagnostics import IRError
 from pyopt.ir.registry import OpTable
-from pyopt.ir.types import FloatType, IntegralType, f32, f64
 
 _F32 = struct.Struct("f")
 

@@ -6,11 +6,12 @@ import importlib
 import os
 import sys
 from collections.abc import Callable
-from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from pyopt.memo import cache
+
 if TYPE_CHECKING:
-    from pyopt.ir.attribute import Attribute, Type
+    from pyopt.ir.builtin.attribute import Attribute, Type
     from pyopt.ir.core import Op
 
 T = TypeVar("T")
@@ -77,6 +78,13 @@ def op_class(name: str) -> type[Op]:
     found = find_op(name)
     assert found is not None, f"no op is named {name}"
     return found
+
+
+@cache
+def builtin_op(trait: type[Op]) -> type[Op]:
+    """The one op of the builtin dialect that has a trait."""
+    find_dialect("builtin")
+    return next(op for op in _dialects["builtin"].ops.values() if issubclass(op, trait))
 
 
 def all_ops() -> list[type[Op]]:

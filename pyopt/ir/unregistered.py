@@ -6,8 +6,8 @@ from functools import cache
 from types import new_class
 from typing import ClassVar, Self
 
-from pyopt.ir.attribute import Attribute
 from pyopt.ir.blocks import CloneMap
+from pyopt.ir.builtin.attribute import Attribute
 from pyopt.ir.core import Op
 
 

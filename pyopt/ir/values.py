@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
-from pyopt.ir.attribute import Type
-from pyopt.ir.locations import UNKNOWN, Location
+from pyopt.ir.builtin.attribute import Type
+from pyopt.ir.builtin.locations import UNKNOWN, Location
 
 if TYPE_CHECKING:
     import typing_extensions

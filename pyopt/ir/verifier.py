@@ -6,13 +6,13 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from pyopt.diagnostics import IRError
 from pyopt.ir import registry
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
-from pyopt.ir.diagnostics import IRError
 from pyopt.ir.dominance import DominatorTree, is_graph_region
-from pyopt.ir.symbols import SymbolTables
-from pyopt.ir.traits import NoTerminator
+from pyopt.ir.interfaces.symbols import SymbolTables
+from pyopt.ir.interfaces.traits import NoTerminator
 from pyopt.ir.values import Value
 from pyopt.ir.verify_fields import verify_regions_and_successors, verify_signature
 from pyopt.memo import cache

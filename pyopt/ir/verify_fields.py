@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.ir.attribute import Type
-from pyopt.ir.attributes import DenseArrayAttr
+from pyopt.ir.builtin.attribute import Type
+from pyopt.ir.builtin.attributes import DenseArrayAttr
+from pyopt.ir.builtin.types import i32
 from pyopt.ir.core import Op
-from pyopt.ir.fields import DYNAMIC, Field, ValueField
-from pyopt.ir.interfaces import types_text
-from pyopt.ir.spec import SEGMENT_SIZES
-from pyopt.ir.types import i32
+from pyopt.ir.declaration.fields import DYNAMIC, Field, ValueField
+from pyopt.ir.declaration.spec import SEGMENT_SIZES
+from pyopt.ir.interfaces.control import types_text
 
 
 def verify_signature(op: Op) -> None:

@@ -7,9 +7,8 @@ from typing import Any
 
 from lark import Lark, Token, UnexpectedInput
 
+from pyopt.diagnostics import MAX_NESTING, did_you_mean
 from pyopt.ir import registry
-from pyopt.ir.attribute import MAX_NESTING
-from pyopt.ir.diagnostics import did_you_mean
 from pyopt.pipeline.options import PipelineError
 from pyopt.pipeline.passes import Nested, Pass, find_pass, pass_class
 

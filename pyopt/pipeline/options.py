@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
-from pyopt.ir.diagnostics import did_you_mean
+from pyopt.diagnostics import did_you_mean
 
 V = TypeVar("V")
 

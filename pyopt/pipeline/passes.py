@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-from pyopt.ir.diagnostics import did_you_mean
+from pyopt.diagnostics import did_you_mean
 from pyopt.pipeline.options import Option, PipelineError, settings
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import NamedTuple
 
+from pyopt.diagnostics import IRError
 from pyopt.ir import registry
 from pyopt.ir.core import Op
-from pyopt.ir.diagnostics import IRError
-from pyopt.ir.symbols import SymbolTable
+from pyopt.ir.interfaces.symbols import SymbolTable
 from pyopt.ir.verifier import verify
 from pyopt.pipeline.options import PipelineError
 from pyopt.pipeline.passes import Nested, Pass, Pipeline

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from pyopt.ir.core import Op
+from pyopt.ir.interfaces.traits import ConversionCast
 from pyopt.rewrite.rewriter import Rewriter
-
-CAST = "builtin.unrealized_conversion_cast"
 
 
 def _inputs_cast(cast: Op) -> Op | None:
     """The cast whose results, in order, are exactly this one's operands."""
     source = cast.operands[0].op if cast.operands else None
-    return source if source is not None and source.name == CAST and list(source.results) == cast.operands else None
+    return source if isinstance(source, ConversionCast) and list(source.results) == cast.operands else None
 
 
 def reconcile_casts(casts: Iterable[Op]) -> list[Op]:
@@ -32,5 +31,5 @@ def reconcile_casts(casts: Iterable[Op]) -> list[Op]:
         cast = pending.pop()
         if cast.parent is not None and not cast.is_used:
             cast.erase()
-            pending += [value.op for value in cast.operands if value.op is not None and value.op.name == CAST]
+            pending += [value.op for value in cast.operands if isinstance(value.op, ConversionCast)]
     return [cast for cast in casts if cast.parent is not None]

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from pyopt.diagnostics import IRError
 from pyopt.ir import registry
-from pyopt.ir.attribute import Attribute, Type
 from pyopt.ir.blocks import Block
 from pyopt.ir.builder import Builder
+from pyopt.ir.builtin.attribute import Attribute, Type
 from pyopt.ir.core import Op
-from pyopt.ir.diagnostics import IRError
-from pyopt.ir.functions import CallLike, FunctionLike
-from pyopt.ir.interfaces import Branch, RegionBranch
+from pyopt.ir.interfaces.control import Branch, RegionBranch
+from pyopt.ir.interfaces.functions import CallLike, FunctionLike
+from pyopt.ir.interfaces.traits import ConversionCast
 from pyopt.ir.registry import OpTable
 from pyopt.ir.values import Value
-from pyopt.rewrite.casts import CAST, reconcile_casts
+from pyopt.rewrite.casts import reconcile_casts
 from pyopt.rewrite.folding import rewrite_observer, rule_name
 from pyopt.rewrite.rewriter import Replacement, Rewriter
 
@@ -52,7 +53,7 @@ class Converter(Rewriter):
         self.types = types
         self.casts: list[Op] = []
         self.created: list[Op] = []
-        self._cast = registry.op_class(CAST)
+        self._cast = registry.builtin_op(ConversionCast)
 
     def cast(self, value: Value, type: Type) -> Value[Any]:
         """`value` as another type: what it was cast from, or else a new cast, just where it is defined."""
@@ -144,7 +145,7 @@ def convert(
         op, stage = pending.pop()
         if op.parent is None and op is not root:
             continue
-        if op.name == CAST:
+        if isinstance(op, ConversionCast):
             converter.casts.append(op)
             continue
         try:

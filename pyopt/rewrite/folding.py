@@ -7,11 +7,11 @@ from contextvars import ContextVar
 from typing import Any, cast
 
 from pyopt.ir import registry
-from pyopt.ir.attribute import Attribute, Type
 from pyopt.ir.builder import Builder
+from pyopt.ir.builtin.attribute import Attribute, Type
 from pyopt.ir.core import Op
+from pyopt.ir.interfaces.traits import Commutative, ConstantLike
 from pyopt.ir.registry import OpTable
-from pyopt.ir.traits import Commutative, ConstantLike
 from pyopt.ir.values import Value
 from pyopt.rewrite.rule_index import Rules, fed_by
 

@@ -9,11 +9,13 @@ import math
 from collections.abc import Sequence
 
 from pyopt.ir import registry
-from pyopt.ir.attributes import IntegerAttr
-from pyopt.ir.constants import constant_int, static_sizes
-from pyopt.ir.fields import Mixed, split_mixed
-from pyopt.ir.layouts import Size
-from pyopt.ir.reassociation import (
+from pyopt.ir.builtin.attributes import IntegerAttr
+from pyopt.ir.builtin.layouts import Size
+from pyopt.ir.builtin.shaped import MemRefType
+from pyopt.ir.builtin.types import index
+from pyopt.ir.declaration.fields import Mixed, split_mixed
+from pyopt.ir.interfaces.constants import constant_int, static_sizes
+from pyopt.ir.interfaces.reassociation import (
     CollapseOp,
     ExpandOp,
     ReassociatingOp,
@@ -24,9 +26,7 @@ from pyopt.ir.reassociation import (
     groups_of,
     is_determined,
 )
-from pyopt.ir.shaped import MemRefType
-from pyopt.ir.slices import Slice, SliceOp, fold_mixed
-from pyopt.ir.types import index
+from pyopt.ir.interfaces.slices import Slice, SliceOp, fold_mixed
 from pyopt.ir.values import Value
 from pyopt.rewrite.folding import Folded, fold
 from pyopt.rewrite.greedy import pattern

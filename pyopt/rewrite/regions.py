@@ -9,7 +9,7 @@ from pyopt.ir.core import Op
 from pyopt.ir.dominance import is_graph_region, reverse_postorder
 from pyopt.ir.effects import is_removable
 from pyopt.ir.equivalence import outline
-from pyopt.ir.interfaces import Branch
+from pyopt.ir.interfaces.control import Branch
 from pyopt.ir.values import Value
 from pyopt.rewrite.rewriter import Rewriter
 

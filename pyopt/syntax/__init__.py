@@ -1,6 +1,6 @@
 """Text to IR and back: what a dialect needs to define its syntax."""
 
-from pyopt.syntax.attr_printer import AttrPrinter, PrintOptions
+from pyopt.ir.builtin.printer import AttrPrinter, PrintOptions
 from pyopt.syntax.format_elements import Directive
 from pyopt.syntax.parse_file import parse_source
 from pyopt.syntax.parser import Argument, OperandRef, Parser

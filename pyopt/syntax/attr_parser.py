@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
+from pyopt.diagnostics import IRError, did_you_mean
 from pyopt.ir import registry
-from pyopt.ir.attribute import Attribute, Type
-from pyopt.ir.attributes import (
+from pyopt.ir.builtin.attribute import Attribute, Type
+from pyopt.ir.builtin.attributes import (
     FALSE,
     TRUE,
     UNIT,
@@ -20,10 +21,9 @@ from pyopt.ir.attributes import (
     StringAttr,
     SymbolRefAttr,
 )
-from pyopt.ir.diagnostics import IRError, did_you_mean
-from pyopt.ir.elements import Resource
-from pyopt.ir.layouts import StridedLayout
-from pyopt.ir.types import FloatType, FunctionType, IntegralType, NoneType, NumberType, OpaqueType, f64, i64
+from pyopt.ir.builtin.elements import Resource
+from pyopt.ir.builtin.layouts import StridedLayout
+from pyopt.ir.builtin.types import FloatType, FunctionType, IntegralType, NoneType, NumberType, OpaqueType, f64, i64
 from pyopt.syntax import parse_elements
 from pyopt.syntax.parse_affine import parse_affine_map, parse_integer_set
 from pyopt.syntax.parse_locations import parse_location
@@ -220,7 +220,7 @@ class AttrParser(Reader):
         start = self.pos
         self.enter()
         try:
-            attr = kind.parse_body(self)  # type: ignore[arg-type]
+            attr = kind.parse_body(self)
         except IRError as error:
             raise error.locate(self.location(start)) from None
         self.depth -= 1
@@ -265,7 +265,7 @@ class AttrParser(Reader):
         known = owner.attributes.get(sigil + (name if dot else self.peek())) if owner else None
         if known is not None:
             self.pos += 0 if dot else 2
-            attr = known.parse_body(self)  # type: ignore[arg-type]
+            attr = known.parse_body(self)
             if not dot:
                 self.expect(">")
             return attr

@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from pyopt.ir.diagnostics import IRError, did_you_mean
-from pyopt.ir.fields import Field, Operands
-from pyopt.ir.spec import OpSpec
+from pyopt.diagnostics import IRError, did_you_mean
+from pyopt.ir.declaration.fields import Field, Operands
+from pyopt.ir.declaration.spec import OpSpec
 
 if TYPE_CHECKING:
     from pyopt.syntax.parser import Parser

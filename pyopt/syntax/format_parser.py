@@ -11,18 +11,18 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from pyopt.codegen import FunctionSource
+from pyopt.diagnostics import IRError
 from pyopt.ir import registry
-from pyopt.ir.attribute import Type
-from pyopt.ir.attributes import UNIT, DenseArrayAttr
 from pyopt.ir.blocks import Block, Region
-from pyopt.ir.constraints import identity
+from pyopt.ir.builtin.attribute import Type
+from pyopt.ir.builtin.attributes import UNIT, DenseArrayAttr
+from pyopt.ir.builtin.locations import UNKNOWN
+from pyopt.ir.builtin.types import i32, i64
 from pyopt.ir.core import Op
-from pyopt.ir.diagnostics import IRError
-from pyopt.ir.fields import DYNAMIC, AttrField, Field, Flag, MixedIndices, RegionField, ValueField
-from pyopt.ir.locations import UNKNOWN
-from pyopt.ir.spec import SEGMENT_SIZES, as_list
-from pyopt.ir.traits import NoTerminator
-from pyopt.ir.types import i32, i64
+from pyopt.ir.declaration.constraints import identity
+from pyopt.ir.declaration.fields import DYNAMIC, AttrField, Field, Flag, MixedIndices, RegionField, ValueField
+from pyopt.ir.declaration.spec import SEGMENT_SIZES, as_list
+from pyopt.ir.interfaces.traits import NoTerminator
 from pyopt.syntax.format_elements import (
     AnyOrder,
     AttrDict,

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from pyopt.codegen import FunctionSource
+from pyopt.diagnostics import IRError
 from pyopt.ir.blocks import Region
 from pyopt.ir.core import Op
-from pyopt.ir.diagnostics import IRError
-from pyopt.ir.fields import AttrField, Field, Flag, MixedIndices, RegionField
-from pyopt.ir.spec import as_list
+from pyopt.ir.declaration.fields import AttrField, Field, Flag, MixedIndices, RegionField
+from pyopt.ir.declaration.spec import as_list
 from pyopt.syntax.format_elements import (
     AnyOrder,
     AttrDict,

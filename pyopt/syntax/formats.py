@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from pyopt.diagnostics import IRError
 from pyopt.ir.core import Op
-from pyopt.ir.diagnostics import IRError
 from pyopt.memo import cache
 from pyopt.syntax.format_elements import read_format
 from pyopt.syntax.format_parser import ParserCompiler

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from pyopt.ir.affine_expr import OPERATORS, AffineConstant, AffineDim, AffineExpr, AffineSymbol
-from pyopt.ir.affine_map import AffineMap, IntegerSet
+from pyopt.affine.expressions import OPERATORS, AffineConstant, AffineDim, AffineExpr, AffineSymbol
+from pyopt.ir.builtin.layouts import AffineMap, IntegerSet
 from pyopt.syntax.reader import DIGITS, Reader
 
 # Consumes a name or an SSA value, and gives the dimension or symbol that it stands for.

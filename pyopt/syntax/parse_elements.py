@@ -5,9 +5,9 @@ from __future__ import annotations
 from binascii import unhexlify
 from typing import TYPE_CHECKING, NamedTuple
 
-from pyopt.ir.attribute import Attribute, Type
-from pyopt.ir.attributes import DenseArrayAttr
-from pyopt.ir.elements import (
+from pyopt.ir.builtin.attribute import Attribute, Type
+from pyopt.ir.builtin.attributes import DenseArrayAttr
+from pyopt.ir.builtin.elements import (
     DenseAttr,
     DenseResourceAttr,
     DenseStringAttr,
@@ -16,8 +16,8 @@ from pyopt.ir.elements import (
     pack_numbers,
     storage_size,
 )
-from pyopt.ir.shaped import RankedType, TensorType
-from pyopt.ir.types import ComplexType, FloatType, IntegerType, NumberType, i1, i64, index
+from pyopt.ir.builtin.shaped import RankedType, TensorType
+from pyopt.ir.builtin.types import ComplexType, FloatType, IntegerType, NumberType, i1, i64, index
 from pyopt.syntax.reader import DIGITS, Reader
 
 if TYPE_CHECKING:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from pyopt.diagnostics import MAX_NESTING
 from pyopt.ir import registry
-from pyopt.ir.attribute import MAX_NESTING, Attribute
-from pyopt.ir.attributes import quote
 from pyopt.ir.blocks import Block, Region
+from pyopt.ir.builtin.attribute import Attribute
+from pyopt.ir.builtin.attributes import quote
+from pyopt.ir.builtin.locations import FileLoc
 from pyopt.ir.core import Op
-from pyopt.ir.locations import FileLoc
-from pyopt.ir.symbols import SymbolTable
+from pyopt.ir.interfaces.symbols import SymbolTable
+from pyopt.ir.interfaces.traits import TopLevel
 from pyopt.syntax.parse_elements import parse_hex_data
 from pyopt.syntax.parser import Parser
 from pyopt.syntax.source import END, Source
@@ -37,7 +39,7 @@ def parse_source(source: Source, allow_unregistered: bool = False, keep_names: b
         else:
             p.parse_ops(top, stops="#!{\0")
     p.finish()
-    module = registry.op_class("builtin.module")
+    module = registry.builtin_op(TopLevel)
     if top.first is top.last and isinstance(top.first, module):
         root = top.first.detach()
     else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pyopt.ir.locations import UNKNOWN, CallSiteLoc, FileLoc, FusedLoc, LocationAttr, NameLoc
+from pyopt.ir.builtin.locations import UNKNOWN, CallSiteLoc, FileLoc, FusedLoc, LocationAttr, NameLoc
 
 if TYPE_CHECKING:
     from pyopt.syntax.attr_parser import AttrParser

@@ -6,12 +6,12 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from pyopt.ir.attribute import Attribute, Type
-from pyopt.ir.attributes import OpaqueAttr, OpaqueLayout
-from pyopt.ir.floats import FLOAT_FORMATS
-from pyopt.ir.layouts import MemRefLayout, Size, StridedLayout
-from pyopt.ir.shaped import MemRefType, TensorType, UnrankedMemRefType, UnrankedTensorType, VectorType
-from pyopt.ir.types import ComplexType, FloatType, IntegerType, NoneType, TupleType, index
+from pyopt.ir.builtin.attribute import Attribute, Type
+from pyopt.ir.builtin.attributes import OpaqueAttr, OpaqueLayout
+from pyopt.ir.builtin.floats import FLOAT_FORMATS
+from pyopt.ir.builtin.layouts import MemRefLayout, Size, StridedLayout
+from pyopt.ir.builtin.shaped import MemRefType, TensorType, UnrankedMemRefType, UnrankedTensorType, VectorType
+from pyopt.ir.builtin.types import ComplexType, FloatType, IntegerType, NoneType, TupleType, index
 from pyopt.syntax.reader import DIGITS, Reader
 
 if TYPE_CHECKING:

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, NewType, cast
 
+from pyopt.diagnostics import IRError, did_you_mean
 from pyopt.ir import registry
-from pyopt.ir.attribute import Attribute, Type
-from pyopt.ir.attributes import DictAttr
 from pyopt.ir.blocks import Block, Region
+from pyopt.ir.builtin.attribute import Attribute, Type
+from pyopt.ir.builtin.attributes import DictAttr
+from pyopt.ir.builtin.locations import UNKNOWN, Location
 from pyopt.ir.core import Op
-from pyopt.ir.diagnostics import IRError, did_you_mean
-from pyopt.ir.locations import UNKNOWN, Location, TokenLocation
-from pyopt.ir.spec import SEGMENT_SIZES
+from pyopt.ir.declaration.spec import SEGMENT_SIZES
 from pyopt.ir.unregistered import UnregisteredOp, unregistered_op
 from pyopt.ir.values import BlockArgument, Value
 from pyopt.syntax.attr_parser import UNREGISTERED_HINT, AttrParser
 from pyopt.syntax.formats import parser_of
 from pyopt.syntax.parse_locations import parse_location
-from pyopt.syntax.source import END, Source
+from pyopt.syntax.source import END, Source, TokenLocation
 
 # An operand whose type is not known yet: the position of its name.
 OperandRef = NewType("OperandRef", int)

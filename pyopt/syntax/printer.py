@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from pyopt.ir.attribute import Attribute
-from pyopt.ir.attributes import name_text, quote
 from pyopt.ir.blocks import Block, Region
+from pyopt.ir.builtin.attribute import Attribute
+from pyopt.ir.builtin.attributes import name_text, quote
+from pyopt.ir.builtin.elements import hex_text
+from pyopt.ir.builtin.locations import Location, LocationAttr
+from pyopt.ir.builtin.printer import AttrPrinter, PrintOptions
 from pyopt.ir.core import Op
-from pyopt.ir.elements import hex_text
-from pyopt.ir.fields import Mixed
-from pyopt.ir.locations import Location, LocationAttr
-from pyopt.ir.spec import SEGMENT_SIZES
-from pyopt.ir.symbols import SymbolTable
+from pyopt.ir.declaration.fields import Mixed
+from pyopt.ir.declaration.spec import SEGMENT_SIZES
+from pyopt.ir.interfaces.symbols import SymbolTable
 from pyopt.ir.unregistered import UnregisteredOp
 from pyopt.ir.values import Value
-from pyopt.syntax.attr_printer import AttrPrinter, PrintOptions
 from pyopt.syntax.formats import printer_of
 from pyopt.syntax.names import Names
 

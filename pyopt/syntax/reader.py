@@ -6,10 +6,9 @@ import re
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
-from pyopt.ir.attribute import MAX_NESTING
-from pyopt.ir.diagnostics import IRError
-from pyopt.ir.locations import Location, TokenLocation
-from pyopt.syntax.source import END, Source
+from pyopt.diagnostics import MAX_NESTING, IRError
+from pyopt.ir.builtin.locations import Location
+from pyopt.syntax.source import END, Source, TokenLocation
 
 T = TypeVar("T")
 

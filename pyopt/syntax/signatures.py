@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pyopt.ir.attribute import Type
-from pyopt.ir.attributes import DictAttr, name_text
 from pyopt.ir.blocks import Region
-from pyopt.ir.functions import FunctionLike, dictionaries_or_none
-from pyopt.ir.symbols import VISIBILITIES
-from pyopt.ir.types import FunctionType
+from pyopt.ir.builtin.attribute import Type
+from pyopt.ir.builtin.attributes import DictAttr, name_text
+from pyopt.ir.builtin.types import FunctionType
+from pyopt.ir.interfaces.functions import FunctionLike, dictionaries_or_none
+from pyopt.ir.interfaces.symbols import VISIBILITIES
 from pyopt.syntax.parser import Argument, Parser
 from pyopt.syntax.printer import Printer
 

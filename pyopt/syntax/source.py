@@ -6,8 +6,8 @@ import re
 from bisect import bisect_left, bisect_right
 from functools import cached_property
 
-from pyopt.ir.diagnostics import IRError
-from pyopt.ir.locations import Position
+from pyopt.diagnostics import IRError, Position
+from pyopt.ir.builtin.locations import FileLoc, Location, LocationAttr
 
 # Follows the last token. It is not empty, so that any token's first character can be looked at.
 END = "\0"
@@ -89,3 +89,19 @@ class Source:
             return None
         text = self.text[starts[at] : starts[at + 1] - 1 if at + 1 < len(starts) else None]
         return " " * (self.first_column - 1) + text if at == 0 else text
+
+
+class TokenLocation(Location):
+    """A token by its number; its line and column are worked out only when asked for."""
+
+    __slots__ = ("source", "token")
+
+    def __init__(self, source: Source, token: int) -> None:
+        self.source = source
+        self.token = token
+
+    def position(self) -> Position:
+        return self.source.position(self.token)
+
+    def as_attribute(self) -> LocationAttr:
+        return FileLoc(*self.position())

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pyopt.affine.expressions import OPERATORS
+from pyopt.affine.simplify import simplify, simplify_map, value_range
 from pyopt.ir import AffineBinary, AffineConstant, AffineMap, affine_dims, affine_symbols
-from pyopt.ir.affine_expr import OPERATORS
-from pyopt.ir.affine_simplify import simplify, simplify_map, value_range
 
 from support import llvm, module_of, needs_llvm, seeded
 from support.control_programs import affine_text

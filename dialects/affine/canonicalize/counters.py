@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 
+from pyopt.affine.expressions import OPERATORS, affine
+from pyopt.affine.simplify import Range, value_range
 from pyopt.dialects.affine import Applied, For
 from pyopt.ir import AffineBinary, AffineDim, AffineExpr, AffineMap, Value
-from pyopt.ir.affine_expr import OPERATORS, affine
-from pyopt.ir.affine_simplify import Range, value_range
 
 
 def _loop_of(value: Value) -> For | None:

@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 from itertools import takewhile
 
+from pyopt.affine.expressions import INT64, affine
 from pyopt.dialects import arith
 from pyopt.dialects.affine import Apply, BasisOp, DelinearizeIndex, LinearizeIndex
 from pyopt.ir import AffineMap, IntegerAttr, Mixed, Value, affine_symbols, constant_int, index
-from pyopt.ir.affine_expr import INT64, affine
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 _Bounds = Sequence[Mixed | None]

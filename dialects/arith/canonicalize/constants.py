@@ -25,7 +25,7 @@ from pyopt.ir import (
     splat_attr,
     uniform_number,
 )
-from pyopt.ir.elements import pack_numbers
+from pyopt.ir.builtin.elements import pack_numbers
 from pyopt.ir.meaning import UndefinedBehaviour, meaning_of, on_numbers
 from pyopt.rewrite import Folded, fed_by, fold
 

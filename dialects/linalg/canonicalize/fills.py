@@ -6,7 +6,7 @@ from pyopt.dialects import tensor
 from pyopt.dialects.affine.compose import apply
 from pyopt.dialects.linalg import Copy, Fill, Pack, Transpose
 from pyopt.ir import AffineDim, AffineSymbol, Value, constant_of
-from pyopt.ir.slices import Slice
+from pyopt.ir.interfaces.slices import Slice
 from pyopt.rewrite import Rewriter, fed_by, pattern
 
 # How many inserts are looked through, which keeps the time linear.

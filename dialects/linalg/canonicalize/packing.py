@@ -7,7 +7,7 @@ from pyopt.dialects.linalg import Pack, RelayoutOp, Unpack
 from pyopt.dialects.linalg.canonicalize.shapes import cast_all, retype
 from pyopt.dialects.tensor.canonicalize.casts import before_cast
 from pyopt.ir import DenseAttr, DestinationStyle, constant_of, uniform_number
-from pyopt.ir.slices import same_mixed
+from pyopt.ir.interfaces.slices import same_mixed
 from pyopt.ir.verifier import has_valid_types
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyopt.dialects import arith, memref
 from pyopt.dialects.memref.canonicalize.casts import fold_memref_casts
 from pyopt.ir import Dominance, IntegerAttr, MemRefType, Mixed, StridedMemRef, Value, constant_int, index
-from pyopt.ir.slices import without_dims
+from pyopt.ir.interfaces.slices import without_dims
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pyopt.dialects import memref
 from pyopt.dialects.memref.canonicalize.casts import better_known, fold_memref_casts, replace_with_cast
 from pyopt.ir import MemRefType, constant_int, static_sizes
-from pyopt.ir.reassociation import collapsed_shape
-from pyopt.ir.slices import fold_mixed, same_mixed
+from pyopt.ir.interfaces.reassociation import collapsed_shape
+from pyopt.ir.interfaces.slices import fold_mixed, same_mixed
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 from pyopt.rewrite.mixed import more_static_slice
 

@@ -18,8 +18,8 @@ from pyopt.ir import (
     number_attr,
     uniform_number,
 )
-from pyopt.ir.elements import storage_size
-from pyopt.ir.slices import same_mixed
+from pyopt.ir.builtin.elements import storage_size
+from pyopt.ir.interfaces.slices import same_mixed
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
 

@@ -8,7 +8,7 @@ from pyopt.dialects.tensor import Cast, ExtractSlice, Pad, merged_shape, padded_
 from pyopt.dialects.tensor.canonicalize.casts import before_cast, replace_and_cast
 from pyopt.dialects.tensor.sizes import add_mixed
 from pyopt.ir import Mixed, Type, Value, compatible_shapes, constant_int, constant_of
-from pyopt.ir.slices import Slice, fold_mixed
+from pyopt.ir.interfaces.slices import Slice, fold_mixed
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
 

@@ -14,8 +14,8 @@ from pyopt.dialects.tensor import (
 )
 from pyopt.dialects.tensor.canonicalize.casts import before_cast, replace_and_cast
 from pyopt.ir import DenseAttr, TensorType, Value, compatible_shapes, constant_int, constant_of
-from pyopt.ir.reassociation import collapsed_shape, group_of
-from pyopt.ir.slices import fold_mixed
+from pyopt.ir.interfaces.reassociation import collapsed_shape, group_of
+from pyopt.ir.interfaces.slices import fold_mixed
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
 

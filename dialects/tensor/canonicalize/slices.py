@@ -13,7 +13,7 @@ from pyopt.dialects.tensor import (
 )
 from pyopt.dialects.tensor.canonicalize.casts import before_cast, replace_and_cast
 from pyopt.ir import TensorType, Value, constant_int
-from pyopt.ir.slices import Slice, with_dims
+from pyopt.ir.interfaces.slices import Slice, with_dims
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 from pyopt.rewrite.mixed import more_static_slice
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pyopt.dialects import amdgpu, arith, gpu, vector, wave
 from pyopt.ir import FloatType, Op, Value, i32, index, require, uniform_number, verify
-from pyopt.ir.traits import constant_of
+from pyopt.ir.interfaces.traits import constant_of
 from pyopt.passes.wave.layouts import launch_of
 from pyopt.passes.wave.lowering.arithmetic import combine
 from pyopt.passes.wave.lowering.rules import lowerings, vector_type

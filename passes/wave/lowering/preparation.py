@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyopt.dialects import gpu, wave
 from pyopt.ir import AffineSymbol, IntegerType, IRError, MemRefType, Op, Value, require
-from pyopt.ir.elements import storage_size
+from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.wave.layouts import groups_of, holdings, index_of_value
 
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from pyopt.dialects import arith, func, memref
 from pyopt.ir import Builder, IRError, MemRefType, StridedLayout, i32, index
-from pyopt.ir.reassociation import groups_of
-from pyopt.ir.slices import Slice
+from pyopt.ir.interfaces.reassociation import groups_of
+from pyopt.ir.interfaces.slices import Slice
 
 from support import module_of, needs_llvm, seeded
 from support.native import run_with_mlir_runner

@@ -4,7 +4,7 @@ import numpy as np
 
 from pyopt.dialects import func, tensor
 from pyopt.ir import Builder, index, verify
-from pyopt.ir.slices import Slice
+from pyopt.ir.interfaces.slices import Slice
 
 from support import module_of
 from support.running import run

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from pyopt.cli.kernels import Launch, run_kernel
+from pyopt.diagnostics import handling_diagnostics
 from pyopt.execute.calling import find_entry
 from pyopt.ir import IRError
-from pyopt.ir.diagnostics import handling_diagnostics
 from pyopt.process import tuned_process
 
 from support import module_of

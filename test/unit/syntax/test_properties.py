@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import pyopt
 from pyopt import ir
-from pyopt.ir.elements import pack_numbers
-from pyopt.ir.floats import FLOAT_FORMATS
+from pyopt.ir.builtin.elements import pack_numbers
+from pyopt.ir.builtin.floats import FLOAT_FORMATS
 
 from support import ROOT, llvm, needs_llvm, seeded
 

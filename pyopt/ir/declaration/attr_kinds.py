@@ -4,16 +4,26 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
-from pyopt.ir.affine_map import AffineMap
-from pyopt.ir.attribute import Attribute, Type, TypedAttribute
-from pyopt.ir.attributes import UNIT, ArrayAttr, DenseArrayAttr, DictAttr, IntegerAttr, StringAttr, SymbolRefAttr, quote
-from pyopt.ir.attributes import name_text as symbol_text
-from pyopt.ir.types import FunctionType, IntegralType, i1, i32, i64, index
+from pyopt.ir.builtin.attribute import Attribute, Type, TypedAttribute
+from pyopt.ir.builtin.attributes import (
+    UNIT,
+    ArrayAttr,
+    DenseArrayAttr,
+    DictAttr,
+    IntegerAttr,
+    StringAttr,
+    SymbolRefAttr,
+    quote,
+)
+from pyopt.ir.builtin.attributes import name_text as symbol_text
+from pyopt.ir.builtin.layouts import AffineMap
+from pyopt.ir.builtin.types import FunctionType, IntegralType, i1, i32, i64, index
 
 if TYPE_CHECKING:
-    from pyopt.syntax import AttrPrinter, Parser
+    from pyopt.ir.builtin.printer import AttrPrinter
+    from pyopt.ir.text import Parser
 
 V = TypeVar("V")
 A = TypeVar("A", bound=Attribute)
@@ -36,10 +46,10 @@ class AttrKind(Generic[V]):
 
     def starts(self, p: Parser) -> bool:
         """Whether one is next, where it is optional."""
-        return p.at_attribute()
+        return bool(p.at_attribute())
 
     def parse(self, p: Parser) -> Attribute:
-        return p.parse_attribute()
+        return cast(Attribute, p.parse_attribute())
 
     def text(self, p: AttrPrinter, attr: Any) -> str:
         return p.attr(attr)
@@ -68,7 +78,7 @@ class InstanceOf(AttrKind[A]):
         return p.token[0] in ("<", self.cls.sigil) if self.cls.mnemonic else p.at_attribute()
 
     def parse(self, p: Parser) -> Attribute:
-        return p.parse_stripped(self.cls, self.description)
+        return cast(Attribute, p.parse_stripped(self.cls, self.description))
 
     def text(self, p: AttrPrinter, attr: Any) -> str:
         return p.stripped(attr)
@@ -94,7 +104,7 @@ class IntegerKind(AttrKind[int]):
         return p.token in ("true", "false") if self.type is i1 else p.at_integer()
 
     def parse(self, p: Parser) -> Attribute:
-        return p.parse_attribute(self.type)
+        return cast(Attribute, p.parse_attribute(self.type))
 
     def text(self, p: AttrPrinter, attr: IntegerAttr) -> str:
         return p.attr(attr) if self.type is i1 else str(attr.value)
@@ -113,7 +123,7 @@ class _StringKind(AttrKind[str]):
         return attr.value
 
     def starts(self, p: Parser) -> bool:
-        return p.token[0] == '"'
+        return bool(p.token[0] == '"')
 
     def parse(self, p: Parser) -> Attribute:
         return StringAttr(p.parse_string())
@@ -126,7 +136,7 @@ class _SymbolNameKind(_StringKind):
     """The string that names a symbol where it is defined, written `@name`."""
 
     def starts(self, p: Parser) -> bool:
-        return p.token[0] == "@"
+        return bool(p.token[0] == "@")
 
     def parse(self, p: Parser) -> Attribute:
         return StringAttr(p.parse_symbol_name())
@@ -148,7 +158,7 @@ class _FlatSymbolRefKind(AttrKind[str]):
         return attr.root
 
     def starts(self, p: Parser) -> bool:
-        return p.token[0] == "@"
+        return bool(p.token[0] == "@")
 
 
 class DenseArrayKind(AttrKind[tuple[int, ...]]):
@@ -168,7 +178,7 @@ class DenseArrayKind(AttrKind[tuple[int, ...]]):
         return tuple(map(bool, attr.values)) if self.element is i1 else attr.values
 
     def starts(self, p: Parser) -> bool:
-        return p.token == "["
+        return bool(p.token == "[")
 
     def parse(self, p: Parser) -> Attribute:
         return self.wrap(p.parse_list("[", "]", lambda: p.parse_number(self.element)))

@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
-from pyopt.ir.attr_kinds import I64, ArrayOf
+from pyopt.ir.builtin.layouts import Size
+from pyopt.ir.builtin.shaped import RankedType
 from pyopt.ir.core import Op
-from pyopt.ir.fields import Attr, MixedIndices
-from pyopt.ir.layouts import Size
-from pyopt.ir.shaped import RankedType
+from pyopt.ir.declaration.attr_kinds import I64, ArrayOf
+from pyopt.ir.declaration.fields import Attr, MixedIndices
 
 # For each dimension of the collapsed shape, the dimensions of the expanded shape that it is made of.
 Reassociation = Sequence[Sequence[int]]

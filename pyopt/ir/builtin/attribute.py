@@ -9,15 +9,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transf
 from weakref import WeakValueDictionary
 
 from pyopt.ir import registry
-from pyopt.ir.diagnostics import IRError
 
 if TYPE_CHECKING:
-    from pyopt.syntax import AttrPrinter, Parser
+    from pyopt.ir.builtin.printer import AttrPrinter
+    from pyopt.ir.text import Parser
 
 A = TypeVar("A", bound="Attribute")
-
-# How deep regions, attributes, types and affine expressions may nest.
-MAX_NESTING = 1200
 
 _PRETTY_BODY = re.compile(r"[A-Za-z][\w.]*(<.*>)?", re.ASCII | re.DOTALL)
 
@@ -149,7 +146,7 @@ class Attribute:
 
     @cached_property
     def _text(self) -> str:
-        from pyopt.syntax.attr_printer import AttrPrinter
+        from pyopt.ir.builtin.printer import AttrPrinter
 
         return AttrPrinter().attr(self)
 
@@ -187,9 +184,3 @@ class TypedAttribute(Attribute):
 
         @property
         def type(self) -> Type: ...
-
-
-def require(condition: object, message: str) -> None:
-    """Raises an error that the caller's caller will locate."""
-    if not condition:
-        raise IRError(message)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-from pyopt.ir.attribute import MAX_NESTING, require
+from pyopt.diagnostics import MAX_NESTING, require
 
 AffineKind = Literal["+", "*", "floordiv", "ceildiv", "mod"]
 INT64 = range(-(1 << 63), 1 << 63)

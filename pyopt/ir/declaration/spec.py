@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pyopt.ir.attribute import Attribute, Type
-from pyopt.ir.attributes import DenseArrayAttr
 from pyopt.ir.blocks import Block, Region
+from pyopt.ir.builtin.attribute import Attribute, Type
+from pyopt.ir.builtin.attributes import DenseArrayAttr
+from pyopt.ir.builtin.types import i32
+from pyopt.ir.declaration.fields import AttrField, Field, MixedIndices, RegionField, ValueField, join_mixed, split_mixed
 from pyopt.ir.effects import Effect
-from pyopt.ir.fields import AttrField, Field, MixedIndices, RegionField, ValueField, join_mixed, split_mixed
-from pyopt.ir.types import i32
 from pyopt.ir.values import Value
 from pyopt.memo import cache
 

@@ -2,50 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from pyopt.ir.attribute import Attribute
-from pyopt.ir.attributes import quote
+from pyopt.diagnostics import Place, Position
+from pyopt.ir.builtin.attribute import Attribute
+from pyopt.ir.builtin.attributes import quote
 
 if TYPE_CHECKING:
-    from pyopt.syntax import AttrPrinter
-    from pyopt.syntax.source import Source
+    from pyopt.ir.builtin.printer import AttrPrinter
 
 
-class Position(NamedTuple):
-    """A place to point a diagnostic at."""
-
-    file: str
-    line: int
-    column: int
-
-
-class Location:
+class Location(Place):
     """A token of the input, or a `loc(...)` attribute."""
 
     __slots__ = ()
 
-    def position(self) -> Position | None:
-        raise NotImplementedError
-
     def as_attribute(self) -> LocationAttr:
         raise NotImplementedError
-
-
-class TokenLocation(Location):
-    """A token by its number; its line and column are worked out only when asked for."""
-
-    __slots__ = ("source", "token")
-
-    def __init__(self, source: Source, token: int) -> None:
-        self.source = source
-        self.token = token
-
-    def position(self) -> Position:
-        return self.source.position(self.token)
-
-    def as_attribute(self) -> LocationAttr:
-        return FileLoc(*self.position())
 
 
 class LocationAttr(Attribute, Location):

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
-from pyopt.ir.affine_expr import (
+from pyopt.affine.expressions import (
     INT64,
     OPERATORS,
     AffineBinary,
@@ -18,8 +19,9 @@ from pyopt.ir.affine_expr import (
     AffineVariable,
     split_constant,
 )
-from pyopt.ir.affine_map import AffineMap
+from pyopt.affine.maps import Map
 
+M = TypeVar("M", bound=Map)
 _ZERO, _ONE = AffineConstant(0), AffineConstant(1)
 
 # The least and greatest values of something; None where there is no known limit.
@@ -199,7 +201,7 @@ def simplify(expr: AffineExpr, dims: int = 0, symbols: int = 0) -> AffineExpr:
     return plain if plain is expr or expr.is_pure_affine else sums.semi_affine_expression(row)
 
 
-def simplify_map(map: AffineMap) -> AffineMap:
+def simplify_map(map: M) -> M:
     return map.with_results([simplify(expr) for expr in map.results])
 
 

@@ -8,14 +8,14 @@ from binascii import hexlify
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pyopt.ir.attribute import Type, TypedAttribute, require
-from pyopt.ir.attributes import FloatAttr, IntegerAttr, name_text, number_attr, number_text, quote
-from pyopt.ir.diagnostics import IRError
-from pyopt.ir.shaped import RankedType, ShapedType
-from pyopt.ir.types import ComplexType, FloatType, IntegralType, NumberType, i1
+from pyopt.diagnostics import IRError, require
+from pyopt.ir.builtin.attribute import Type, TypedAttribute
+from pyopt.ir.builtin.attributes import FloatAttr, IntegerAttr, name_text, number_attr, number_text, quote
+from pyopt.ir.builtin.shaped import RankedType, ShapedType
+from pyopt.ir.builtin.types import ComplexType, FloatType, IntegralType, NumberType, i1
 
 if TYPE_CHECKING:
-    from pyopt.syntax import AttrPrinter
+    from pyopt.ir.builtin.printer import AttrPrinter
 
 # More elements than this print as hex.
 _MAX_LISTED = 100

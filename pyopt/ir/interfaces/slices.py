@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Self, TypeVar
 
-from pyopt.ir.constants import constant_int, static_sizes
+from pyopt.ir.builtin.layouts import Size
 from pyopt.ir.core import Op
-from pyopt.ir.fields import Mixed, MixedIndices
-from pyopt.ir.layouts import Size
+from pyopt.ir.declaration.fields import Mixed, MixedIndices
+from pyopt.ir.interfaces.constants import constant_int, static_sizes
 
 T = TypeVar("T")
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
-from pyopt.ir.attribute import Attribute
-from pyopt.ir.attributes import StringAttr, SymbolRefAttr
+from pyopt.diagnostics import IRError
+from pyopt.ir.builtin.attribute import Attribute
+from pyopt.ir.builtin.attributes import StringAttr, SymbolRefAttr
 from pyopt.ir.core import Op
-from pyopt.ir.diagnostics import IRError
 
 OpT = TypeVar("OpT", bound=Op)
 VISIBILITIES = ("public", "private", "nested")

@@ -1,17 +1,19 @@
-"""Affine maps and integer sets. Both are attributes."""
+"""Affine maps and integer sets, as mathematics. `AffineMap` and `IntegerSet` add what makes them attributes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
-from pyopt.ir.affine_expr import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol, affine, substitution
-from pyopt.ir.attribute import Attribute
-from pyopt.ir.layouts import MemRefLayout, Size
-
-if TYPE_CHECKING:
-    from pyopt.syntax import AttrPrinter
+from pyopt.affine.expressions import (
+    AffineBinary,
+    AffineDim,
+    AffineExpr,
+    AffineSymbol,
+    affine,
+    substitution,
+)
 
 
 def affine_dims(count: int, first: int = 0) -> list[AffineExpr]:
@@ -27,25 +29,25 @@ def _inputs_text(dims: int, symbols: int) -> str:
     return f"{text}[{', '.join(map(str, affine_symbols(symbols)))}]" if symbols else text
 
 
-class AffineMap(MemRefLayout):
+class Map:
     """`(d0, d1)[s0] -> (d0 + s0, d1)`"""
 
     dims: int
     symbols: int
     results: tuple[AffineExpr, ...]
 
-    @staticmethod
-    def of(dims: int, results: Iterable[AffineExpr | int], symbols: int = 0) -> AffineMap:
-        return AffineMap(dims, symbols, tuple(map(affine, results)))
+    @classmethod
+    def of(cls, dims: int, results: Iterable[AffineExpr | int], symbols: int = 0) -> Self:
+        return cls(dims, symbols, tuple(map(affine, results)))  # type: ignore[call-arg]
 
-    @staticmethod
-    def identity(rank: int) -> AffineMap:
-        return AffineMap.of(rank, affine_dims(rank))
+    @classmethod
+    def identity(cls, rank: int) -> Self:
+        return cls.of(rank, affine_dims(rank))
 
-    @staticmethod
-    def selecting(dims: int, positions: Iterable[int]) -> AffineMap:
+    @classmethod
+    def selecting(cls, dims: int, positions: Iterable[int]) -> Self:
         """The map whose results are the dimensions at `positions`: a permutation or a projection."""
-        return AffineMap.of(dims, map(AffineDim, positions))
+        return cls.of(dims, map(AffineDim, positions))
 
     @property
     def inputs(self) -> int:
@@ -82,47 +84,38 @@ class AffineMap(MemRefLayout):
         """Whether a result has a `floordiv`, `ceildiv` or `mod`."""
         return any(isinstance(part, AffineBinary) and part.is_division for expr in self.results for part in expr.walk())
 
-    def with_results(self, results: Iterable[AffineExpr | int]) -> AffineMap:
-        return AffineMap.of(self.dims, results, self.symbols)
+    def with_results(self, results: Iterable[AffineExpr | int]) -> Self:
+        return self.of(self.dims, results, self.symbols)
 
     def substitute(
         self, dims: Sequence[AffineExpr | int], symbols: Sequence[AffineExpr | int], new_dims: int, new_symbols: int
-    ) -> AffineMap:
+    ) -> Self:
         table = substitution(dims, symbols)
-        return AffineMap.of(new_dims, [expr.replace(table) for expr in self.results], new_symbols)
+        return self.of(new_dims, [expr.replace(table) for expr in self.results], new_symbols)
 
-    def compose(self, inner: AffineMap) -> AffineMap:
+    def compose(self, inner: Map) -> Self:
         """`self(inner(...))`; the symbols of `inner` come after this map's."""
         symbols = self.symbols + inner.symbols
         shifted = inner.substitute((), affine_symbols(inner.symbols, self.symbols), inner.dims, symbols)
         return self.substitute(shifted.results, (), inner.dims, symbols)
 
-    def inverse(self) -> AffineMap | None:
+    def inverse(self) -> Self | None:
         """Maps the results back to the dimensions, each from the first result that is it; None if one is missing."""
         if not set(range(self.dims)) <= set(self.positions):
             return None
-        return AffineMap.selecting(len(self.results), map(self.positions.index, range(self.dims)))
+        return self.selecting(len(self.results), map(self.positions.index, range(self.dims)))
 
     def evaluate(self, inputs: Sequence[Any]) -> list[Any]:
         """The results for the dimensions' values followed by the symbols'."""
         return [expr.evaluate(inputs, inputs[self.dims :]) for expr in self.results]
-
-    def layout_map(self, shape: Sequence[Size]) -> AffineMap:
-        return self
 
     @cached_property
     def text(self) -> str:
         """Without `affine_map<>` around it."""
         return f"{_inputs_text(self.dims, self.symbols)} -> ({', '.join(map(repr, self.results))})"
 
-    def alias(self) -> str:
-        return "map"
 
-    def format(self, p: AttrPrinter) -> str:
-        return f"affine_map<{self.text}>"
-
-
-class IntegerSet(Attribute):
+class Set:
     """The points where each constraint is at least zero, or exactly zero where its `equalities` flag is set."""
 
     dims: int
@@ -130,18 +123,13 @@ class IntegerSet(Attribute):
     constraints: tuple[AffineExpr, ...]
     equalities: tuple[bool, ...]
 
-    @classmethod
-    def normalize(cls, *params: Any) -> tuple[Any, ...]:
-        return params if params[2] else (*params[:2], (AffineConstant(0),), (True,))
-
     @property
     def inputs(self) -> int:
         return self.dims + self.symbols
 
-    def alias(self) -> str:
-        return "set"
-
-    def format(self, p: AttrPrinter) -> str:
+    @property
+    def text(self) -> str:
+        """Without `affine_set<>` around it."""
         pairs = zip(self.constraints, self.equalities, strict=True)
         constraints = ", ".join(f"{expr} {'==' if equal else '>='} 0" for expr, equal in pairs)
-        return f"affine_set<{_inputs_text(self.dims, self.symbols)} : ({constraints})>"
+        return f"{_inputs_text(self.dims, self.symbols)} : ({constraints})"

@@ -7,16 +7,16 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from pyopt.ir.attribute import Attribute, Type, TypedAttribute, dialect_symbol
-from pyopt.ir.diagnostics import IRError
-from pyopt.ir.layouts import MemRefLayout, Size
-from pyopt.ir.types import FloatType, IntegralType, NoneType, NumberType, i1, i64
+from pyopt.diagnostics import IRError
+from pyopt.ir.builtin.attribute import Attribute, Type, TypedAttribute, dialect_symbol
+from pyopt.ir.builtin.layouts import MemRefLayout, Size
+from pyopt.ir.builtin.types import FloatType, IntegralType, NoneType, NumberType, i1, i64
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from pyopt.ir.affine_map import AffineMap
-    from pyopt.syntax import AttrPrinter
+    from pyopt.ir.builtin.layouts import AffineMap
+    from pyopt.ir.builtin.printer import AttrPrinter
 
 BARE_NAME = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 _NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")

@@ -1,16 +1,17 @@
-"""How a memref's indices map to memory."""
+"""How a memref's indices map to memory; affine maps, which are one such way, and integer sets."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pyopt.ir.affine_expr import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol
-from pyopt.ir.attribute import Attribute, require
+from pyopt.affine.expressions import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol
+from pyopt.affine.maps import Map, Set
+from pyopt.diagnostics import require
+from pyopt.ir.builtin.attribute import Attribute
 
 if TYPE_CHECKING:
-    from pyopt.ir.affine_map import AffineMap
-    from pyopt.syntax import AttrPrinter
+    from pyopt.ir.builtin.printer import AttrPrinter
 
 # A size, stride or offset; None where it is known only at run time.
 Size = int | None
@@ -86,6 +87,42 @@ class MemRefLayout(Attribute):
         return Strides(tuple(strides), offset)
 
 
+class AffineMap(Map, MemRefLayout):
+    """`affine_map<(d0, d1)[s0] -> (d0 + s0, d1)>`"""
+
+    dims: int
+    symbols: int
+    results: tuple[AffineExpr, ...]
+
+    def layout_map(self, shape: Sequence[Size]) -> AffineMap:
+        return self
+
+    def alias(self) -> str:
+        return "map"
+
+    def format(self, p: AttrPrinter) -> str:
+        return f"affine_map<{self.text}>"
+
+
+class IntegerSet(Set, Attribute):
+    """`affine_set<(d0) : (d0 - 4 >= 0)>`"""
+
+    dims: int
+    symbols: int
+    constraints: tuple[AffineExpr, ...]
+    equalities: tuple[bool, ...]
+
+    @classmethod
+    def normalize(cls, *params: Any) -> tuple[Any, ...]:
+        return params if params[2] else (*params[:2], (AffineConstant(0),), (True,))
+
+    def alias(self) -> str:
+        return "set"
+
+    def format(self, p: AttrPrinter) -> str:
+        return f"affine_set<{self.text}>"
+
+
 class StridedLayout(MemRefLayout):
     """`strided<[4, 1], offset: ?>`"""
 
@@ -98,8 +135,6 @@ class StridedLayout(MemRefLayout):
         return self.strides == (1,) and self.offset == 0
 
     def layout_map(self, shape: Sequence[Size]) -> AffineMap:
-        from pyopt.ir.affine_map import AffineMap
-
         symbols = 0
         factors: list[AffineExpr] = []
         for size in (self.offset, *self.strides):

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from types import new_class
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
-from pyopt.ir.attr_kinds import AttrKind
-from pyopt.ir.attribute import Attribute
-from pyopt.ir.attributes import IntegerAttr, name_text
-from pyopt.ir.types import IntegralType, i64
+from pyopt.ir.builtin.attribute import Attribute
+from pyopt.ir.builtin.attributes import IntegerAttr, name_text
+from pyopt.ir.builtin.types import IntegralType, i64
+from pyopt.ir.declaration.attr_kinds import AttrKind
 
 if TYPE_CHECKING:
-    from pyopt.syntax import AttrPrinter, Parser
+    from pyopt.ir.builtin.printer import AttrPrinter
+    from pyopt.ir.text import Parser
 
 E = TypeVar("E", bound=str)
 V = TypeVar("V")
@@ -89,7 +90,7 @@ class _DialectEnum(AttrKind[V]):
         return p.token[0] in "<#"
 
     def parse(self, p: Parser) -> Attribute:
-        return p.parse_stripped(self.cls, self.description)
+        return cast(Attribute, p.parse_stripped(self.cls, self.description))
 
     def text(self, p: AttrPrinter, attr: EnumAttr) -> str:
         return attr.body(p).lstrip()

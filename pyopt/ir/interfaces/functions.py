@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
 from pyopt.ir import registry
-from pyopt.ir.attr_kinds import DICTIONARY, FUNCTION_TYPE, SYMBOL_NAME, ArrayOf
-from pyopt.ir.attribute import Attribute, Type
-from pyopt.ir.attributes import DictAttr
+from pyopt.ir.builtin.attribute import Attribute, Type
+from pyopt.ir.builtin.attributes import DictAttr
+from pyopt.ir.builtin.types import FunctionType
 from pyopt.ir.core import Op
-from pyopt.ir.fields import Attr, Body, OptionalAttr
-from pyopt.ir.interfaces import types_text
-from pyopt.ir.symbols import Symbol, SymbolTables
-from pyopt.ir.traits import AffineScope, AllocationScope, IsolatedFromAbove
-from pyopt.ir.types import FunctionType
+from pyopt.ir.declaration.attr_kinds import DICTIONARY, FUNCTION_TYPE, SYMBOL_NAME, ArrayOf
+from pyopt.ir.declaration.fields import Attr, Body, OptionalAttr
+from pyopt.ir.interfaces.control import types_text
+from pyopt.ir.interfaces.symbols import Symbol, SymbolTables
+from pyopt.ir.interfaces.traits import AffineScope, AllocationScope, IsolatedFromAbove
 from pyopt.ir.values import Value
 
 DICTIONARIES = ArrayOf(DICTIONARY)

@@ -6,15 +6,14 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
-from pyopt.ir.affine_map import AffineMap
-from pyopt.ir.attribute import Attribute, Type, require
-from pyopt.ir.attributes import DictAttr, IntegerAttr, OpaqueAttr, StringAttr
-from pyopt.ir.diagnostics import IRError
-from pyopt.ir.layouts import MemRefLayout, Size, Strides, row_major_strides, size_text
-from pyopt.ir.types import ComplexType, NumberType, OpaqueType
+from pyopt.diagnostics import IRError, require
+from pyopt.ir.builtin.attribute import Attribute, Type
+from pyopt.ir.builtin.attributes import DictAttr, IntegerAttr, OpaqueAttr, StringAttr
+from pyopt.ir.builtin.layouts import AffineMap, MemRefLayout, Size, Strides, row_major_strides, size_text
+from pyopt.ir.builtin.types import ComplexType, NumberType, OpaqueType
 
 if TYPE_CHECKING:
-    from pyopt.syntax import AttrPrinter
+    from pyopt.ir.builtin.printer import AttrPrinter
 
 
 class ShapedType(Type):

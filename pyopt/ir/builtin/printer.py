@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from pyopt.ir.attribute import Attribute, Type
-from pyopt.ir.attributes import UNIT, DistinctAttr, FloatAttr, IntegerAttr, name_text
-from pyopt.ir.elements import Resource
-from pyopt.ir.locations import LocationAttr
-from pyopt.ir.shaped import RankedType
-from pyopt.ir.types import FunctionType, f64, i64
+from pyopt.ir.builtin.attribute import Attribute, Type
+from pyopt.ir.builtin.attributes import UNIT, DistinctAttr, FloatAttr, IntegerAttr, name_text
+from pyopt.ir.builtin.elements import Resource
+from pyopt.ir.builtin.locations import LocationAttr
+from pyopt.ir.builtin.shaped import RankedType
+from pyopt.ir.builtin.types import FunctionType, f64, i64
 
 
 class PrintOptions(NamedTuple):

@@ -5,24 +5,42 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, NamedTuple, Self
 
-if TYPE_CHECKING:
-    from pyopt.ir.locations import Location
+# How deep regions, attributes, types and affine expressions may nest.
+MAX_NESTING = 1200
+
 
 Severity = Literal["error", "warning", "remark", "note"]
+
+
+class Position(NamedTuple):
+    """A place to point a diagnostic at."""
+
+    file: str
+    line: int
+    column: int
+
+
+class Place:
+    """What a diagnostic can be about: a `Location` of the IR."""
+
+    __slots__ = ()
+
+    def position(self) -> Position | None:
+        raise NotImplementedError
 
 
 class Diagnostic:
     """One message about a place in the input, with any notes that explain it."""
 
-    def __init__(self, severity: Severity, message: str, loc: Location | None = None) -> None:
+    def __init__(self, severity: Severity, message: str, loc: Place | None = None) -> None:
         self.severity = severity
         self.message = message
         self.loc = loc
         self.notes: list[Diagnostic] = []
 
-    def note(self, message: str, loc: Location | None = None) -> Self:
+    def note(self, message: str, loc: Place | None = None) -> Self:
         self.notes.append(Diagnostic("note", message, loc))
         return self
 
@@ -44,7 +62,7 @@ class IRError(Exception):
     rewrite driver that called it fills the location in.
     """
 
-    def __init__(self, message: str, loc: Location | None = None) -> None:
+    def __init__(self, message: str, loc: Place | None = None) -> None:
         super().__init__(message)
         self.diagnostics = [Diagnostic("error", message, loc)]
 
@@ -52,7 +70,7 @@ class IRError(Exception):
     def message(self) -> str:
         return self.diagnostics[0].message
 
-    def note(self, message: str, loc: Location | None = None) -> Self:
+    def note(self, message: str, loc: Place | None = None) -> Self:
         """Attaches a note to the latest error."""
         self.diagnostics[-1].note(message, loc)
         return self
@@ -62,7 +80,7 @@ class IRError(Exception):
         self.diagnostics += other.diagnostics
         return self
 
-    def locate(self, loc: Location, prefix: str = "") -> Self:
+    def locate(self, loc: Place, prefix: str = "") -> Self:
         """Places the errors that have no location yet."""
         for diagnostic in self.diagnostics:
             if diagnostic.loc is None:
@@ -107,3 +125,9 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     }
     best = sorted(f"'{each}'" for each, ratio in close.items() if ratio == max(close.values()))
     return f"; did you mean {' or '.join(best)}?" if best else ""
+
+
+def require(condition: object, message: str) -> None:
+    """Raises an error that the caller's caller will locate."""
+    if not condition:
+        raise IRError(message)

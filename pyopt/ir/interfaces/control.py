@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyopt.ir.attribute import Type
 from pyopt.ir.blocks import Region
+from pyopt.ir.builtin.attribute import Type
+from pyopt.ir.builtin.shaped import BaseMemRefType, BaseTensorType
 from pyopt.ir.core import Op
-from pyopt.ir.shaped import BaseMemRefType, BaseTensorType
-from pyopt.ir.traits import Terminator
+from pyopt.ir.interfaces.traits import Terminator
 from pyopt.ir.values import Value
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Literal
 
-from pyopt.ir.attribute import Type, dialect_symbol, require
-from pyopt.ir.floats import FLOAT_FORMATS, FloatFormat
+from pyopt.diagnostics import require
+from pyopt.ir.builtin.attribute import Type, dialect_symbol
+from pyopt.ir.builtin.floats import FLOAT_FORMATS, FloatFormat
 
 if TYPE_CHECKING:
-    from pyopt.syntax import AttrPrinter
+    from pyopt.ir.builtin.printer import AttrPrinter
 
 MAX_INTEGER_WIDTH = (1 << 24) - 1
 

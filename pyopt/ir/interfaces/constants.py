@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.ir.attribute import Attribute
-from pyopt.ir.attributes import FloatAttr, IntegerAttr
-from pyopt.ir.elements import DenseAttr
-from pyopt.ir.fields import Mixed
-from pyopt.ir.layouts import Size
-from pyopt.ir.traits import constant_of
-from pyopt.ir.types import NumberType
+from pyopt.ir.builtin.attribute import Attribute
+from pyopt.ir.builtin.attributes import FloatAttr, IntegerAttr
+from pyopt.ir.builtin.elements import DenseAttr
+from pyopt.ir.builtin.layouts import Size
+from pyopt.ir.builtin.types import NumberType
+from pyopt.ir.declaration.fields import Mixed
+from pyopt.ir.interfaces.traits import constant_of
 from pyopt.ir.values import Value
 
 _NUMBERS = (IntegerAttr, FloatAttr)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar, overload
 
-from pyopt.ir.attr_kinds import DENSE_I64S, AttrKind, InstanceOf, UnitKind
-from pyopt.ir.attribute import Attribute, Type
-from pyopt.ir.constraints import Constraint, Derived, instance_of
-from pyopt.ir.types import index
+from pyopt.ir.builtin.attribute import Attribute, Type
+from pyopt.ir.builtin.types import index
+from pyopt.ir.declaration.attr_kinds import DENSE_I64S, AttrKind, InstanceOf, UnitKind
+from pyopt.ir.declaration.constraints import Constraint, Derived, instance_of
 from pyopt.ir.values import T_co, Value
 
 if TYPE_CHECKING:

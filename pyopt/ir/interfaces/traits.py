@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar
 
-from pyopt.ir.attribute import Attribute
+from pyopt.ir.builtin.attribute import Attribute
+from pyopt.ir.builtin.shaped import BaseTensorType, VectorType, compatible_types
 from pyopt.ir.core import Op
 from pyopt.ir.effects import Effect
-from pyopt.ir.shaped import BaseTensorType, VectorType, compatible_types
 from pyopt.ir.values import Value
 
 
@@ -62,6 +62,14 @@ class IsolatedFromAbove(Op):
     """Its regions use no value from outside."""
 
     is_isolated: ClassVar[bool] = True
+
+
+class TopLevel(Op):
+    """Stands around the ops of a file that does not start with one."""
+
+
+class ConversionCast(Pure):
+    """Stands for values as other types, at the seams of a conversion."""
 
 
 class NoTerminator(Op):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from pyopt.ir.attribute import Type
-from pyopt.ir.shaped import (
+from pyopt.ir.builtin.attribute import Type
+from pyopt.ir.builtin.shaped import (
     BaseMemRefType,
     BaseTensorType,
     MemRefType,
@@ -15,10 +15,10 @@ from pyopt.ir.shaped import (
     TensorType,
     VectorType,
 )
-from pyopt.ir.types import FloatType, IntegerType, IntegralType, i1, index
+from pyopt.ir.builtin.types import FloatType, IntegerType, IntegralType, i1, index
 
 if TYPE_CHECKING:
-    from pyopt.ir.fields import Field
+    from pyopt.ir.declaration.fields import Field
 
 T_co = TypeVar("T_co", bound=Type, covariant=True)
 T = TypeVar("T", bound=Type)

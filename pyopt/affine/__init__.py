@@ -1,0 +1,1 @@
+"""Affine expressions, maps and sets, and their simplifier. `pyopt.ir` makes attributes of the maps and sets."""

@@ -1,0 +1,1 @@
+"""The builtin types and attributes, and their text."""
