@@ -9,7 +9,7 @@ from pyopt.dialects.bufferization.buffers import is_safe_cast, plain_type
 from pyopt.dialects.bufferization.ops import AllocTensor, Clone, Dealloc, ToBuffer, ToTensor
 from pyopt.ir import MemRefType, Op, TensorType, Value, ViewLike, constant_int, i1
 from pyopt.ir.interfaces.slices import fold_mixed
-from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 # Seams.
 
@@ -57,6 +57,7 @@ def buffer_of_cast(op: ToBuffer, rewriter: Rewriter) -> bool:
 
 
 @pattern(tensor.Dim)
+@fed_by(ToTensor)
 def dim_of_to_tensor(op: tensor.Dim, rewriter: Rewriter) -> bool:
     """tensor.dim(to_tensor(m), i) -> memref.dim(m, i)"""
     seam = op.source.defined_by(ToTensor)
@@ -64,6 +65,7 @@ def dim_of_to_tensor(op: tensor.Dim, rewriter: Rewriter) -> bool:
 
 
 @pattern(memref.Dim)
+@fed_by(ToBuffer)
 def dim_of_to_buffer(op: memref.Dim, rewriter: Rewriter) -> bool:
     """memref.dim(to_buffer(t), i) -> tensor.dim(t, i)"""
     seam = op.source.defined_by(ToBuffer)
@@ -71,6 +73,7 @@ def dim_of_to_buffer(op: memref.Dim, rewriter: Rewriter) -> bool:
 
 
 @pattern(memref.Load)
+@fed_by(ToBuffer)
 def load_of_to_buffer(op: memref.Load, rewriter: Rewriter) -> bool:
     """load(to_buffer(t) read_only) -> extract(t)"""
     seam = op.memref.defined_by(ToBuffer)
@@ -94,6 +97,7 @@ def constant_sizes_into_type(op: AllocTensor, rewriter: Rewriter) -> bool:
 
 
 @pattern(tensor.Dim)
+@fed_by(AllocTensor)
 def dim_of_alloc_tensor(op: tensor.Dim, rewriter: Rewriter) -> bool:
     """dim(alloc_tensor(n), i) -> n"""
     if op.source.defined_by(AllocTensor) is None or op.constant_dim is None:

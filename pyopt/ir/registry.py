@@ -104,11 +104,18 @@ def load_companion(dialect_name: str, module: str) -> None:
                 raise
 
 
+def _home(definition: object) -> tuple[bool, str]:
+    """Whether pyopt itself defines a function or class, and in which dialect or else in which package."""
+    module = getattr(definition, "__module__", None) or ""
+    return module.startswith("pyopt."), module.removeprefix(f"{_BUILT_IN}.").partition(".")[0]
+
+
 class OpTable(Generic[T]):
     """Behaviour attached to ops from outside their declaration: folds, bufferization, evaluation.
 
     An entry for a family or trait serves all its ops. With `companion`, looking an op up first imports the module
-    of that name beside the op's dialect, so that a run loads only what it meets.
+    of that name beside the op's dialect and those of its families, so that a run loads only what it meets. Entries for
+    one class then come in an order that loading cannot change: the plugins' and then the dialects', each by name.
     """
 
     def __init__(self, companion: str | None = None) -> None:
@@ -117,7 +124,10 @@ class OpTable(Generic[T]):
         self._found: dict[type[Op], tuple[T, ...]] = {}
 
     def add(self, op_type: type[Op], entry: T) -> None:
-        self._entries.setdefault(op_type, []).append(entry)
+        entries = self._entries.setdefault(op_type, [])
+        entries.append(entry)
+        if self._companion:
+            entries.sort(key=_home)
         self._found.clear()
 
     def __call__(self: OpTable[Any], *op_types: type[Op]) -> Callable[[Rule], Rule]:
@@ -135,7 +145,9 @@ class OpTable(Generic[T]):
         found = self._found.get(op_type)
         if found is None:
             if self._companion:
-                load_companion(op_type.dialect, self._companion)
+                families = [name for is_built_in, name in map(_home, op_type.__mro__) if is_built_in]
+                for name in (op_type.dialect, *families):
+                    load_companion(name, self._companion)
             found = tuple(entry for base in op_type.__mro__ for entry in self._entries.get(base, ()))
             self._found[op_type] = found
         return found

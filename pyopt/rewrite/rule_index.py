@@ -36,7 +36,7 @@ class RuleIndex:
         self._found: dict[tuple[Any, ...], tuple[Rules, Rules]] = {}
 
     def load(self, ops: Iterable[Op]) -> None:
-        """One dialect may have rules for another's ops, so all that are present are loaded before any is looked up."""
+        """A dialect's rules for the ops that take its results are loaded along with its own."""
         for kind in set(map(type, ops)) - self._loaded:
             self._loaded.add(kind)
             self._found.clear()
@@ -57,6 +57,7 @@ class RuleIndex:
             key = type(op), len(set(operands)) < len(operands), *{type(value.op) for value in operands}
         found = self._found.get(key)
         if found is None:
+            self.load([op, *(value.op for value in operands if value.op)])
             folds, patterns = (
                 tuple(
                     rule for table in tables for rule in table.all_for(type(op)) if _could_apply(rule, key[2:], key[1])

@@ -238,6 +238,8 @@ class AttrParser(Reader):
                 raise self.error(
                     f"duplicate key '{name}' in dictionary attribute" if name else "empty attribute name", at
                 )
+            if "." in name:  # its dialect may have an older spelling to upgrade
+                registry.find_dialect(name.partition(".")[0])
             attrs[name] = self.parse_attribute() if self.accept("=") else UNIT
 
         if self.tokens[self.pos] == "{":

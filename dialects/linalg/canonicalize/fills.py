@@ -40,6 +40,7 @@ def reshape_of_fill(op: tensor.TensorReassociatingOp, rewriter: Rewriter) -> boo
 
 
 @pattern(tensor.Concat)
+@fed_by(Fill)
 def concat_of_fills(op: tensor.Concat, rewriter: Rewriter) -> bool:
     """concat(fill(v into x), fill(v into y)) -> fill(v into concat(x, y))"""
     first = op.operands[0].defined_by(Fill)
@@ -77,6 +78,7 @@ def pack_of_fill(op: Pack, rewriter: Rewriter) -> bool:
 
 
 @pattern(tensor.Pad)
+@fed_by(Fill)
 def pad_of_fill(op: tensor.Pad, rewriter: Rewriter) -> bool:
     """pad(fill(v), v) -> fill(v into empty)"""
     fill, type = _fill_with(op.source, op.uniform_padding), op.result.type

@@ -1,5 +1,6 @@
 """Folds and patterns for scf ops, by topic. The rules of `forwarding` serve several ops, and are tried last."""
 
-from pyopt.dialects.scf.canonicalize import conditionals, forwarding, loops, parallel, whiles
+# isort: off
+from pyopt.dialects.scf.canonicalize import conditionals, loops, parallel, whiles, forwarding
 
 __all__ = ["conditionals", "forwarding", "loops", "parallel", "whiles"]

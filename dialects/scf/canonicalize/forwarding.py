@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from pyopt.dialects import scf
 from pyopt.dialects.scf.canonicalize.editing import keep_results, replace_if_used
 from pyopt.ir import Block, Op, RegionBranch, Value
 from pyopt.rewrite import Rewriter, pattern
 
+_FORWARDING = scf.For, scf.While, scf.If, scf.IndexSwitch, scf.ExecuteRegion
 # Operand number so-and-so of an op.
 _Slot = tuple[Op, int]
 
 
 def _slots(op: RegionBranch) -> dict[Value, list[_Slot]]:
-    """For each result and block argument, the operands that may become it. Only scf's ops are looked at."""
+    """For each result and block argument, the operands that may become it."""
     found: dict[Value, list[_Slot]] = {}
-    for edge in op.edges() if op.dialect == "scf" else ():
+    for edge in op.edges():
         for at, value in enumerate(edge.inputs, edge.first):
             found.setdefault(value, []).append((edge.source, at))
     return found
@@ -36,7 +38,7 @@ def _only_origin(value: Value, slots: dict[Value, list[_Slot]]) -> Value | None:
     return origin
 
 
-@pattern(RegionBranch)
+@pattern(*_FORWARDING)
 def forward_only_origin(op: RegionBranch, rewriter: Rewriter) -> bool:
     """A result or argument that can only ever be one value from outside is that value."""
     slots, changed = _slots(op), False
@@ -47,7 +49,7 @@ def forward_only_origin(op: RegionBranch, rewriter: Rewriter) -> bool:
     return changed
 
 
-@pattern(RegionBranch)
+@pattern(*_FORWARDING)
 def merge_duplicates(op: RegionBranch, rewriter: Rewriter) -> bool:
     """Two results, or two arguments of a block, that always get the same values are the same."""
     first: dict[Hashable, Value] = {}
@@ -58,7 +60,7 @@ def merge_duplicates(op: RegionBranch, rewriter: Rewriter) -> bool:
     return changed
 
 
-@pattern(RegionBranch)
+@pattern(*_FORWARDING)
 def drop_unused(op: RegionBranch, rewriter: Rewriter) -> bool:
     """An operand is not passed on if nothing that it may become is used."""
     slots = _slots(op)

@@ -14,7 +14,7 @@ from pyopt.dialects.tensor import (
     merged_shape,
 )
 from pyopt.ir import DestinationStyle, IRError, Loop, Op, Size, TensorType, Type, Value, compatible_types, verify
-from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 T = TypeVar("T", bound=Type)
 
@@ -71,9 +71,10 @@ def _is_valid(op: Op) -> bool:
 
 
 @pattern(DestinationStyle)
+@fed_by(Cast)
 def take_operands_before_casts(op: DestinationStyle, rewriter: Rewriter) -> bool:
     """op(cast(x)) -> cast(op(x)), for casts that forget sizes. The results take the types of the new inits."""
-    if isinstance(op, Loop | InsertSlice) or not any(isinstance(operand.op, Cast) for operand in op.operands):
+    if isinstance(op, Loop | InsertSlice):
         return False
     operands = [*map(before_cast, op.operands)]
     if operands == op.operands:
