@@ -165,8 +165,11 @@ class Switch(Branch, Selecting, Pure, _CountsCases, name="cf.switch"):
         return op
 
     def print(self, p: Printer) -> str:
+        # mlir-opt prints cases as unsigned numbers, but reads only what fits in a signed 64-bit one.
+        signed = IntegerType(self.flag.type.width).wrap
+        labels = [signed(bits) if bits >> 63 else bits for bits in map(self.flag.type.unsigned, self.cases)]
         lines = []
-        for at, label in enumerate(["default", *map(self.flag.type.unsigned, self.cases)]):
+        for at, label in enumerate(["default", *labels]):
             values = self.successor_operands(at)
             lines.append(
                 f"  {label}: {p.successor(self.successors[at])}" + (f"({p.typed_values(values)})" if values else "")

@@ -27,6 +27,7 @@ from pyopt.ir import (
     SymbolTable,
     Value,
 )
+from pyopt.ir.interfaces.functions import DICTIONARIES, dictionaries_or_none
 from pyopt.syntax import Argument, Parser, Printer
 from pyopt.syntax.signatures import SIGNATURE_ATTRS, parse_function_body, parse_signature, signature_text
 
@@ -54,6 +55,9 @@ class Func(FunctionLike, name="gpu.func"):
     has_extra_arguments: ClassVar[bool] = True
     known_block_size = OptionalAttr(_LAUNCH_SIZE)
     known_grid_size = OptionalAttr(_LAUNCH_SIZE)
+    known_cluster_size = OptionalAttr(_LAUNCH_SIZE)
+    workgroup_attrib_attrs = OptionalAttr(DICTIONARIES)
+    private_attrib_attrs = OptionalAttr(DICTIONARIES)
     parents = ("gpu.module",)
 
     @property
@@ -72,7 +76,9 @@ class Func(FunctionLike, name="gpu.func"):
     @classmethod
     def parse(cls, p: Parser) -> Op:
         def attributions(keyword: str) -> list[Argument]:
-            return p.parse_list("(", ")", p.parse_argument) if p.accept(keyword) else []
+            buffers = p.parse_list("(", ")", lambda: p.parse_argument(with_attrs=True)) if p.accept(keyword) else []
+            fields[f"{keyword}_attrib_attrs"] = dictionaries_or_none(buffer.attrs for buffer in buffers)
+            return buffers
 
         arguments, fields = parse_signature(p)
         if len(arguments) != len(fields["function_type"].inputs):
@@ -85,10 +91,16 @@ class Func(FunctionLike, name="gpu.func"):
 
     def print(self, p: Printer) -> str:
         text = " " + signature_text(p, self)
-        for keyword, buffers in (("workgroup", self.workgroup_buffers), ("private", self.private_buffers)):
-            listed = ", ".join(f"{p.value(buffer)} : {p.attr(buffer.type)}" for buffer in buffers)
-            text += f" {keyword}({listed})" if buffers else ""
-        attrs = p.attr_dict(self, {*SIGNATURE_ATTRS, KERNEL, WORKGROUP_ATTRIBUTIONS}, "attributes")
+        for keyword, buffers, dictionaries in (
+            ("workgroup", self.workgroup_buffers, self.workgroup_attrib_attrs),
+            ("private", self.private_buffers, self.private_attrib_attrs),
+        ):
+            listed = [f"{p.value(buffer)} : {p.attr(buffer.type)}" for buffer in buffers]
+            for at, each in enumerate((dictionaries or ())[: len(buffers)]):
+                listed[at] += f" {p.attr(each)}" if each.entries else ""
+            text += f" {keyword}({', '.join(listed)})" if buffers else ""
+        spelled = {*SIGNATURE_ATTRS, KERNEL, WORKGROUP_ATTRIBUTIONS, "workgroup_attrib_attrs", "private_attrib_attrs"}
+        attrs = p.attr_dict(self, spelled, "attributes")
         return f"{text}{' kernel' * (KERNEL in self.attrs)}{attrs} {p.region(self.body, entry_args=False)}"
 
     def verify(self) -> None:

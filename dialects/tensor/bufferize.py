@@ -122,7 +122,10 @@ class ExpandShape(_View[tensor.ExpandShape]):
             # A buffer of rank 0 expands only to static ones.
             ones = rewriter(memref.ExpandShape.of(viewed, (), [1] * op.result.type.rank))
             return rewriter(memref.Cast(ones, result=type))
-        return rewriter(memref.ExpandShape(viewed, op.output_shape, reassociation=op.reassociation, result=type))
+        # Unlike a buffer's, a tensor's `output_shape` need not repeat the static sizes of its type.
+        pairs = zip(op.result.type.shape, op.output_shape, strict=True)
+        sizes = [given if size is None else size for size, given in pairs]
+        return rewriter(memref.ExpandShape(viewed, sizes, reassociation=op.reassociation, result=type))
 
 
 @bufferizable(tensor.CollapseShape)

@@ -110,6 +110,8 @@ class AffineExpr:
         if isinstance(self, AffineBinary):
             text = self._format_operator(name)
             return f"({text})" if tight else text
+        if self.constant == INT64.start:  # read as the negation of a number that is too large
+            return f"({INT64.start + 1} - 1)"
         return name(self) if isinstance(self, AffineVariable) else str(self.constant)
 
     def __repr__(self) -> str:
@@ -201,9 +203,9 @@ class AffineBinary(AffineExpr):
         term, factor = split_constant("*", right) or (right, 1)
         if factor == -1:
             return f"{left.format(name)} - {term.format(name, tight=_operator('+', term) is not None)}"
-        if factor < -1:
+        if INT64.start < factor < -1:
             return f"{left.format(name)} - {term.format(name, tight=True)} * {-factor}"
-        if right.constant is not None and right.constant < 0:
+        if right.constant is not None and INT64.start < right.constant < 0:
             return f"{left.format(name)} - {-right.constant}"
         return f"{left.format(name)} + {right.format(name)}"
 
