@@ -2,7 +2,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from pyopt.ir import Block, Op, Region, is_dead
+from pyopt.analysis import CHANGES, effect_kinds, is_dead
+from pyopt.ir import Block, Op, Region
 from pyopt.ir.dominance import DominatorTree, is_graph_region
 from pyopt.ir.equivalence import equivalence_key
 from pyopt.pipeline import Pass
@@ -37,9 +38,8 @@ class CommonSubexpressionElimination(Pass, name="cse"):
 
 def _table_for(op: Op, known: dict[Hashable, Op], reads: dict[Hashable, Op]) -> dict[Hashable, Op] | None:
     """Where an equal op would be recorded, if this one may be reused at all. A write makes earlier reads stale."""
-    effects = op.effects()
-    kinds = {"write"} if effects is None else {effect.kind for effect in effects}
-    if "write" in kinds or "free" in kinds:
+    kinds = effect_kinds(op)
+    if kinds & CHANGES:
         reads.clear()
     return reads if kinds == {"read"} else None if kinds else known
 
@@ -81,7 +81,7 @@ class _Eliminator:
                 and self._visited - visited <= _LARGEST_COMPARED
             ):
                 earlier = table.setdefault(equivalence_key(op), op)
-                if earlier is not op:
+                if earlier is not op and (earlier.parent is block or not op.depends_on_parent()):
                     self._merge(op, earlier, is_graph)
 
     def _merge(self, op: Op, earlier: Op, is_graph: bool) -> None:

@@ -2,7 +2,8 @@ from __future__ import annotations
 
 from collections import deque
 
-from pyopt.ir import Loop, Op, Region, is_effect_free
+from pyopt.analysis import is_speculatable
+from pyopt.ir import Loop, Op, Region
 from pyopt.pipeline import Pass
 
 
@@ -37,7 +38,7 @@ def _hoist(loop: Op, body: Region, pinned: set[Op]) -> None:
         op = pending.popleft()
         if op.block.parent is not body or op.is_terminator or _uses_values_of(op, body):
             continue
-        if op in pinned or not op.can_speculate() or not is_effect_free(op):
+        if op in pinned or not is_speculatable(op):
             pinned.add(loop)
         elif not any(_uses_values_of(each, body) for each in op.walk()):
             loop.block.insert(op.detach(), loop)

@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from pyopt.analysis import is_dead
 from pyopt.ir import (
     Attribute,
     Block,
@@ -21,7 +22,6 @@ from pyopt.ir import (
     Type,
     Value,
     constant_of,
-    is_dead,
 )
 from pyopt.ir.interfaces.symbols import symbol_references
 from pyopt.pipeline import Pass

@@ -28,6 +28,7 @@ from pyopt.ir import (
     VectorType,
     i1,
 )
+from pyopt.ir.effects import OUTPUT
 from pyopt.syntax import Parser, Printer
 
 
@@ -39,7 +40,7 @@ class Assert(Op, name="cf.assert"):
     syntax = "$condition `,` $message attr-dict"
 
     def effects(self) -> Sequence[Effect]:
-        return [Effect("write")]
+        return [Effect("write", OUTPUT)]
 
 
 class Br(Branch, Pure, name="cf.br"):

@@ -133,13 +133,10 @@ class Structured(DestinationStyle, RecursiveEffects):
         """Whether the body uses the elements of the operand at `position`."""
         return bool(self.body.args[position].users)
 
-    def effects(self) -> Sequence[Effect] | None:
-        nested = super().effects()
-        if nested is None or not self.is_on_buffers:
-            return nested
+    def own_effects(self) -> Sequence[Effect]:
         buffers = [pair for pair in enumerate(self.operands) if isinstance(pair[1].type, BaseMemRefType)]
         reads = [Effect("read", buffer) for position, buffer in buffers if self.body_reads(position)]
-        return [*reads, *(Effect("write", buffer) for buffer in self.outputs), *nested]
+        return [*reads, *(Effect("write", buffer) for buffer in self.outputs)] if buffers else ()
 
     def can_speculate(self) -> bool:
         return self.is_on_tensors and super().can_speculate()
@@ -254,6 +251,9 @@ class Index(_InBody, Pure, name="linalg.index"):
     dim = Attr(I64.where("64-bit signless integer attribute whose minimum value is 0", lambda dim: dim >= 0))
     result = Result(index)
     syntax = "$dim attr-dict `:` type($result)"
+
+    def depends_on_parent(self) -> bool:
+        return True
 
     def verify(self) -> None:
         loops = self.owner.loop_count

@@ -70,3 +70,6 @@ class Maskable(Op):
     def is_masked(self) -> bool:
         parent = self.parent_op
         return parent is not None and parent.name == "vector.mask"
+
+    def depends_on_parent(self) -> bool:
+        return self.is_masked

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.ir import STRING, Attr, Constraint, Effect, Enum, NumberType, Op, OptionalAttr, OptionalOperand, VectorType
+from pyopt.ir.effects import OUTPUT
 
 PUNCTUATION = Enum("vector.punctuation", ["no_punctuation", "newline", "comma", "open", "close"])
 
@@ -18,7 +19,7 @@ class Print(Op, name="vector.print"):
     syntax = "($source^ `:` type($source))? oilist(`str` $text | `punctuation` $punctuation) attr-dict"
 
     def effects(self) -> Sequence[Effect]:
-        return [Effect("write")]
+        return [Effect("write", OUTPUT)]
 
     def verify_types(self) -> None:
         self.check(

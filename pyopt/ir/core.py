@@ -186,6 +186,10 @@ class Op:
         """Whether it is harmless to run where it would not have run: it ends, and is never undefined."""
         return False
 
+    def depends_on_parent(self) -> bool:
+        """Whether an equal op would mean something else in another place, as one under a mask does."""
+        return False
+
     # Diagnostics.
 
     def error(self, message: str) -> IRError:

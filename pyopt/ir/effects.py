@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from pyopt.ir.builtin.shaped import BaseTensorType
+from pyopt.ir.builtin.types import index
+from pyopt.ir.values import Value
+
 if TYPE_CHECKING:
     from pyopt.ir.core import Op
-    from pyopt.ir.values import Value
 
 EffectKind = Literal["read", "write", "allocate", "free"]
-
-
 _LASTING = {"write", "free"}
+# Stands for what can be seen of a run apart from memory: an op that prints or aborts writes to it.
+OUTPUT = Value(index)
 
 
 class Effect(NamedTuple):
@@ -19,6 +22,11 @@ class Effect(NamedTuple):
 
     kind: EffectKind
     value: Value | None = None
+
+    @property
+    def is_on_memory(self) -> bool:
+        """An effect on `OUTPUT` or on a tensor keeps its op in place, but touches no buffer."""
+        return self.value is None or not (self.value is OUTPUT or isinstance(self.value.type, BaseTensorType))
 
 
 def is_effect_free(op: Op) -> bool:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from pyopt.analysis import is_dead
 from pyopt.diagnostics import IRError
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
 from pyopt.ir.dominance import is_graph_region, reverse_postorder
-from pyopt.ir.effects import is_dead
 from pyopt.ir.interfaces.symbols import SymbolTable
 from pyopt.ir.registry import OpTable
 from pyopt.rewrite.folding import fold, fold_to_values, rewrite_observer, rule_name

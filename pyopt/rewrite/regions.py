@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 
+from pyopt.analysis import is_removable
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
 from pyopt.ir.dominance import is_graph_region, reverse_postorder
-from pyopt.ir.effects import is_removable
 from pyopt.ir.equivalence import outline
 from pyopt.ir.interfaces.control import Branch
 from pyopt.ir.values import Value

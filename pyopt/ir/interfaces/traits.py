@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import methodcaller
 from typing import ClassVar
 
 from pyopt.ir.builtin.attribute import Attribute
@@ -25,25 +26,30 @@ class Pure(Op):
 
 
 class RecursiveEffects(Op):
-    """Does whatever the ops inside it do, and nothing else."""
+    """Does whatever the ops inside it do."""
 
     has_recursive_effects: ClassVar[bool] = True
 
+    def own_effects(self) -> Sequence[Effect]:
+        """What it does apart from the ops inside."""
+        return ()
+
     def effects(self) -> Sequence[Effect] | None:
+        return self.gather_effects(methodcaller("effects"))
+
+    def gather_effects(self, effects_of: Callable[[Op], Sequence[Effect] | None]) -> Sequence[Effect] | None:
+        """Its own effects, and those that a function finds for the ops inside."""
         found: list[Effect] = []
-        regions = [*self.regions]
-        for region in regions:
-            for block in region.blocks:
-                op = block.first
-                while op is not None:
-                    if type(op).effects is RecursiveEffects.effects:
-                        regions += op.regions
-                    elif not op.is_pure:
-                        effects = op.effects()
-                        if effects is None:
-                            return None
-                        found += effects
-                    op = op.next
+        pending: list[Op] = [self]
+        for op in pending:
+            if isinstance(op, RecursiveEffects) and (op is self or type(op).effects is RecursiveEffects.effects):
+                found += op.own_effects()
+                pending += [each for region in op.regions for block in region.blocks for each in block.ops]
+            elif not op.is_pure:
+                effects = effects_of(op)
+                if effects is None:
+                    return None
+                found += effects
         return found
 
     def can_speculate(self) -> bool:

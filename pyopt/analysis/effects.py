@@ -1,0 +1,89 @@
+"""What an op may do to a buffer under any of its names: by itself, in its regions and through calls."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import get_args
+
+from pyopt.analysis.aliases import LONGEST_SEARCH, is_allocation, may_alias, origins
+from pyopt.ir import CallLike, Effect, FunctionLike, Op, RecursiveEffects, SymbolTables, Value, is_effect_free
+from pyopt.ir.effects import EffectKind
+
+CHANGES: frozenset[EffectKind] = frozenset(["write", "free"])
+ACCESSES: frozenset[EffectKind] = CHANGES | {"read"}
+_ANYTHING: frozenset[EffectKind] = frozenset(get_args(EffectKind))
+
+
+def effect_kinds(op: Op) -> frozenset[EffectKind]:
+    """What it may do, to whichever buffer. An op that says nothing may do anything."""
+    effects = op.effects()
+    return _ANYTHING if effects is None else frozenset([effect.kind for effect in effects])
+
+
+def is_speculatable(op: Op) -> bool:
+    """Whether it may run at any time at which its operands exist, also where it would not have run."""
+    return op.can_speculate() and is_effect_free(op) and not op.depends_on_parent()
+
+
+class Calls:
+    """Sees into the functions that are called. Each is summed up once, so it must not gain effects afterwards."""
+
+    def __init__(self) -> None:
+        self._symbols = SymbolTables()
+        self._summaries: dict[Op, Sequence[Effect] | None] = {}
+
+    def effects(self, op: Op) -> Sequence[Effect] | None:
+        """As `op.effects()`, where a call does to its arguments and to globals what its callee does."""
+        if isinstance(op, RecursiveEffects) and type(op).effects is RecursiveEffects.effects:
+            return op.gather_effects(self.effects)
+        if not isinstance(op, CallLike) or not isinstance(op.called, str):
+            return op.effects()
+        callee = self._symbols.lookup(op, op.called)
+        if not isinstance(callee, FunctionLike) or callee.is_declaration:
+            return None
+        if callee not in self._summaries:
+            self._summaries[callee] = None  # for a call that comes back to it
+            self._summaries[callee] = self._summary(callee)
+        summary = self._summaries[callee]
+        given: dict[Value | None, Value] = dict(zip(callee.body.args, op.call_arguments, strict=False))
+        return None if summary is None else [Effect(kind, given.get(value, value)) for kind, value in summary]
+
+    def _summary(self, function: FunctionLike) -> list[Effect] | None:
+        found: dict[Effect, None] = {}
+        for op in (op for block in function.body.blocks for op in block.ops):
+            effects = self.effects(op)
+            if effects is None:
+                return None
+            for effect in effects:
+                if effect.value is None or not effect.is_on_memory:
+                    found[effect] = None
+                elif effect.kind == "allocate" or (places := origins(effect.value)) is None:
+                    found[Effect(effect.kind)] = None
+                else:
+                    found.update({Effect(effect.kind, place): None for place in places if not is_allocation(place)})
+        return [*found] if len(found) <= LONGEST_SEARCH else None
+
+
+def may_affect(op: Op, kinds: Collection[EffectKind], buffer: Value, calls: Calls | None = None) -> bool:
+    """Whether an op may have an effect of one of these kinds on a buffer. Without `calls`, any call may."""
+    effects = calls.effects(op) if calls else op.effects()
+    return effects is None or any(
+        effect.kind in kinds and effect.is_on_memory and (effect.value is None or may_alias(effect.value, buffer))
+        for effect in effects
+    )
+
+
+def ops_after(op: Op) -> Iterator[Op]:
+    """Those that follow in its block, until `LONGEST_SEARCH` of them have not been pure."""
+    following, steps = op.next, 0
+    while following is not None and steps < LONGEST_SEARCH:
+        yield following
+        steps += not following.is_pure
+        following = following.next
+
+
+def is_undisturbed(
+    buffer: Value, kinds: Collection[EffectKind], first: Op, end: Op, calls: Calls | None = None
+) -> bool:
+    """Whether `end` soon follows `first` in one block, and no op between them has such an effect on the buffer."""
+    return next((op for op in ops_after(first) if op is end or may_affect(op, kinds, buffer, calls)), None) is end
