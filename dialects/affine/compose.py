@@ -9,6 +9,7 @@ into which the applies behind the operands are merged. Operands are the dimensio
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 
 from pyopt.affine.expressions import OPERATORS, AffineVariable, affine
@@ -44,6 +45,14 @@ def apply(b: Builder, expr: AffineExpr | AffineMap, operands: Sequence[Mixed]) -
     applied = composed(_with_numbers(expr if isinstance(expr, AffineMap) else [expr], operands))
     value = plain_value(applied)
     return _build(b, Apply, applied) if value is None else value
+
+
+def add(b: Builder, terms: Sequence[Mixed]) -> Mixed:
+    return apply(b, sum(affine_dims(len(terms)), affine(0)), terms)
+
+
+def multiply(b: Builder, factors: Sequence[Mixed]) -> Mixed:
+    return apply(b, math.prod(affine_symbols(len(factors)), start=affine(1)), factors)
 
 
 def minimum(b: Builder, exprs: Expressions, operands: Sequence[Mixed]) -> Mixed:

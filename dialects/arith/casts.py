@@ -9,8 +9,11 @@ from pyopt.dialects.arith.ops import ArithOp
 from pyopt.ir import (
     AnyFloat,
     FloatLike,
+    FloatType,
+    IndexType,
     IntegerLike,
     IntegerOrIndexLike,
+    IntegerType,
     NumberType,
     Op,
     Operand,
@@ -21,6 +24,7 @@ from pyopt.ir import (
     SignlessInteger,
     SignlessIntegerOrIndex,
     TensorType,
+    Type,
     compatible_types,
     index,
 )
@@ -161,3 +165,19 @@ class Bitcast(CastOp, name="arith.bitcast"):
     source = Operand(IntegerLike | FloatLike | RankedMemRef.of(SignlessInteger | AnyFloat))
     result = Result(IntegerLike | FloatLike | RankedMemRef.of(SignlessInteger | AnyFloat))
     width_change = 0
+
+
+def cast_op(source: Type, target: Type, unsigned: bool = False) -> type[CastOp] | None:
+    """The op that converts a number to another type; None where no one op does."""
+    match source, target:
+        case FloatType(), IntegerType():
+            return FPToUI if unsigned else FPToSI
+        case IntegerType(), FloatType():
+            return UIToFP if unsigned else SIToFP
+        case IntegerType(width=before), IntegerType(width=after) if before != after:
+            return TruncI if after < before else ExtUI if unsigned else ExtSI
+        case FloatType(width=before), FloatType(width=after) if before != after:
+            return TruncF if after < before else ExtF
+        case (IndexType(), IntegerType()) | (IntegerType(), IndexType()):
+            return IndexCastUI if unsigned else IndexCast
+    return None

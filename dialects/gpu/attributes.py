@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.dialects.arith.reductions import REDUCTION_KINDS
 from pyopt.ir import Enum, MemRefType, Type
 
 AXES = ("x", "y", "z")
@@ -11,9 +12,7 @@ GLOBAL, WORKGROUP, PRIVATE = map(ADDRESS_SPACE.wrap, ADDRESS_SPACE.cases)
 
 SHUFFLE_MODES = ("xor", "up", "down", "idx")
 SHUFFLE_MODE = Enum("gpu.shuffle_mode", SHUFFLE_MODES, bracketed=False)
-INTEGER_REDUCTIONS = ("minui", "minsi", "maxui", "maxsi", "and", "or", "xor")
-FLOAT_REDUCTIONS = ("minnumf", "maxnumf", "minimumf", "maximumf")
-REDUCTION = Enum("gpu.all_reduce_op", ["add", "mul", *INTEGER_REDUCTIONS, *FLOAT_REDUCTIONS], bracketed=False)
+REDUCTION = Enum("gpu.all_reduce_op", REDUCTION_KINDS, bracketed=False)
 
 # What the iterations of a parallel loop can be mapped to: `#gpu.thread<x>`.
 MAPPINGS = {

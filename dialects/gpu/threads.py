@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects.gpu.attributes import DIMENSION, FLOAT_REDUCTIONS, INTEGER_REDUCTIONS, REDUCTION, SHUFFLE_MODE
+from pyopt.dialects.arith.reductions import combining_op
+from pyopt.dialects.gpu.attributes import DIMENSION, REDUCTION, SHUFFLE_MODE
 from pyopt.ir import (
     I32,
     INDEX,
@@ -14,7 +15,6 @@ from pyopt.ir import (
     Body,
     Constraint,
     Flag,
-    FloatType,
     IsolatedFromAbove,
     Op,
     Operand,
@@ -126,8 +126,8 @@ class ReduceOp(Op):
 
     def verify_types(self) -> None:
         kind = REDUCTION.unwrap(self.attrs["op"].expect(REDUCTION.cls)) if "op" in self.attrs else None
-        unfit = INTEGER_REDUCTIONS if isinstance(self.value.type.scalar, FloatType) else FLOAT_REDUCTIONS
-        self.check(kind not in unfit, f"`{kind}` reduction operation is not compatible with type '{self.value.type}'")
+        fits = kind is None or combining_op(kind, self.value.type.scalar)
+        self.check(fits, f"`{kind}` reduction operation is not compatible with type '{self.value.type}'")
 
 
 class SubgroupReduce(ReduceOp, name="gpu.subgroup_reduce"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from pyopt.dialects.arith import cast_op
 from pyopt.ir import (
     Attribute,
     Block,
@@ -118,23 +119,11 @@ class BodyBuilder:
                 parts = [self.emit(name, source.element, value) for name in ("complex.re", "complex.im")]
                 return self.emit("complex.create", type, *[self.cast(part, type.element) for part in parts])
             return self.emit("complex.create", type, self.cast(value, type.element), self.constant(0, type.element))
-        name = self._cast_name(source, type)
-        if name is None:
+        # As upstream, an index is cast as a signed number, and nothing is cast to one.
+        kind = None if type is index else cast_op(source, type, self._unsigned and source is not index)
+        if kind is None:
             raise IRError(f"could not cast operand of type '{source}' to '{type}'")
-        return self.emit(f"arith.{name}", type, value)
-
-    def _cast_name(self, source: Type, target: Type) -> str | None:
-        sign = "ui" if self._unsigned else "si"
-        match source, target:
-            case FloatType(), IntegerType():
-                return f"fpto{sign}"
-            case IntegerType(), FloatType():
-                return f"{sign}tofp"
-            case IntegerType(width=before), IntegerType(width=after) if before != after:
-                return f"ext{sign}" if before < after else "trunci"
-            case FloatType(width=before), FloatType(width=after) if before != after:
-                return "extf" if before < after else "truncf"
-        return "index_cast" if source is index and isinstance(target, IntegerType) else None
+        return self.emit(kind.name, type, value)
 
 
 # Takes a builder and the body's arguments, and returns what to yield.

@@ -7,24 +7,12 @@ from contextlib import ExitStack
 from itertools import product
 from typing import TypeVar
 
-from pyopt.dialects import arith, builtin, memref, scf, tensor
+from pyopt.dialects import arith, build, builtin, memref, scf, tensor
 from pyopt.dialects.arith import index_value
 from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes, plain_type, reshaped_type, strided_type
 from pyopt.dialects.bufferization.interface import Bufferizable, Contents, OpT, Subset, Use, bufferizable
 from pyopt.dialects.linalg.bufferize import PerElement, map_over_indices
-from pyopt.dialects.tensor.sizes import add_mixed
-from pyopt.ir import (
-    BaseMemRefType,
-    Builder,
-    IntegerType,
-    MemRefType,
-    Mixed,
-    Op,
-    RankedType,
-    Type,
-    Value,
-    index,
-)
+from pyopt.ir import BaseMemRefType, Builder, IntegerType, MemRefType, Mixed, Op, RankedType, Type, Value, index
 from pyopt.ir.interfaces.slices import Slice, dropped_dims, with_dims, without_dims
 
 BodyOpT = TypeVar("BodyOpT", bound=tensor.ElementBodyOp)
@@ -304,7 +292,7 @@ class Generate(_Maker[BodyOpT]):
 class Pad(Generate[tensor.Pad]):
     def size(self, rewriter: BufferRewriter, dim: int) -> Mixed:
         inner = memref.dim_size(rewriter, rewriter.buffer(self.op.source), dim)
-        return add_mixed(rewriter, [inner, self.op.low[dim], self.op.high[dim]])
+        return build.add(rewriter, [inner, self.op.low[dim], self.op.high[dim]])
 
     def fill(self, rewriter: BufferRewriter, buffer: Value[MemRefType]) -> Value:
         source, padded = rewriter.buffer(self.op.source), rewriter.buffer(super().fill(rewriter, buffer))
@@ -323,14 +311,14 @@ class Concat(_Maker[tensor.Concat]):
         inputs = self.op.inputs
         if dim != self.op.dim:
             inputs = [min(inputs, key=lambda each: each.type.shape[dim] is None)]
-        return add_mixed(rewriter, [memref.dim_size(rewriter, rewriter.buffer(each), dim) for each in inputs])
+        return build.add(rewriter, [memref.dim_size(rewriter, rewriter.buffer(each), dim) for each in inputs])
 
     def fill(self, rewriter: BufferRewriter, buffer: Value[MemRefType]) -> Value:
         along, rank = self.op.dim, buffer.type.rank
         sizes = [0 if dim == along else memref.dim_size(rewriter, buffer, dim) for dim in range(rank)]
         offsets: list[Mixed] = [0] * rank
         for source in map(rewriter.buffer, self.op.inputs):
-            offsets[along] = add_mixed(rewriter, [offsets[along], sizes[along]])
+            offsets[along] = build.add(rewriter, [offsets[along], sizes[along]])
             sizes[along] = memref.dim_size(rewriter, source, along)
             rewriter.copy(source, rewriter(memref.SubView.of(buffer, Slice.of(sizes, offsets))))
         return buffer

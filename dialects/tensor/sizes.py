@@ -2,26 +2,13 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-
-from pyopt.dialects.affine.compose import apply
+from pyopt.dialects.affine.compose import add, multiply
 from pyopt.dialects.tensor.ops import SizedOp
 from pyopt.dialects.tensor.reshaping import CollapseShape, Concat, ExpandShape, Pad
 from pyopt.dialects.tensor.shapes import mixed_size, result_size
 from pyopt.dialects.tensor.slicing import ExtractSlice
-from pyopt.ir import AffineConstant, AffineExpr, Builder, Mixed, Value, affine_dims, affine_symbols
+from pyopt.ir import Builder, Mixed, Value
 from pyopt.ir.interfaces.slices import without_dims
-
-
-def add_mixed(builder: Builder, terms: Sequence[Mixed]) -> Mixed:
-    """The sum, as a number or at most one `affine.apply`."""
-    return apply(builder, sum(affine_dims(len(terms)), AffineConstant(0)), terms)
-
-
-def multiply_mixed(builder: Builder, factors: Sequence[Mixed]) -> Mixed:
-    product: AffineExpr = math.prod(affine_symbols(len(factors)), start=AffineConstant(1))
-    return apply(builder, product, factors)
 
 
 @result_size(SizedOp)
@@ -41,16 +28,16 @@ def expanded_size(op: ExpandShape, builder: Builder, result: Value, dim: int) ->
 
 @result_size(CollapseShape)
 def collapsed_size(op: CollapseShape, builder: Builder, result: Value, dim: int) -> Mixed:
-    return multiply_mixed(builder, [mixed_size(builder, op.src, each) for each in op.reassociation[dim]])
+    return multiply(builder, [mixed_size(builder, op.src, each) for each in op.reassociation[dim]])
 
 
 @result_size(Pad)
 def padded_size(op: Pad, builder: Builder, result: Value, dim: int) -> Mixed:
-    return add_mixed(builder, [mixed_size(builder, op.source, dim), op.low[dim], op.high[dim]])
+    return add(builder, [mixed_size(builder, op.source, dim), op.low[dim], op.high[dim]])
 
 
 @result_size(Concat)
 def concatenated_size(op: Concat, builder: Builder, result: Value, dim: int) -> Mixed:
     if dim != op.dim:
         return mixed_size(builder, op.inputs[0], dim)
-    return add_mixed(builder, [mixed_size(builder, each, dim) for each in op.inputs])
+    return add(builder, [mixed_size(builder, each, dim) for each in op.inputs])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects.arith.flags import FASTMATH_CLAUSE, FastMath
+from pyopt.dialects.arith.reductions import REDUCTION_KINDS, combining_op
 from pyopt.dialects.vector.common import (
     Dim,
     KeepsElementType,
@@ -30,9 +31,7 @@ from pyopt.ir import (
     DictAttr,
     Elementwise,
     Enum,
-    FloatType,
     IntegerType,
-    IntegralType,
     IRError,
     Op,
     Operand,
@@ -50,26 +49,18 @@ from pyopt.ir import (
 )
 from pyopt.syntax import Parser, Printer
 
-# For each way of combining two elements, the arith op that does it for integers and the one for floats.
-COMBINERS: dict[str, tuple[str | None, str | None]] = {
-    "add": ("addi", "addf"),
-    "mul": ("muli", "mulf"),
-    **{kind: (kind, None) for kind in ("minui", "minsi", "maxui", "maxsi")},
-    **{kind: (f"{kind}i", None) for kind in ("and", "or", "xor")},
-    **{kind: (None, kind) for kind in ("minnumf", "maxnumf", "minimumf", "maximumf")},
-}
-COMBINING_KIND = Enum("vector.kind", COMBINERS)
+COMBINING_KIND = Enum("vector.kind", REDUCTION_KINDS)
 ITERATOR_TYPE = Enum("vector.iterator_type", ["parallel", "reduction"])
 
 
 def combiner_name(kind: str, element: Type) -> str | None:
     """The name of the op that combines two such elements; None where `kind` does not apply to them."""
-    name = COMBINERS[kind][isinstance(element, FloatType)]
-    return f"arith.{name}" if name and isinstance(element, FloatType | IntegralType) else None
+    op = combining_op(kind, element)
+    return op.name if op else None
 
 
 def _verify_kind(op: Op, kind: str, element: Type) -> None:
-    op.check(combiner_name(kind, element), f"unsupported reduction type '{element}' for kind '{kind}'")
+    op.check(combining_op(kind, element), f"unsupported reduction type '{element}' for kind '{kind}'")
 
 
 class Reduction(Pure, FastMath, Maskable, name="vector.reduction"):
@@ -196,7 +187,7 @@ class OuterProduct(Pure, Maskable, name="vector.outerproduct"):
             self.check(
                 rhs.is_scalable or not lhs.is_scalable, "expected either both or only #2 operand dim to be scalable"
             )
-        self.check(combiner_name(self.kind, lhs.element), "unsupported outerproduct type")
+        self.check(combining_op(self.kind, lhs.element), "unsupported outerproduct type")
 
 
 class Contract(Pure, Maskable, name="vector.contract"):
@@ -259,7 +250,7 @@ class Contract(Pure, Maskable, name="vector.contract"):
             self.check(len(indexing_map.results) == rank, f"{expected} have {rank} number of outputs")
             self.check(indexing_map.is_projected_permutation(), f"{expected} be a projected permutation of its inputs")
         self._verify_iterators()
-        self.check(combiner_name(self.kind, self.result.type.scalar), "unsupported contraction type")
+        self.check(combining_op(self.kind, self.result.type.scalar), "unsupported contraction type")
 
     def _verify_iterators(self) -> None:
         lhs, rhs, acc = (

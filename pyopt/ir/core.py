@@ -363,6 +363,11 @@ class Op:
             remap_early_uses(copy.walk(), mapping)
         return copy
 
+    def remade(self, operands: Iterable[Value], result_types: Sequence[Type] | None = None) -> Self:
+        """An op like this one, in no block, on other operands. It takes the regions away from this one."""
+        types = self.result_types if result_types is None else result_types
+        return self.create(operands, types, self.attrs.copy(), [region.take() for region in self.regions] or ())
+
     def clone_in_order(self, mapping: CloneMap) -> Self:
         copy = self.create(
             [mapping.get(operand, operand) for operand in self.operands],

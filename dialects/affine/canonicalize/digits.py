@@ -6,10 +6,11 @@ import math
 from collections.abc import Sequence
 from itertools import takewhile
 
-from pyopt.affine.expressions import INT64, affine
+from pyopt.affine.expressions import INT64
 from pyopt.dialects import arith
-from pyopt.dialects.affine import Apply, BasisOp, DelinearizeIndex, LinearizeIndex
-from pyopt.ir import AffineMap, IntegerAttr, Mixed, Value, affine_symbols, constant_int, index
+from pyopt.dialects.affine import BasisOp, DelinearizeIndex, LinearizeIndex
+from pyopt.dialects.affine.compose import multiply
+from pyopt.ir import IntegerAttr, Mixed, Value, constant_int, index
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 _Bounds = Sequence[Mixed | None]
@@ -118,17 +119,6 @@ def split_last_digit(op: DelinearizeIndex, rewriter: Rewriter) -> bool:
     return False
 
 
-def _product(rewriter: Rewriter, bounds: _Bounds) -> Mixed | None:
-    if None in bounds:
-        return None
-    values = [bound for bound in bounds if isinstance(bound, Value)]
-    number = math.prod(bound for bound in bounds if isinstance(bound, int))
-    if not values:
-        return number
-    product = math.prod(affine_symbols(len(values)), start=affine(number))
-    return rewriter(Apply.of(AffineMap.of(0, [product], len(values)), values))
-
-
 def _run_length(op: LinearizeIndex, at: int, source: DelinearizeIndex) -> int:
     """How many digits from `at` on are consecutive results of `source`, in the same basis."""
     first, ours, theirs = op.digits[at].index, op.bounds[at:], source.bounds[op.digits[at].index :]
@@ -155,7 +145,8 @@ def _rejoin(op: LinearizeIndex, rewriter: Rewriter, ours: slice, source: Delinea
     bounds, coarse = op.bounds, source.bounds
     # A dynamic bound of the join's own may be defined after the split.
     is_late = isinstance(bounds[ours.start], Value) and bounds[ours.start] is not coarse[theirs.start]
-    size = _product(rewriter.before(op if is_late else source), bounds[ours])
+    factors = [bound for bound in bounds[ours] if bound is not None]
+    size = None if None in bounds[ours] else multiply(rewriter.before(op if is_late else source), factors)
     merged = source.linear_index
     if len(coarse[theirs]) < len(coarse):
         coarse[theirs] = [None if is_late else size]

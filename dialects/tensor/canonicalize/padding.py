@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.dialects.affine.compose import add
 from pyopt.dialects.tensor import Cast, ExtractSlice, Pad, merged_shape, padded_shape
 from pyopt.dialects.tensor.canonicalize.casts import before_cast, replace_and_cast
-from pyopt.dialects.tensor.sizes import add_mixed
 from pyopt.ir import Mixed, Type, Value, compatible_shapes, constant_int, constant_of
 from pyopt.ir.interfaces.slices import Slice, fold_mixed
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
@@ -127,8 +127,8 @@ def merge_consecutive_pads(op: Pad, rewriter: Rewriter) -> bool:
     first = op.source.defined_by(Pad)
     if first is None or op.nofold or first.nofold or not _pads_alike(first, op):
         return False
-    high = [add_mixed(rewriter, pair) for pair in zip(op.high, first.high, strict=True)]
-    low = [add_mixed(rewriter, pair) for pair in zip(op.low, first.low, strict=True)]
+    high = [add(rewriter, pair) for pair in zip(op.high, first.high, strict=True)]
+    low = [add(rewriter, pair) for pair in zip(op.low, first.low, strict=True)]
     shape, type = padded_shape(first.source.type.shape, low, high), op.result.type
     if not compatible_shapes(shape, type.shape):
         return False

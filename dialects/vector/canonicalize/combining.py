@@ -5,8 +5,9 @@ from __future__ import annotations
 import operator
 
 from pyopt.dialects import arith, vector
+from pyopt.dialects.arith.reductions import combining_op
 from pyopt.dialects.vector import UNIT_DIM, dims_of
-from pyopt.ir import Op, Value, VectorType, constant_int, i1, registry
+from pyopt.ir import Op, Value, VectorType, constant_int, i1
 from pyopt.rewrite import Rewriter, pattern
 
 _UNSIGNED_ORDERS = {"ult": operator.lt, "ule": operator.le, "ugt": operator.gt, "uge": operator.ge}
@@ -26,18 +27,16 @@ def drop_unit_reduction(op: vector.Reduction | vector.MultiReduction, rewriter: 
     reduced = (
         dims if isinstance(op, vector.Reduction) else [dim for at, dim in enumerate(dims) if at in op.reduction_dims]
     )
-    name = vector.combiner_name(op.kind, op.source.type.element)
+    kind = combining_op(op.kind, op.source.type.element)
     masking = op.enclosing(vector.Mask) if op.is_masked else None
-    if name is None or set(reduced) - {UNIT_DIM} or (masking and op.acc is None):
+    if kind is None or set(reduced) - {UNIT_DIM} or (masking and op.acc is None):
         return False
     root: Op = masking or op
     rewriter.at(root)
     is_on = masking and _reshaped(masking.mask, op.result, rewriter)
     value = _reshaped(op.source, op.result, rewriter)
     if op.acc is not None:
-        combine = registry.op_class(name)(
-            *([op.acc, value] if isinstance(op, vector.MultiReduction) else [value, op.acc])
-        )
+        combine = kind(op.acc, value) if isinstance(op, vector.MultiReduction) else kind(value, op.acc)
         if isinstance(op, arith.FastMath) and isinstance(combine, arith.FastMath):
             combine.fastmath = op.fastmath
         value = rewriter(combine)
