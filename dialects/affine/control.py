@@ -34,6 +34,7 @@ from pyopt.ir import (
     DenseAttr,
     Edge,
     FloatType,
+    ForLike,
     InstanceOf,
     IntegerAttr,
     IntegerSet,
@@ -46,11 +47,11 @@ from pyopt.ir import (
     Region,
     RegionBranch,
     Results,
-    ReturnLike,
     SymbolTables,
     TensorType,
     Type,
     Value,
+    YieldLike,
     i32,
     index,
 )
@@ -63,11 +64,8 @@ __all__ = ["For", "If", "Parallel", "Yield"]
 _SYMBOL = AffineMap.of(0, [AffineSymbol(0)], 1)
 
 
-class Yield(ReturnLike, name="affine.yield"):
+class Yield(YieldLike, name="affine.yield"):
     """Ends a region of an affine op, and gives it values."""
-
-    values = Operands(AnyType)
-    syntax = "attr-dict ($values^ `:` type($values))?"
 
     def verify(self) -> None:
         parent = self.parent_op
@@ -79,10 +77,7 @@ class Yield(ReturnLike, name="affine.yield"):
 
 
 def _new_body(argument_types: Sequence[Type], terminated: bool) -> Region:
-    block = Block(argument_types)
-    if terminated:
-        block.insert(Yield())
-    return Region([block])
+    return Region.of(argument_types, Yield.create() if terminated else None)
 
 
 def _as_bound(bound: Mixed | Applied) -> Applied:
@@ -114,7 +109,7 @@ def _bound_text(p: Printer, bound: Applied, keyword: str) -> str:
     return (f"{keyword} " if len(bound.map.results) != 1 else "") + inputs_text(p, *bound)
 
 
-class For(AffineLoop, Loop, RegionBranch, RecursiveEffects, AllocationScope, name="affine.for"):
+class For(AffineLoop, ForLike, RecursiveEffects, AllocationScope, name="affine.for"):
     """Counts by a constant step from the greatest lower bound up to the least upper bound, which it excludes."""
 
     lower_operands = Operands(index)
@@ -152,24 +147,8 @@ class For(AffineLoop, Loop, RegionBranch, RecursiveEffects, AllocationScope, nam
     def body(self) -> Block:
         return self.regions[0].block
 
-    @property
-    def induction_variable(self) -> Value:
-        return self.body.args[0]
-
-    @property
-    def induction_variables(self) -> Sequence[Value]:
-        return self.body.args[:1]
-
     def is_induction_variable(self, arg: Value) -> bool:
         return arg.index == 0
-
-    @property
-    def loop_inits(self) -> Sequence[Value]:
-        return self.inits
-
-    @property
-    def iter_args(self) -> Sequence[Value]:
-        return self.body.args[1:]
 
     @property
     def lower(self) -> Applied:
@@ -183,11 +162,6 @@ class For(AffineLoop, Loop, RegionBranch, RecursiveEffects, AllocationScope, nam
     def trip_count(self) -> int | None:
         low, high = self.lower.constant, self.upper.constant
         return None if low is None or high is None else max(0, -((low - high) // self.step))
-
-    def edges(self) -> Sequence[Edge]:
-        first, end = len(self.operands) - len(self.inits), self.body.terminator
-        targets = ((self.region, self.iter_args), (None, self.results))
-        return [Edge(source, at, *target) for source, at in ((self, first), (end, 0)) for target in targets]
 
     def can_speculate(self) -> bool:
         # With a longer step the counter could wrap around, and the loop never end.

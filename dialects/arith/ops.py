@@ -92,9 +92,7 @@ class _ExtendedMultiplication(_OnTwoIntegers, Commutative):
     low = Result(same_as("lhs"))
     high = Result(same_as("lhs"))
     syntax = "$lhs `,` $rhs attr-dict `:` type($lhs)"
-
-    def result_names(self) -> Sequence[str]:
-        return "low", "high"
+    result_name = "low", "high"
 
 
 class AddI(WrappingOp, Commutative, name="arith.addi"):
@@ -241,9 +239,7 @@ class AddUIExtended(_OnTwoIntegers, Commutative, name="arith.addui_extended"):
     sum = Result(same_as("lhs"))
     overflow = Result(bools_like("lhs"))
     syntax = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($overflow)"
-
-    def result_names(self) -> Sequence[str]:
-        return "sum", "overflow"
+    result_name = "sum", "overflow"
 
 
 class CmpI(_OnTwoIntegers, name="arith.cmpi"):

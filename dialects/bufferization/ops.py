@@ -112,9 +112,6 @@ class MaterializeInDestination(DestinationStyle, name="bufferization.materialize
         "`:` functional-type(operands, results)"
     )
 
-    def init_positions(self) -> range:
-        return range(1, 2)
-
     def effects(self) -> Sequence[Effect]:
         return (Effect("write", self.dest),) if isinstance(self.dest.type, BaseMemRefType) else ()
 

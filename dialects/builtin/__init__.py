@@ -4,36 +4,19 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from pyopt.ir import (
-    STRING,
-    SYMBOL_NAME,
-    AffineScope,
-    Body,
-    GraphRegions,
-    IsolatedFromAbove,
-    NoTerminator,
-    Operands,
-    OptionalAttr,
-    Results,
-    Symbol,
-    SymbolTable,
-)
+from pyopt.ir import STRING, SYMBOL_NAME, AffineScope, ModuleLike, Operands, OptionalAttr, Results
 from pyopt.ir.interfaces.traits import ConversionCast, TopLevel
 
 
-class Module(
-    TopLevel, SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions, AffineScope, name="builtin.module"
-):
+class Module(TopLevel, ModuleLike, AffineScope, name="builtin.module"):
     """A container of functions, globals and other modules."""
 
     sym_name = OptionalAttr(SYMBOL_NAME)
     sym_visibility = OptionalAttr(STRING)
-    body = Body()
     syntax = "($sym_name^)? attr-dict-with-keyword $body"
     default_dialect: ClassVar[str] = "builtin"
 
     def verify(self) -> None:
-        self.check(not self.body.args, "region should have no arguments")
         for name in self.discardable_attrs:
             self.check("." in name, f"can only contain attributes with dialect-prefixed names, found: '{name}'")
 

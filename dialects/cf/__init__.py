@@ -147,11 +147,7 @@ class Switch(Branch, Selecting, Pure, _CountsCases, name="cf.switch"):
     def parse(cls, p: Parser) -> Op:
         def destination() -> Destination:
             p.expect(":")
-            block, values = p.parse_successor(), []
-            if p.accept("("):
-                values = p.parse_typed_operands()
-                p.expect(")")
-            return block, values
+            return p.parse_successor(), p.parse_enclosed("()", p.parse_typed_operands) if p.token == "(" else []
 
         name = p.parse_operand()
         p.expect(":")

@@ -10,7 +10,6 @@ from pyopt.ir import (
     STRING,
     Attr,
     Attribute,
-    Block,
     CallLike,
     ConstantLike,
     Derived,
@@ -24,12 +23,12 @@ from pyopt.ir import (
     Region,
     Result,
     Results,
-    ReturnLike,
     SymbolRefAttr,
     SymbolTables,
     Type,
     TypeAgnostic,
     Value,
+    YieldLike,
     dialect,
     instance_of,
 )
@@ -56,7 +55,7 @@ class Func(FunctionLike, name="func.func"):
     def define(cls, name: str, inputs: Sequence[Type], results: Sequence[Type], **fields: Any) -> Func:
         """A function with an empty entry block."""
         signature = FunctionType(tuple(inputs), tuple(results))
-        return cls(sym_name=name, function_type=signature, body=Region([Block(inputs)]), **fields)
+        return cls(sym_name=name, function_type=signature, body=Region.of(inputs), **fields)
 
     @classmethod
     def parse(cls, p: Parser) -> Op:
@@ -74,12 +73,10 @@ class Func(FunctionLike, name="func.func"):
         return head if self.is_declaration else f"{head} {p.region(self.body, entry_args=False)}"
 
 
-class Return(ReturnLike, name="func.return"):
+class Return(YieldLike, name="func.return"):
     """Leaves the function with these results."""
 
-    values = Operands()
     parents = ("func.func",)
-    syntax = "attr-dict ($values^ `:` type($values))?"
 
     def verify(self) -> None:
         function = self.parent_op

@@ -12,20 +12,14 @@ from pyopt.ir import (
     UNIT,
     ArrayOf,
     Attr,
-    Body,
     FunctionLike,
-    GraphRegions,
     IntegerAttr,
-    IsolatedFromAbove,
     MemRefType,
-    NoTerminator,
+    ModuleLike,
     Op,
-    Operands,
     OptionalAttr,
-    ReturnLike,
-    Symbol,
-    SymbolTable,
     Value,
+    YieldLike,
 )
 from pyopt.ir.interfaces.functions import DICTIONARIES, dictionaries_or_none
 from pyopt.syntax import Argument, Parser, Printer
@@ -37,16 +31,12 @@ WORKGROUP_ATTRIBUTIONS = "workgroup_attributions"
 _LAUNCH_SIZE = DENSE_I32S.where("i32 dense array attribute with 3 elements", lambda sizes: len(sizes) == 3)
 
 
-class Module(SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions, name="gpu.module"):
+class Module(ModuleLike, name="gpu.module"):
     """A unit of code for a GPU, and the targets to compile it for."""
 
     sym_name = Attr(SYMBOL_NAME)
     targets = OptionalAttr(ArrayOf(ANY_ATTR).where("a non-empty array of targets", len))
-    body = Body()
     syntax = "$sym_name ($targets^)? attr-dict-with-keyword $body"
-
-    def verify(self) -> None:
-        self.check(not self.body.args, "region should have no arguments")
 
 
 class Func(FunctionLike, name="gpu.func"):
@@ -119,12 +109,10 @@ class Func(FunctionLike, name="gpu.func"):
 Func.spec.inherent.remove("sym_name")
 
 
-class Return(ReturnLike, name="gpu.return"):
+class Return(YieldLike, name="gpu.return"):
     """Leaves a GPU function."""
 
-    values = Operands()
     parents = ("gpu.func",)
-    syntax = "attr-dict ($values^ `:` type($values))?"
 
     def verify(self) -> None:
         function = self.parent_op

@@ -18,13 +18,12 @@ from pyopt.ir import (
     IsolatedFromAbove,
     Op,
     Operand,
-    Operands,
     OptionalAttr,
     Pure,
     Result,
-    ReturnLike,
     Type,
     VectorType,
+    YieldLike,
     i1,
     i32,
     index,
@@ -112,9 +111,7 @@ class Shuffle(Op, name="gpu.shuffle"):
     shuffled = Result(same_as(value))
     valid = Result(i1)
     syntax = "` ` $mode $value `,` $offset `,` $width attr-dict `:` type($value)"
-
-    def result_names(self) -> Sequence[str]:
-        return ("shuffleResult", "valid")
+    result_name = "shuffleResult", "valid"
 
 
 class ReduceOp(Op):
@@ -166,8 +163,5 @@ class AllReduce(ReduceOp, IsolatedFromAbove, name="gpu.all_reduce"):
             self.check(ends and all(end.operand_types == [type] for end in ends), f"expected a gpu.yield of '{type}'")
 
 
-class Yield(ReturnLike, name="gpu.yield"):
+class Yield(YieldLike, name="gpu.yield"):
     """Ends the body of a reduction."""
-
-    values = Operands()
-    syntax = "attr-dict ($values^ `:` type($values))?"

@@ -29,9 +29,6 @@ _INS_OUTS = "`ins` `(` $input `:` type($input) `)` `outs` `(` $output `:` type($
 
 
 class _OneToOne(DestinationStyle):
-    def init_positions(self) -> range:
-        return range(1, 2)
-
     def verify_types(self) -> None:
         input, output = self.operand_types
         self.check(input.scalar is output.scalar, "failed to verify that input and output have same element type")

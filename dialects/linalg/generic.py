@@ -42,12 +42,7 @@ def parse_ins_outs(p: Parser, attrs: dict[str, Attribute]) -> tuple[list[Value],
     """`<{...}> {...} ins(...) outs(...)`, each part optional. The attributes are added to `attrs`."""
 
     def clause(keyword: str) -> list[Value]:
-        if not p.accept(keyword):
-            return []
-        p.expect("(")
-        values = p.parse_typed_operands()
-        p.expect(")")
-        return values
+        return p.parse_enclosed("()", p.parse_typed_operands) if p.accept(keyword) else []
 
     if p.accept("<"):
         attrs.update(p.parse_attribute_of(DictAttr, "a dictionary").mapping)

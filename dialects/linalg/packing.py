@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from pyopt.dialects.linalg.primitives import inverse_permutation
 from pyopt.ir import (
@@ -43,17 +44,15 @@ class RelayoutOp(DestinationStyle, Pure):
     inner_dims_pos = Attr(DENSE_I64S)
     inner_tiles = MixedIndices("static_inner_tiles")
     result = Result(RankedTensor, same_as(dest))
+    packs: ClassVar[bool]
 
     @property
     def plain_type(self) -> TensorType:
-        raise NotImplementedError
+        return (self.source if self.packs else self.dest).type
 
     @property
     def packed_type(self) -> TensorType:
-        raise NotImplementedError
-
-    def init_positions(self) -> range:
-        return range(1, 2)
+        return (self.dest if self.packs else self.source).type
 
     @property
     def outer_order(self) -> tuple[int, ...]:
@@ -116,16 +115,8 @@ class Pack(RelayoutOp, name="linalg.pack", order=("source", "dest", "padding_val
     """Cuts dimensions into tiles, which become the innermost dimensions; `padding_value` completes partial tiles."""
 
     padding_value = OptionalOperand()
-    result_name = "pack"
+    result_name, packs = "pack", True
     syntax = f"$source (`padding_value` `(` $padding_value^ `:` type($padding_value) `)`)? {_TILING}"
-
-    @property
-    def plain_type(self) -> TensorType:
-        return self.source.type
-
-    @property
-    def packed_type(self) -> TensorType:
-        return self.dest.type
 
     @property
     def has_partial_tiles(self) -> bool:
@@ -151,13 +142,5 @@ class Pack(RelayoutOp, name="linalg.pack", order=("source", "dest", "padding_val
 class Unpack(RelayoutOp, name="linalg.unpack"):
     """Puts the tiles of a packed tensor back in their places, and drops the padding."""
 
-    result_name = "unpack"
+    result_name, packs = "unpack", False
     syntax = f"$source {_TILING}"
-
-    @property
-    def plain_type(self) -> TensorType:
-        return self.dest.type
-
-    @property
-    def packed_type(self) -> TensorType:
-        return self.source.type

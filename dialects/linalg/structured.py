@@ -17,15 +17,14 @@ from pyopt.ir import (
     DestinationStyle,
     Effect,
     Op,
-    Operands,
     Pure,
     RankedType,
     RecursiveEffects,
     Result,
-    ReturnLike,
     Size,
     Type,
     Value,
+    YieldLike,
     index,
 )
 from pyopt.memo import cache
@@ -224,10 +223,9 @@ class _InBody(Op):
         return parent
 
 
-class Yield(_InBody, ReturnLike, name="linalg.yield"):
+class Yield(_InBody, YieldLike, name="linalg.yield"):
     """Gives the new element of each output of the structured op around it."""
 
-    values = Operands()
     syntax = "($values^)? attr-dict (`:` type($values)^)?"
 
     def verify(self) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from types import new_class
 
 from pyopt.dialects.arith import FASTMATH_CLAUSE, ArithOp, FastMath, FloatBinaryOp, FloatUnaryOp, IntegerBinaryOp
@@ -47,9 +46,7 @@ class SinCos(ArithOp, FastMath, name="math.sincos"):
     sin = Result(same_as(operand))
     cos = Result(same_as(operand))
     syntax = f"$operand {FASTMATH_CLAUSE} attr-dict `:` type($operand)"
-
-    def result_names(self) -> Sequence[str]:
-        return "sin", "cos"
+    result_name = "sin", "cos"
 
 
 class FPowI(ArithOp, FastMath, name="math.fpowi"):

@@ -20,8 +20,8 @@ from pyopt.ir import (
     RegionBranch,
     Result,
     Results,
-    ReturnLike,
     TypeAgnostic,
+    YieldLike,
     index,
 )
 from pyopt.syntax import Parser, Printer
@@ -94,12 +94,10 @@ class Dealloc(Op, name="memref.dealloc"):
     syntax = "$memref attr-dict `:` type($memref)"
 
 
-class AllocaScopeReturn(ReturnLike, TypeAgnostic, name="memref.alloca_scope.return"):
+class AllocaScopeReturn(YieldLike, TypeAgnostic, name="memref.alloca_scope.return"):
     """Ends a `memref.alloca_scope` with these results."""
 
-    values = Operands()
     parents = ("memref.alloca_scope",)
-    syntax = "attr-dict ($values^ `:` type($values))?"
 
 
 class AllocaScope(RegionBranch, RecursiveEffects, AllocationScope, TypeAgnostic, name="memref.alloca_scope"):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import ClassVar
 
-from pyopt.dialects.mod_arith.syntax import parse_properties
+from pyopt.dialects.mod_arith.syntax import PropertyList
 from pyopt.dialects.mod_arith.types import (
     ModArithLike,
     ModArithType,
@@ -15,6 +16,7 @@ from pyopt.dialects.mod_arith.types import (
     stored_number,
 )
 from pyopt.ir import (
+    ANY_ATTR,
     TYPED_ATTR,
     Attr,
     Attribute,
@@ -38,7 +40,7 @@ from pyopt.ir import (
     i32,
     same_as,
 )
-from pyopt.syntax import Directive, Parser, Printer
+from pyopt.syntax import Parser, Printer
 
 
 class Constant(ConstantLike, name="mod_arith.constant"):
@@ -186,16 +188,8 @@ ON_INTEGERS: dict[type, Callable[..., int]] = {
 }
 
 
-class BarrettModulus(Directive):
-    """`<modulus = 17 : i64>`"""
-
-    @staticmethod
-    def parse(p: Parser) -> Attribute | None:
-        return parse_properties(p, modulus=p.parse_attribute)[0]
-
-    @staticmethod
-    def print(p: Printer, modulus: IntegerAttr) -> str:
-        return f"<modulus = {p.attr(modulus)}>"
+class BarrettModulus(PropertyList):
+    kinds: ClassVar = {"modulus": ANY_ATTR}
 
 
 class BarrettReduce(Pure, Elementwise, name="mod_arith.barrett_reduce"):

@@ -11,16 +11,11 @@ from pyopt.ir import (
     ArrayOf,
     Attr,
     Attribute,
-    Body,
-    GraphRegions,
     InstanceOf,
     IRError,
-    IsolatedFromAbove,
-    NoTerminator,
+    ModuleLike,
     Op,
     OptionalAttr,
-    Symbol,
-    SymbolTable,
     Value,
 )
 
@@ -54,18 +49,16 @@ class NormalForm(Attribute):
         return IRError(f"the normal form {self} does not hold: {problem}", holder.loc)
 
 
-class Module(SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions, AffineScope, name="normalform.module"):
+class Module(ModuleLike, AffineScope, name="normalform.module"):
     """A module whose contents are in each of the listed normal forms."""
 
     normal_forms = Attr(ArrayOf(InstanceOf(NormalForm, "normal form attribute")))
     sym_name = OptionalAttr(SYMBOL_NAME)
     sym_visibility = OptionalAttr(STRING)
-    body = Body()
     syntax = "($sym_name^)? $normal_forms attr-dict-with-keyword $body"
     default_dialect: ClassVar[str] = "builtin"
 
     def verify(self) -> None:
-        self.check(not self.body.args, "region should have no arguments")
         for at, form in enumerate(self.normal_forms):
             self.check(form not in self.normal_forms[:at], f"contains the duplicate normal form {form}")
 

@@ -117,10 +117,7 @@ class ChebyshevPolynomial(Attribute, name="polynomial.chebyshev_polynomial"):
 
     @classmethod
     def parse_body(cls, p: Parser) -> Attribute:
-        p.expect("<")
-        coefficients = p.parse_attribute_of(ArrayAttr, "an array of coefficients")
-        p.expect(">")
-        return cls(coefficients)
+        return cls(p.parse_enclosed("<>", lambda: p.parse_attribute_of(ArrayAttr, "an array of coefficients")))
 
     def body(self, p: AttrPrinter) -> str:
         return f"<{p.attr(self.coefficients)}>"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from pyopt.dialects.mod_arith import ModularType, first_negative, first_negative_in_switch
-from pyopt.dialects.mod_arith.syntax import parse_properties
+from pyopt.dialects.mod_arith.syntax import BareType, PropertyList
 from pyopt.dialects.polynomial import legacy
 from pyopt.dialects.polynomial.roots import has_order, negacyclic_root
 from pyopt.dialects.polynomial.types import (
@@ -36,6 +36,7 @@ from pyopt.ir import (
     Elementwise,
     FloatAttr,
     FloatType,
+    InstanceOf,
     IntegerAttr,
     IntegerType,
     IRError,
@@ -64,16 +65,8 @@ _LITERAL = TYPED_ATTR.where(
 )
 
 
-class BarePolynomial(Directive):
-    """A polynomial type without its name, or any type in full."""
-
-    @staticmethod
-    def parse(p: Parser) -> Type:
-        return p.parse_stripped(PolynomialType) if p.token == "<" else p.parse_type()
-
-    @staticmethod
-    def print(p: Printer, type: Type) -> str:
-        return p.stripped(type)
+class BarePolynomial(BareType):
+    kind = PolynomialType
 
 
 class PolynomialLiteral(Directive):
@@ -146,9 +139,7 @@ class LeadingTerm(PolynomialOp, name="polynomial.leading_term"):
     degree = Result(index)
     coefficient = Result()
     syntax = f"$input attr-dict `:` {_BARE_INPUT} `->` `(` type($degree) `,` type($coefficient) `)`"
-
-    def result_names(self) -> Sequence[str]:
-        return "degree", "coefficient"
+    result_name = "degree", "coefficient"
 
     def verify_types(self) -> None:
         self.check_coefficient_form(self.input.type)
@@ -284,20 +275,8 @@ class Constant(PolynomialOp, ConstantLike, name="polynomial.constant"):
         self.check(not isinstance(self.value, TypedChebyshevPolynomial), "a Chebyshev series can only be evaluated")
 
 
-class RootProperty(Directive):
-    """`<root = <value = ..., degree = 8>>`"""
-
-    @staticmethod
-    def starts(p: Parser) -> bool:
-        return p.token == "<"
-
-    @staticmethod
-    def parse(p: Parser) -> Attribute | None:
-        return parse_properties(p, root=lambda: p.parse_stripped(PrimitiveRoot))[0]
-
-    @staticmethod
-    def print(p: Printer, root: PrimitiveRoot) -> str:
-        return f"<root = {p.stripped(root)}>"
+class RootProperty(PropertyList):
+    kinds: ClassVar = {"root": InstanceOf(PrimitiveRoot)}
 
 
 def _in_other_form(type: Type) -> Type:

@@ -106,10 +106,7 @@ class PolynomialType(Type, name="polynomial.polynomial"):
     @classmethod
     def parse_body(cls, p: Parser) -> Attribute:
         if legacy.at_unnamed_ring(p):
-            p.expect("<")
-            type = cls(p.parse_stripped(Ring))
-            p.expect(">")
-            return type
+            return p.parse_enclosed("<>", lambda: cls(p.parse_stripped(Ring)))
         readers = {"ring": lambda: p.parse_stripped(Ring), "form": lambda: StringAttr(p.parse_choice(FORMS))}
         found = parse_struct(p, readers, required=["ring"])
         return cls(found["ring"].expect(Ring), found.get("form", StringAttr("coeff")).expect(StringAttr).value)

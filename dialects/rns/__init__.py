@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import ClassVar
 
 from pyopt.dialects.mod_arith import ModArithType, ModularType, Residue
-from pyopt.dialects.mod_arith.syntax import parse_properties
+from pyopt.dialects.mod_arith.syntax import BareType, PropertyList
 from pyopt.ir import (
+    ANY_ATTR,
     INDEX,
     Attr,
     Attribute,
@@ -27,7 +29,7 @@ from pyopt.ir import (
     like,
     require,
 )
-from pyopt.syntax import AttrPrinter, Directive, Parser, Printer
+from pyopt.syntax import AttrPrinter, Parser
 
 
 class RNSType(ModularType, name="rns.rns"):
@@ -88,10 +90,7 @@ class Residues(TypedAttribute, name="rns.value"):
 
     @classmethod
     def parse_body(cls, p: Parser) -> Attribute:
-        p.expect("<")
-        values = p.parse_list("[", "]", lambda: p.parse_stripped(Residue))
-        p.expect(">")
-        return cls(tuple(values))
+        return cls(tuple(p.parse_enclosed("<>", lambda: p.parse_list("[", "]", lambda: p.parse_stripped(Residue)))))
 
     def body(self, p: AttrPrinter) -> str:
         return f"<[{p.attrs(self.values)}]>"
@@ -101,52 +100,20 @@ AnyRNS = instance_of(RNSType, "an RNS type")
 RNSLike = like(AnyRNS, "rns-like")
 
 
-class LimbRange(Directive):
-    """`<start = 0, size = 2>`"""
-
-    @staticmethod
-    def parse(p: Parser) -> tuple[Attribute | None, ...]:
-        return parse_properties(p, start=lambda: INDEX.parse(p), size=lambda: INDEX.parse(p))
-
-    @staticmethod
-    def print(p: Printer, start: int, size: int) -> str:
-        return f"<start = {start}, size = {size}>"
+class LimbRange(PropertyList):
+    kinds: ClassVar = {"start": INDEX, "size": INDEX}
 
 
-class LimbIndex(Directive):
-    """`<index = 0>`"""
-
-    @staticmethod
-    def parse(p: Parser) -> Attribute | None:
-        return parse_properties(p, index=lambda: INDEX.parse(p))[0]
-
-    @staticmethod
-    def print(p: Printer, index: int) -> str:
-        return f"<index = {index}>"
+class LimbIndex(PropertyList):
+    kinds: ClassVar = {"index": INDEX}
 
 
-class TargetBasis(Directive):
-    """`<targetBasis = !rns>`"""
-
-    @staticmethod
-    def parse(p: Parser) -> Attribute | None:
-        return parse_properties(p, targetBasis=p.parse_type)[0]
-
-    @staticmethod
-    def print(p: Printer, basis: Type) -> str:
-        return f"<targetBasis = {p.attr(basis)}>"
+class TargetBasis(PropertyList):
+    kinds: ClassVar = {"targetBasis": ANY_ATTR}
 
 
-class BareRNS(Directive):
-    """An RNS type without its name, or any type in full."""
-
-    @staticmethod
-    def parse(p: Parser) -> Type:
-        return p.parse_stripped(RNSType) if p.token == "<" else p.parse_type()
-
-    @staticmethod
-    def print(p: Printer, type: Type) -> str:
-        return p.stripped(type)
+class BareRNS(BareType):
+    kind = RNSType
 
 
 class RNSOp(Pure):

@@ -120,7 +120,7 @@ class InParallel(Terminator, Pure, NoTerminator, GraphRegions, name="scf.forall.
     syntax = "$body attr-dict"
 
     def __init__(self, **fields: Any) -> None:
-        super().__init__(**{"body": Region([Block()]), **fields})
+        super().__init__(**{"body": Region.of(), **fields})
 
     def verify_regions(self) -> None:
         loop = self.parent_op

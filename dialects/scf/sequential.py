@@ -9,12 +9,12 @@ from pyopt.ir import (
     DENSE_I64S,
     AllocationScope,
     Attr,
-    Block,
     Bodies,
     Body,
     Builder,
     Edge,
     Flag,
+    ForLike,
     Loop,
     Op,
     Operand,
@@ -24,12 +24,12 @@ from pyopt.ir import (
     Region,
     RegionBranch,
     Results,
-    ReturnLike,
     Selecting,
     SignlessIntegerOrIndex,
     Terminator,
     Type,
     Value,
+    YieldLike,
     constant_int,
     i1,
     index,
@@ -39,23 +39,13 @@ from pyopt.syntax import Directive, Parser, Printer
 from pyopt.syntax.format_printer import shows_terminator
 
 
-class Yield(ReturnLike, name="scf.yield"):
+class Yield(YieldLike, name="scf.yield"):
     """Ends a region, passing values to the next trip or to the op's results."""
 
-    values = Operands()
     parents = ("scf.execute_region", "scf.for", "scf.if", "scf.index_switch", "scf.while")
-    syntax = "attr-dict ($values^ `:` type($values))?"
 
 
-def yielding_region(arg_types: Sequence[Type] = (), terminated: bool = True) -> Region:
-    """One block, which if `terminated` ends in a yield of nothing."""
-    block = Block(arg_types)
-    if terminated:
-        block.insert(Yield())
-    return Region([block])
-
-
-class For(Loop, RegionBranch, RecursiveEffects, AllocationScope, name="scf.for"):
+class For(ForLike, RecursiveEffects, AllocationScope, name="scf.for"):
     """Counts from `lower` up to but not including `upper`, carrying values from trip to trip."""
 
     lower = Operand(SignlessIntegerOrIndex)
@@ -70,32 +60,8 @@ class For(Loop, RegionBranch, RecursiveEffects, AllocationScope, name="scf.for")
     def over(cls, lower: Value, upper: Value, step: Value, inits: Sequence[Value] = ()) -> For:
         """A loop with an empty body. With `inits`, the caller adds the yield."""
         types = [init.type for init in inits]
-        return cls(lower, upper, step, inits, outputs=types, body=yielding_region([lower.type, *types], not inits))
-
-    @property
-    def induction_variable(self) -> Value:
-        return self.body.args[0]
-
-    @property
-    def induction_variables(self) -> Sequence[Value]:
-        return self.body.args[:1]
-
-    @property
-    def loop_inits(self) -> Sequence[Value]:
-        return self.inits
-
-    @property
-    def iter_args(self) -> Sequence[Value]:
-        return self.body.args[1:]
-
-    @property
-    def yielded(self) -> list[Value]:
-        return self.body.block.terminator.operands
-
-    def edges(self) -> Sequence[Edge]:
-        sources = ((self, 3), (self.body.block.terminator, 0))
-        targets = ((self.body, self.iter_args), (None, self.results))
-        return [Edge(*source, *target) for source in sources for target in targets]
+        body = Region.of([lower.type, *types], None if inits else Yield.create())
+        return cls.create([lower, upper, step, *inits], types, {}, (body,))
 
     def can_speculate(self) -> bool:
         # With another step, the counter could wrap and never pass the bound.
@@ -164,8 +130,8 @@ class If(_Choice, Selecting, name="scf.if"):
     @classmethod
     def on(cls, condition: Value, types: Sequence[Type] = (), with_else: bool = False) -> If:
         """A conditional with empty branches. With result `types`, the caller adds the yields."""
-        otherwise = yielding_region((), not types) if types or with_else else Region()
-        return cls(condition, outputs=types, then_region=yielding_region((), not types), else_region=otherwise)
+        then, otherwise = (Region.of((), None if types else Yield.create()) for _ in range(2))
+        return cls.create([condition], types, {}, (then, otherwise if types or with_else else Region()))
 
     @classmethod
     def parse(cls, p: Parser) -> Op:

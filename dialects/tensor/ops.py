@@ -10,7 +10,6 @@ from pyopt.ir import (
     AnyInteger,
     AnyTensor,
     Attribute,
-    Block,
     Body,
     DestinationStyle,
     Mixed,
@@ -35,6 +34,7 @@ from pyopt.ir import (
     same_as,
     static_sizes,
 )
+from pyopt.ir.builtin.layouts import row_major_position
 from pyopt.ir.declaration.fields import split_mixed
 
 StaticTensor = RankedTensor.where("statically shaped tensor", lambda type: type.is_static)
@@ -211,7 +211,7 @@ class Generate(SizedOp, ElementBodyOp, RecursiveEffects, name="tensor.generate")
     def of(cls, sizes: Sequence[Mixed], element: Type) -> Self:
         """The caller fills the body's block, and ends it with a `Yield`."""
         type = TensorType(static_sizes(sizes), element)
-        return cls(split_mixed(sizes)[0], result=type, body=Region([Block([index] * type.rank)]))
+        return cls(split_mixed(sizes)[0], result=type, body=Region.of([index] * type.rank))
 
     def can_speculate(self) -> bool:
         return False
@@ -247,12 +247,7 @@ class _ElementAccess(Pure):
     @property
     def constant_position(self) -> int | None:
         """The element's row-major position, if the indices are constant and within a static shape."""
-        position = 0
-        for at, size in zip(map(constant_int, self.indices), self.accessed_type.shape, strict=True):
-            if at is None or size is None or not 0 <= at < size:
-                return None
-            position = position * size + at
-        return position
+        return row_major_position([*map(constant_int, self.indices)], self.accessed_type.shape)
 
     def can_speculate(self) -> bool:
         return self.constant_position is not None
@@ -279,6 +274,3 @@ class Insert(_ElementAccess, DestinationStyle, name="tensor.insert", order=("sca
     result = Result(RankedTensor, same_as(dest))
     syntax = "$scalar `into` $dest `[` $indices `]` attr-dict `:` type($dest)"
     result_name = "inserted"
-
-    def init_positions(self) -> range:
-        return range(1, 2)

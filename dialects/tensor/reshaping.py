@@ -10,7 +10,6 @@ from pyopt.ir import (
     I64,
     AnyTensor,
     Attr,
-    Block,
     Builder,
     Flag,
     IRError,
@@ -134,10 +133,8 @@ class Pad(ElementBodyOp, TensorOp, name="tensor.pad"):
     ) -> Self:
         """Pads with one value. `type` may know more sizes than follow from the operands."""
         inner = source.type.expect(TensorType)
-        block = Block([index] * inner.rank)
-        block.insert(Yield(padding))
         result = type or TensorType(padded_shape(inner.shape, low, high), inner.element)
-        return cls(source, low, high, body=Region([block]), result=result)
+        return cls(source, low, high, body=Region.of([index] * inner.rank, Yield(padding)), result=result)
 
     @property
     def uniform_padding(self) -> Value | None:

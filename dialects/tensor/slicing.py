@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 from pyopt.dialects.tensor.ops import TensorOp
 from pyopt.ir import (
@@ -35,13 +35,15 @@ def slice_type(whole: TensorType, slice: Slice, dropped: Collection[int] = ()) -
 class TensorSliceOp(SliceOp):
     """Relates a tensor, the whole, to a part of it. The part's type may lack some dimensions of size one."""
 
+    inserts: ClassVar[bool]
+
     @property
     def whole_type(self) -> TensorType:
-        raise NotImplementedError
+        return self.operands[1 if self.inserts else 0].type.expect(TensorType)
 
     @property
     def part_type(self) -> TensorType:
-        raise NotImplementedError
+        return (self.operands if self.inserts else self.results)[0].type.expect(TensorType)
 
     @property
     def dropped_dims(self) -> list[int]:
@@ -67,19 +69,12 @@ class ExtractSlice(TensorSliceOp, TensorOp, name="tensor.extract_slice", order=(
     result = Result(RankedTensor)
     syntax = f"$source {_SLICE} `:` type($source) `to` type($result)"
     result_name = "extracted_slice"
+    inserts = False
 
     @classmethod
     def of(cls, source: Value, slice: Slice, dropped: Collection[int] = ()) -> Self:
         """The result lacks the unit dimensions `dropped`."""
         return cls(source, *slice, result=slice_type(source.type.expect(TensorType), slice, dropped))
-
-    @property
-    def whole_type(self) -> TensorType:
-        return self.source.type
-
-    @property
-    def part_type(self) -> TensorType:
-        return self.result.type
 
 
 class InsertSliceOp(TensorSliceOp):
@@ -88,19 +83,12 @@ class InsertSliceOp(TensorSliceOp):
     source = Operand(RankedTensor)
     dest = Operand(RankedTensor)
     syntax = f"$source `into` $dest {_SLICE} `:` type($source) `into` type($dest)"
+    inserts = True
 
     @property
     def statement(self) -> Op:
         """The op before which its operands may be computed: itself, or the terminator that holds it."""
         return self if self.results else self.parent_op or self
-
-    @property
-    def whole_type(self) -> TensorType:
-        return self.dest.type
-
-    @property
-    def part_type(self) -> TensorType:
-        return self.source.type
 
 
 class InsertSlice(InsertSliceOp, TensorOp, DestinationStyle, name="tensor.insert_slice", order=("source", "dest")):
@@ -108,9 +96,6 @@ class InsertSlice(InsertSliceOp, TensorOp, DestinationStyle, name="tensor.insert
 
     result = Result(RankedTensor, same_as("dest"))
     result_name = "inserted_slice"
-
-    def init_positions(self) -> range:
-        return range(1, 2)
 
 
 class ParallelInsertSlice(InsertSliceOp, name="tensor.parallel_insert_slice", order=("source", "dest")):

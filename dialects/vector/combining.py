@@ -119,9 +119,7 @@ class Scan(Pure, name="vector.scan"):
     dest = Result(NonZeroRankVector, same_as(source))
     accumulated_value = Result(AnyVector, same_as(initial_value))
     syntax = "$kind `,` $source `,` $initial_value attr-dict `:` type($source) `,` type($initial_value)"
-
-    def result_names(self) -> Sequence[str]:
-        return "dest", "accumulated_value"
+    result_name = "dest", "accumulated_value"
 
     def verify_types(self) -> None:
         source, initial, dim = self.source.type, self.initial_value.type, self.reduction_dim

@@ -17,8 +17,8 @@ from pyopt.ir import (
     RecursiveEffects,
     Result,
     Results,
-    ReturnLike,
     VectorType,
+    YieldLike,
     i1,
     index,
 )
@@ -63,11 +63,8 @@ class CreateMask(Pure, name="vector.create_mask"):
         self.check(len(self.operands) == max(rank, 1), f"must specify {wanted}")
 
 
-class Yield(ReturnLike, name="vector.yield"):
+class Yield(YieldLike, name="vector.yield"):
     """Gives the results of a `vector.mask`."""
-
-    values = Operands()
-    syntax = "attr-dict ($values^ `:` type($values))?"
 
 
 class Mask(RecursiveEffects, name="vector.mask"):

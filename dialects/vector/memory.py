@@ -114,32 +114,32 @@ class LaneAccessOp(AccessOp):
         self.check(self.mask_fits(), "expected the vector's shape to match the mask's shape")
 
 
-_LOAD_LANES = (
-    "$base `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` "
-    "type($base) `,` type($mask) `,` type($pass_thru) `into` type($result)"
-)
-_STORE_LANES = "$base `[` $indices `]` `,` $mask `,` $value attr-dict `:` type($base) `,` type($mask) `,` type($value)"
-
-
-class MaskedLoad(LaneAccessOp, name="vector.maskedload"):
-    """Reads the lanes where the mask is true, and takes the others from `pass_thru`."""
-
+class _LaneLoad(LaneAccessOp):
     base = Operand(RankedMemRef, effect="read")
     indices = Operands(index)
     mask = Operand(MaskVector)
     pass_thru = Operand(NonZeroRankVector)
     result = Result(NonZeroRankVector, same_as(pass_thru))
-    syntax = _LOAD_LANES
+    syntax = (
+        "$base `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` "
+        "type($base) `,` type($mask) `,` type($pass_thru) `into` type($result)"
+    )
 
 
-class MaskedStore(LaneAccessOp, name="vector.maskedstore"):
-    """Writes the lanes where the mask is true."""
-
+class _LaneStore(LaneAccessOp):
     base = Operand(RankedMemRef, effect="write")
     indices = Operands(index)
     mask = Operand(MaskVector)
     value = Operand(NonZeroRankVector)
-    syntax = _STORE_LANES
+    syntax = "$base `[` $indices `]` `,` $mask `,` $value attr-dict `:` type($base) `,` type($mask) `,` type($value)"
+
+
+class MaskedLoad(_LaneLoad, name="vector.maskedload"):
+    """Reads the lanes where the mask is true, and takes the others from `pass_thru`."""
+
+
+class MaskedStore(_LaneStore, name="vector.maskedstore"):
+    """Writes the lanes where the mask is true."""
 
 
 class _PackedAccessOp(LaneAccessOp):
@@ -147,25 +147,16 @@ class _PackedAccessOp(LaneAccessOp):
         return self.mask.type.shape[0] == self.vector_type.shape[0]
 
 
-class ExpandLoad(_PackedAccessOp, name="vector.expandload"):
+class ExpandLoad(_LaneLoad, _PackedAccessOp, name="vector.expandload"):
     """Reads consecutive elements into the lanes where the mask is true, and takes the others from `pass_thru`."""
 
-    base = Operand(RankedMemRef, effect="read")
-    indices = Operands(index)
     mask = Operand(_FixedMask)
-    pass_thru = Operand(NonZeroRankVector)
-    result = Result(NonZeroRankVector, same_as(pass_thru))
-    syntax = _LOAD_LANES
 
 
-class CompressStore(_PackedAccessOp, name="vector.compressstore"):
+class CompressStore(_LaneStore, _PackedAccessOp, name="vector.compressstore"):
     """Writes the lanes where the mask is true to consecutive elements."""
 
-    base = Operand(RankedMemRef, effect="write")
-    indices = Operands(index)
     mask = Operand(_FixedMask)
-    value = Operand(NonZeroRankVector)
-    syntax = _STORE_LANES
 
 
 class _ScatteredAccessOp(LaneAccessOp):

@@ -168,9 +168,7 @@ class Deinterleave(Pure, name="vector.deinterleave"):
     even = Result(NonZeroRankVector, Derived(_halved, source))
     odd = Result(NonZeroRankVector, same_as(even))
     syntax = "$source attr-dict `:` type($source) `->` type($even)"
-
-    def result_names(self) -> Sequence[str]:
-        return "res1", "res2"
+    result_name = "res1", "res2"
 
 
 class ShapeCast(Pure, name="vector.shape_cast"):

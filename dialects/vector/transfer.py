@@ -232,9 +232,6 @@ class TransferWrite(TransferOp, DestinationStyle, name="vector.transfer_write"):
         fields.setdefault("output", base.type if isinstance(base.type, TensorType) else None)
         super().__init__(value, base, indices, mask, **self._with_defaults(base.type, value.type, fields))
 
-    def init_positions(self) -> range:
-        return range(1, 2)
-
     def effects(self) -> Sequence[Effect]:
         return () if isinstance(self.base.type, TensorType) else [Effect("write", self.base)]
 

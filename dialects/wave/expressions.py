@@ -46,10 +46,7 @@ class _QuotedSymbol(ExprSymbol):
 
     @classmethod
     def parse_body(cls, p: Parser) -> Attribute:
-        p.expect("<")
-        name = p.parse_string()
-        p.expect(">")
-        return cls(name)
+        return cls(p.parse_enclosed("<>", p.parse_string))
 
     def body(self, p: AttrPrinter) -> str:
         return f"<{quote(self.name)}>"
@@ -101,10 +98,7 @@ class IndexSymbol(ExprSymbol, name="wave.index_symbol"):
 
     @classmethod
     def parse_body(cls, p: Parser) -> Attribute:
-        p.expect("<")
-        name = p.parse_choice(INDEX_SYMBOL_NAMES)
-        p.expect(">")
-        return cls(name)
+        return cls(p.parse_enclosed("<>", lambda: p.parse_choice(INDEX_SYMBOL_NAMES)))
 
     def body(self, p: AttrPrinter) -> str:
         return f"<{self.name}>"
@@ -128,10 +122,7 @@ class OperandSymbol(ExprSymbol, name="wave.operand"):
 
     @classmethod
     def parse_body(cls, p: Parser) -> Attribute:
-        p.expect("<")
-        number = p.parse_integer()
-        p.expect(">")
-        return cls(number)
+        return cls(p.parse_enclosed("<>", p.parse_integer))
 
     def body(self, p: AttrPrinter) -> str:
         return f"<{self.number}>"
@@ -295,10 +286,7 @@ class IndexMapping(Attribute, name="wave.index_mapping"):
 
     @classmethod
     def parse_body(cls, p: Parser) -> Attribute:
-        p.expect("<")
-        mapping = cls.parse_parts(p)
-        p.expect(">")
-        return mapping
+        return p.parse_enclosed("<>", lambda: cls.parse_parts(p))
 
     @staticmethod
     def parse_parts(p: Parser) -> IndexMapping:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyopt.dialects.wave.base import DIM, SIGNATURE, WaveOp
 from pyopt.dialects.wave.types import TensorOrVector, is_tensor
-from pyopt.ir import Attr, Body, Operands, RecursiveEffects, Results, ReturnLike, Value
+from pyopt.ir import Attr, Body, Operands, RecursiveEffects, Results, Value, YieldLike
 
 
 class Iterate(WaveOp, RecursiveEffects, name="wave.iterate"):
@@ -49,9 +49,8 @@ class Iterate(WaveOp, RecursiveEffects, name="wave.iterate"):
                 raise self.error(f"carries value #{at} as {' and as '.join(types)}")
 
 
-class Yield(ReturnLike, name="wave.yield"):
+class Yield(YieldLike, name="wave.yield"):
     """Gives the values for the next trip of the loop."""
 
-    values = Operands()
     parents = ("wave.iterate",)
     syntax = "($values^)? attr-dict (`:` type($values)^)?"

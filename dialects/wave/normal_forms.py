@@ -68,10 +68,7 @@ class WaveForm(NormalForm, name="wave.normal_form"):
             from pyopt.dialects.wave.legacy import parse_form_set
 
             return parse_form_set(p)
-        p.expect("<")
-        name = p.parse_choice(_VIOLATIONS)
-        p.expect(">")
-        return cls(name)
+        return cls(p.parse_enclosed("<>", lambda: p.parse_choice(_VIOLATIONS)))
 
     def body(self, p: AttrPrinter) -> str:
         return f"<{self.name}>"

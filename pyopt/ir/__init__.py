@@ -127,9 +127,19 @@ from pyopt.ir.declaration.fields import (
 from pyopt.ir.dominance import Dominance
 from pyopt.ir.effects import Effect, is_dead, is_effect_free
 from pyopt.ir.interfaces.constants import constant_float, constant_int, static_sizes, uniform_number
-from pyopt.ir.interfaces.control import Branch, DestinationStyle, Edge, Loop, RegionBranch, Selecting, ViewLike
+from pyopt.ir.interfaces.control import (
+    Branch,
+    DestinationStyle,
+    Edge,
+    ForLike,
+    Loop,
+    RegionBranch,
+    Selecting,
+    ViewLike,
+    YieldLike,
+)
 from pyopt.ir.interfaces.functions import CallLike, FunctionLike
-from pyopt.ir.interfaces.symbols import Symbol, SymbolTable, SymbolTables
+from pyopt.ir.interfaces.symbols import ModuleLike, Symbol, SymbolTable, SymbolTables
 from pyopt.ir.interfaces.traits import (
     AffineScope,
     AllocationScope,
@@ -225,6 +235,7 @@ __all__ = [
     "FloatAttr",
     "FloatLike",
     "FloatType",
+    "ForLike",
     "FunctionLike",
     "FunctionType",
     "GraphRegions",
@@ -245,6 +256,7 @@ __all__ = [
     "MemRefType",
     "Mixed",
     "MixedIndices",
+    "ModuleLike",
     "NoTerminator",
     "NumberType",
     "Op",
@@ -291,6 +303,7 @@ __all__ = [
     "Value",
     "VectorType",
     "ViewLike",
+    "YieldLike",
     "affine_dims",
     "affine_symbols",
     "bf16",

@@ -143,6 +143,14 @@ class Region:
         for block in self.blocks:
             block.parent = self
 
+    @classmethod
+    def of(cls, arg_types: Iterable[Type] = (), terminator: Op | None = None) -> Region:
+        """One block, which holds at most its terminator."""
+        block = Block(arg_types)
+        if terminator is not None:
+            block.insert(terminator)
+        return cls([block])
+
     @property
     def block(self) -> Block:
         """The entry block."""

@@ -55,8 +55,8 @@ class Op:
     default_dialect: ClassVar[str] = ""
     # Stores operand segment sizes although at most one operand field varies in length.
     segmented: ClassVar[bool] = False
-    # The printed name of the results, in place of a number.
-    result_name: ClassVar[str | None] = None
+    # The printed name of the results, in place of a number; or a name for each.
+    result_name: ClassVar[str | tuple[str, ...] | None] = None
 
     # Set by the traits of the same meaning, for the loops that visit every op.
     is_terminator: ClassVar[bool] = False
@@ -150,7 +150,7 @@ class Op:
 
     def result_names(self) -> Sequence[str | None]:
         """Printed names for the first results; a result with None joins the group of the one before."""
-        return (self.result_name,)
+        return self.result_name if isinstance(self.result_name, tuple) else (self.result_name,)
 
     def argument_names(self, block: Block) -> Sequence[str | None]:
         """Printed names for the first arguments of a block of this op."""

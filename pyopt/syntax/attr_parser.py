@@ -297,13 +297,7 @@ _ReadAttribute = Callable[[AttrParser, Type | None], Attribute]
 
 
 def _enclosed(brackets: str, read: Callable[[AttrParser], Attribute]) -> _ReadAttribute:
-    def parse(p: AttrParser, _: Type | None) -> Attribute:
-        p.expect(brackets[0])
-        attr = read(p)
-        p.expect(brackets[1])
-        return attr
-
-    return parse
+    return lambda p, _: p.parse_enclosed(brackets, lambda: read(p))
 
 
 def _strided(p: AttrParser) -> Attribute:

@@ -149,6 +149,13 @@ class Reader:
             items.append(item())
         return items
 
+    def parse_enclosed(self, brackets: str, item: Callable[[], T]) -> T:
+        """One item between a pair of brackets, such as "<>"."""
+        self.expect(brackets[0])
+        found = item()
+        self.expect(brackets[1])
+        return found
+
     def parse_list(self, opening: str, closing: str, item: Callable[[], T]) -> list[T]:
         """Any number of items, with commas between, in brackets."""
         self.expect(opening)

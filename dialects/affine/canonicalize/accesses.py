@@ -7,6 +7,7 @@ from pyopt.dialects.affine import AccessOp, DmaOp, Load, Prefetch, Store
 from pyopt.dialects.affine.canonicalize.maps import simplest
 from pyopt.dialects.memref.canonicalize import fold_memref_casts
 from pyopt.ir import DenseAttr, NumberType, SymbolTable
+from pyopt.ir.builtin.layouts import row_major_position
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 
@@ -27,14 +28,8 @@ def load_from_constant(op: Load) -> Folded:
     value = definition.initial_value if isinstance(definition, memref.Global) and definition.constant else None
     if not isinstance(value, DenseAttr) or not isinstance(value.type.element, NumberType):
         return None
-    if value.is_splat:
-        return value.element()
-    position = 0
-    for expr, size in zip(op.map.results, value.type.static_shape, strict=True):
-        if expr.constant is None or not 0 <= expr.constant < size:
-            return None
-        position = position * size + expr.constant
-    return value.element(position)
+    position = 0 if value.is_splat else row_major_position([expr.constant for expr in op.map.results], value.type.shape)
+    return None if position is None else value.element(position)
 
 
 @pattern(AccessOp)

@@ -45,6 +45,16 @@ def row_major_strides(shape: Sequence[Size]) -> tuple[Size, ...]:
     return tuple(reversed(strides))
 
 
+def row_major_position(indices: Sequence[int | None], shape: Sequence[Size]) -> int | None:
+    """None unless the indices are all known, and lie within a static shape."""
+    position = 0
+    for at, size in zip(indices, shape, strict=True):
+        if at is None or size is None or not 0 <= at < size:
+            return None
+        position = position * size + at
+    return position
+
+
 class MemRefLayout(Attribute):
     """The interface of an attribute that can be a memref's layout. Only `layout_map` has to be defined."""
 

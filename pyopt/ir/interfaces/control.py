@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyopt.ir.blocks import Region
 from pyopt.ir.builtin.attribute import Type
 from pyopt.ir.builtin.shaped import BaseMemRefType, BaseTensorType
 from pyopt.ir.core import Op
-from pyopt.ir.interfaces.traits import Terminator
+from pyopt.ir.declaration.fields import Operands
+from pyopt.ir.interfaces.traits import ReturnLike, Terminator
 from pyopt.ir.values import Value
 
 
@@ -39,6 +40,13 @@ class Branch(Terminator):
                     f"type mismatch for bb argument of successor #{at}: "
                     f"{types_text(passed)} is passed to {types_text(block.arg_types)}"
                 )
+
+
+class YieldLike(ReturnLike):
+    """Hands on any number of values, in the usual syntax."""
+
+    values = Operands()
+    syntax = "attr-dict ($values^ `:` type($values))?"
 
 
 class Selecting(Op):
@@ -108,12 +116,43 @@ class Loop(Op):
         return ()
 
 
+class ForLike(Loop, RegionBranch):
+    """A loop of one block, whose first argument counts. Its last operands, `inits`, are carried to its results."""
+
+    inits: Operands[Any]
+
+    @property
+    def induction_variable(self) -> Value:
+        return self.regions[0].args[0]
+
+    @property
+    def induction_variables(self) -> Sequence[Value]:
+        return self.regions[0].args[:1]
+
+    @property
+    def loop_inits(self) -> Sequence[Value]:
+        return self.inits
+
+    @property
+    def iter_args(self) -> Sequence[Value]:
+        return self.regions[0].args[1:]
+
+    @property
+    def yielded(self) -> list[Value]:
+        return self.regions[0].block.terminator.operands
+
+    def edges(self) -> Sequence[Edge]:
+        sources = ((self, len(self.operands) - len(self.inits)), (self.regions[0].block.terminator, 0))
+        targets = ((self.regions[0], self.iter_args), (None, self.results))
+        return [Edge(*source, *target) for source in sources for target in targets]
+
+
 class DestinationStyle(Op):
     """Writes into its init operands: in place if they are buffers, else giving one result for each tensor."""
 
     def init_positions(self) -> range:
-        """Which of the operands are inits."""
-        raise NotImplementedError
+        """Which of the operands are inits: by default the second, which follows a source."""
+        return range(1, 2)
 
     @property
     def init_operands(self) -> list[Value]:

@@ -9,6 +9,8 @@ from pyopt.diagnostics import IRError
 from pyopt.ir.builtin.attribute import Attribute
 from pyopt.ir.builtin.attributes import StringAttr, SymbolRefAttr
 from pyopt.ir.core import Op
+from pyopt.ir.declaration.fields import Body
+from pyopt.ir.interfaces.traits import GraphRegions, IsolatedFromAbove, NoTerminator
 
 OpT = TypeVar("OpT", bound=Op)
 VISIBILITIES = ("public", "private", "nested")
@@ -66,6 +68,15 @@ class SymbolTable(Op):
             if name is not None and seen.setdefault(name, op) is not op:
                 error = IRError(f"redefinition of symbol named '{name}'", op.loc)
                 raise error.note("see existing symbol definition here", seen[name].loc)
+
+
+class ModuleLike(SymbolTable, Symbol, IsolatedFromAbove, NoTerminator, GraphRegions):
+    """Holds symbols, in no particular order."""
+
+    body = Body()
+
+    def verify(self) -> None:
+        self.check(not self.body.args, "region should have no arguments")
 
 
 def symbol_references(op: Op) -> Iterator[SymbolRefAttr]:
