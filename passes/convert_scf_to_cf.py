@@ -3,8 +3,22 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from pyopt.analysis.stack import is_fixed_slot, stack_users
 from pyopt.dialects import arith, cf, scf
-from pyopt.ir import Attribute, Block, Builder, IntegerType, IRError, Op, Region, Type, Value, constant_int, i64
+from pyopt.ir import (
+    AllocationScope,
+    Attribute,
+    Block,
+    Builder,
+    IntegerType,
+    IRError,
+    Op,
+    Region,
+    Type,
+    Value,
+    constant_int,
+    i64,
+)
 from pyopt.ir.builtin.attributes import OpaqueAttr
 from pyopt.ir.dominance import is_graph_region
 from pyopt.ir.registry import OpTable
@@ -14,7 +28,8 @@ from pyopt.pipeline import Pass
 class ConvertScfToCf(Pass, name="convert-scf-to-cf"):
     """Lowers structured loops and conditionals to branches between blocks.
 
-    Parallel loops become sequential. An `scf.forall` must be bufferized first.
+    Parallel loops become sequential, and their trips share each stack buffer. An `scf.forall` must be bufferized
+    first.
     """
 
     example = """
@@ -59,17 +74,17 @@ class _Flattener(Builder):
 
     def __init__(self, region: Region) -> None:
         super().__init__()
-        self._region = region
+        self.region = region
         self._may_branch = _may_have_branches(region)
 
     def flatten(self) -> None:
-        for block in self._region.take().blocks:
+        for block in self.region.take().blocks:
             self.insert(self.reuse(block))
 
     def start(self, block: Block) -> Block:
         """Goes on in a block, which is placed after all the others."""
         block.parent = None
-        self.at_end(self._region.insert(block))
+        self.at_end(self.region.insert(block))
         return block
 
     def reuse(self, block: Block) -> Op:
@@ -165,10 +180,21 @@ def _for(op: scf.For, b: _Flattener) -> Sequence[Value]:
     return _counted_loop(op, b, op.operands[:3], op.inits, lambda arguments: b.inline(op.body.block, arguments))
 
 
+def _share_stack(loop: Op, entry: Block) -> None:
+    """Branches give no stack back, so the buffers of a parallel loop's trips are allocated once, at `entry`."""
+    for user in stack_users(loop.regions[0]):
+        scope = user.enclosing(AllocationScope) or loop
+        if is_fixed_slot(user, scope.regions[0]) and all(each.dialect == "scf" for each in user.ancestors()):
+            entry.insert(user.detach(), entry.first)
+        elif scope is loop:
+            user.warn(f"each trip of '{loop.name}' will take more stack; put this in a function or memref.alloca_scope")
+
+
 @_rules(scf.Parallel, scf.Forall)
 def _nest(op: scf.Parallel | scf.Forall, b: _Flattener) -> Sequence[Value]:
     if isinstance(op, scf.Forall) and op.results:
         raise _refusal(op, "it has shared outputs; bufferize it first")
+    _share_stack(op, b.region.block)
     bounds = [[arith.index_value(b, entry) for entry in entries] for entries in (op.lower, op.upper, op.steps)]
     ranges = [*zip(*bounds, strict=True)]
 

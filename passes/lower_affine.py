@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.analysis.stack import may_repeat, stack_users
 from pyopt.dialects import affine, arith, memref, scf, vector
 from pyopt.dialects.affine.expand import expand, expand_extremum
 from pyopt.dialects.affine.reductions import neutral_element
@@ -95,6 +96,10 @@ def lower_parallel(op: affine.Parallel, b: Converter) -> Replacement:
     inits = [
         b(arith.Constant(value=neutral_element(*pair))) for pair in zip(op.reductions, op.result_types, strict=True)
     ]
+    if not steps and stack_users(op.region) and may_repeat(op):  # one trip, whose stack is given back
+        zero, one = b(arith.Constant.of(0)), b(arith.Constant.of(1))
+        lowers, uppers, steps = [zero], [one], [one]
+        op.body.add_arg(zero.type)
     if not steps:
         return b.inline(op.body)
     end = op.body.terminator

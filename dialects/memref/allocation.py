@@ -24,6 +24,7 @@ from pyopt.ir import (
     YieldLike,
     index,
 )
+from pyopt.ir.interfaces.traits import StackAllocation, StackFrame
 from pyopt.syntax import Parser, Printer
 
 _FlatMemRef = RankedMemRef.where("1D memref of any type values", lambda type: type.rank == 1)
@@ -57,7 +58,7 @@ class Alloc(AllocLikeOp, name="memref.alloc"):
     result_name = "alloc"
 
 
-class Alloca(AllocLikeOp, name="memref.alloca"):
+class Alloca(AllocLikeOp, StackAllocation, name="memref.alloca"):
     """A new uninitialised buffer, which lives until the nearest allocation scope ends."""
 
     result_name = "alloca"
@@ -100,7 +101,7 @@ class AllocaScopeReturn(YieldLike, TypeAgnostic, name="memref.alloca_scope.retur
     parents = ("memref.alloca_scope",)
 
 
-class AllocaScope(RegionBranch, RecursiveEffects, AllocationScope, TypeAgnostic, name="memref.alloca_scope"):
+class AllocaScope(RegionBranch, RecursiveEffects, StackFrame, TypeAgnostic, name="memref.alloca_scope"):
     """Runs its body once, then frees the stack buffers that were made in it."""
 
     outputs = Results()

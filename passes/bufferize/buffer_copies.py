@@ -28,7 +28,7 @@ def copy_of(builder: Builder, buffer: Value) -> Value:
 def _with_same_shape(builder: Builder, buffer: Value) -> Value:
     """A contiguous allocation with the rank and sizes that an unranked buffer turns out to have."""
     type, rank = buffer.type.expect(UnrankedMemRefType), builder(memref.Rank(buffer))
-    shape = builder(memref.Alloca([rank], result=MemRefType((None,), index)))
+    shape = builder(memref.Alloc([rank], result=MemRefType((None,), index)))
     zero, one = arith.index_value(builder, 0), arith.index_value(builder, 1)
     loop = builder.insert(scf.For.over(zero, rank, one, [one]))
     with builder.inside(loop.body.block):
@@ -36,7 +36,9 @@ def _with_same_shape(builder: Builder, buffer: Value) -> Value:
         builder.insert(memref.Store(size, shape, [loop.induction_variable]))
         builder.insert(scf.Yield([builder(arith.MulI(loop.iter_args[0], size))]))
     flat = builder(memref.Alloc(loop.results, result=MemRefType((None,), type.element, None, type.memory_space)))
-    return builder(memref.Reshape(flat, shape, result=type))
+    shaped = builder(memref.Reshape(flat, shape, result=type))
+    builder.insert(memref.Dealloc(shape))
+    return shaped
 
 
 def _with_same_layout(builder: Builder, buffer: Value, type: MemRefType) -> Value:

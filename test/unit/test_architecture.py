@@ -14,7 +14,7 @@ from pyopt.ir import registry
 from pyopt.ir.meaning import meaning
 from pyopt.pipeline.passes import all_passes
 
-from support import ROOT
+from support import ROOT, python_calls
 
 COMPANIONS = {"canonicalize", "evaluate", "bufferize", "semantics", "simulate"}
 
@@ -110,21 +110,6 @@ def test_a_round_trip_imports_little(tmp_path):
         "pyopt.rewrite",
     }
     assert len([name for name in loaded if name.startswith("pyopt")]) <= 80
-
-
-def python_calls(function):
-    count = 0
-
-    def profile(frame, event, arg):
-        nonlocal count
-        count += event == "call"
-
-    sys.setprofile(profile)
-    try:
-        function()
-    finally:
-        sys.setprofile(None)
-    return count
 
 
 @pytest.mark.parametrize(("passes", "most"), [("", 12), ("canonicalize,cse", 24)])

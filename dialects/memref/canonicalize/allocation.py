@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
+from pyopt.analysis.stack import is_fixed_slot, ops_in_frame, takes_stack
 from pyopt.dialects import memref
 from pyopt.dialects.memref.canonicalize.casts import replace_with_cast
-from pyopt.ir import AllocationScope, Op, RecursiveEffects
+from pyopt.ir import Op, RecursiveEffects, RegionBranch
+from pyopt.ir.interfaces.traits import StackFrame
 from pyopt.rewrite import Rewriter, pattern
 from pyopt.rewrite.mixed import more_static_shape
 
@@ -37,16 +37,8 @@ def buffer_that_is_never_read(op: memref.AllocLikeOp | memref.Realloc, rewriter:
     return rewriter.erase(op)
 
 
-def _ops_in_scope(scope: Op) -> Iterator[Op]:
-    """The ops whose stack allocations would be freed by `scope`, and not by one inside it."""
-    for op in (op for region in scope.regions for block in region.blocks for op in block.ops):
-        yield op
-        if op.regions and not isinstance(op, AllocationScope):
-            yield from _ops_in_scope(op)
-
-
 def _may_use_the_stack(op: Op) -> bool:
-    return isinstance(op, memref.Alloca) or (not isinstance(op, RecursiveEffects) and op.effects() is None)
+    return takes_stack(op) or (not isinstance(op, RecursiveEffects) and op.effects() is None)
 
 
 def _ends_its_region(op: Op) -> bool:
@@ -57,24 +49,24 @@ def _ends_its_region(op: Op) -> bool:
 
 @pattern(memref.AllocaScope)
 def inline_needless_scope(op: memref.AllocaScope, rewriter: Rewriter) -> bool:
-    """A scope is inlined if it has nothing to free, or ends together with the scope around it."""
-    ends_with_outer = isinstance(op.parent_op, AllocationScope) and _ends_its_region(op)
-    if not ends_with_outer and any(map(_may_use_the_stack, _ops_in_scope(op))):
+    """A scope is inlined if it has nothing to free, or ends together with the frame around it."""
+    ends_with_outer = isinstance(op.parent_op, StackFrame) and _ends_its_region(op)
+    if not ends_with_outer and any(map(_may_use_the_stack, ops_in_frame(op.body))):
         return False
     return rewriter.replace(op, rewriter.inline(op.body.block))
 
 
 @pattern(memref.AllocaScope)
 def hoist_allocas_to_outer_scope(op: memref.AllocaScope, rewriter: Rewriter) -> bool:
-    """Where a scope ends together with one further out, its allocas move there, out of the loops in between."""
+    """Where a scope ends together with the frame around it, its allocas move there, out of the loops in between."""
     outermost: Op = op
-    while _ends_its_region(outermost) and not isinstance(outermost.parent_op, AllocationScope | None):
-        assert outermost.parent_op is not None
-        outermost = outermost.parent_op
-    if outermost is op or outermost.parent is None or not _ends_its_region(outermost) or outermost.is_isolated:
+    while _ends_its_region(outermost) and isinstance(around := outermost.parent_op, RegionBranch):
+        if isinstance(around, StackFrame):
+            break
+        outermost = around
+    if outermost is op or not isinstance(outermost.parent_op, StackFrame) or not _ends_its_region(outermost):
         return False
-    allocas = [each for each in _ops_in_scope(op) if isinstance(each, memref.Alloca)]
-    movable = [each for each in allocas if not any(map(outermost.contains, each.operands))]
+    movable = [each for each in ops_in_frame(op.body) if is_fixed_slot(each, op.body)]
     for alloca in movable:
         rewriter.before(outermost).move(alloca)
     return bool(movable) and rewriter.modified(op)

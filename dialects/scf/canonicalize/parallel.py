@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.analysis.stack import may_repeat, stack_users
 from pyopt.dialects import arith, tensor
 from pyopt.dialects.scf import Forall, Parallel
 from pyopt.dialects.scf.canonicalize.editing import keep_results, rebuilt, replace_if_used
@@ -125,6 +126,9 @@ def drop_trivial_dimensions(op: Parallel | Forall, rewriter: Rewriter) -> bool:
         return rewriter.replace(op, op.inits)
     single = [dim for dim, count in enumerate(counts) if count == 1]
     if counts and not single:
+        return False
+    # A parallel body that runs on threads gives its stack back, which the loop around it would not.
+    if len(single) == len(counts) and stack_users(op.body) and may_repeat(op):
         return False
     for dim in single:
         _substitute_lower_bound(op, rewriter, dim)

@@ -14,7 +14,7 @@ from pyopt.ir.declaration.attr_kinds import DICTIONARY, FUNCTION_TYPE, SYMBOL_NA
 from pyopt.ir.declaration.fields import Attr, Body, OptionalAttr
 from pyopt.ir.interfaces.control import types_text
 from pyopt.ir.interfaces.symbols import Symbol, SymbolTables
-from pyopt.ir.interfaces.traits import AffineScope, AllocationScope, IsolatedFromAbove
+from pyopt.ir.interfaces.traits import AffineScope, IsolatedFromAbove, StackFrame
 from pyopt.ir.values import Value
 
 DICTIONARIES = ArrayOf(DICTIONARY)
@@ -26,7 +26,7 @@ def dictionaries_or_none(dictionaries: Iterable[DictAttr]) -> Sequence[DictAttr]
     return listed if any(each.entries for each in listed) else None
 
 
-class FunctionLike(Symbol, IsolatedFromAbove, AffineScope, AllocationScope):
+class FunctionLike(Symbol, IsolatedFromAbove, AffineScope, StackFrame):
     """A named body with a signature; with no blocks, a declaration."""
 
     # Whether the entry block has more arguments than the signature, as a GPU kernel's buffers are.

@@ -94,6 +94,14 @@ class AllocationScope(Op):
     """Stack allocations made inside are freed when it ends."""
 
 
+class StackFrame(AllocationScope):
+    """Gives that stack back in native code too, which a loop does not."""
+
+
+class StackAllocation(Op):
+    """Its result is a new buffer on the stack."""
+
+
 class Commutative(Op):
     """The order of the operands does not matter."""
 

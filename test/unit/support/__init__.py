@@ -49,3 +49,19 @@ def llvm(tool, *arguments, stdin=""):
     done = subprocess.run([str(LLVM / tool), *map(str, arguments)], input=stdin, capture_output=True, text=True)
     assert done.returncode == 0, f"{tool} failed:\n{done.stderr[:3000]}"
     return done.stdout
+
+
+def python_calls(function):
+    """A measure of work that does not depend on the machine."""
+    count = 0
+
+    def profile(frame, event, arg):
+        nonlocal count
+        count += event == "call"
+
+    sys.setprofile(profile)
+    try:
+        function()
+    finally:
+        sys.setprofile(None)
+    return count
