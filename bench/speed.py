@@ -18,6 +18,11 @@ TO_LOOPS = (
     "--one-shot-bufferize=bufferize-function-boundaries",
     "--convert-linalg-to-affine-loops",
 )
+AS_PIPELINE = (
+    "--pass-pipeline=builtin.module(convert-elementwise-to-linalg,one-shot-bufferize{bufferize-function-boundaries},"
+    "convert-linalg-to-affine-loops)"
+)
+DENSE_LAYER = Path(__file__).parents[1] / "examples/dense_layer.mlir"
 TEN_TIMES = "10 x size"
 
 
@@ -35,6 +40,7 @@ class Row(NamedTuple):
 
 
 ROWS = [
+    Row("start-up: one layer, three passes", lambda size: DENSE_LAYER.read_text(), 1, (AS_PIPELINE,), "mlir-opt", 6),
     Row("100 ops, round trip", workloads.scalar_ops, 100, (), "xdsl-opt", 0.5),
     Row("10,000 ops, round trip", workloads.scalar_ops, 10_000, (), "xdsl-opt", 1 / 12),
     Row("10,000 ops, canonicalize and cse", workloads.scalar_ops, 10_000, CLEAN_UP, "xdsl-opt", 1 / 12),

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pyopt import ir
 from pyopt.ir import Diagnostic, IRError, Op, handling_diagnostics
 from pyopt.pipeline import Nested, Pass, PipelineError
+from pyopt.pipeline.grammar import parse_pipeline
 from pyopt.pipeline.runner import flatten, run_steps
 from pyopt.plugins import load_installed_plugins, load_plugin
 from pyopt.process import tuned_process
@@ -69,8 +70,6 @@ def run_passes(module: Op, passes: str | Sequence[Pass | Nested], *, check_seman
     load_installed_plugins()
     with tuned_process():
         if isinstance(passes, str):
-            from pyopt.pipeline.grammar import parse_pipeline
-
             passes = parse_pipeline(passes)
         ir.verify(module)
         if not check_semantics:

@@ -2,23 +2,26 @@
 
 import gc
 import importlib
+import io
 import os
 import sys
 
+from pyopt.cli.signals import stop_quietly
+
 
 def _run_and_exit(module: str) -> None:
-    # Off for good, and before the imports: the process is pyopt's own, and nothing that it builds dies early.
+    # Both come before the imports. The collector is off for good: nothing that the process builds dies early.
+    stop_quietly()
     gc.disable()
-    import signal
-
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()  # None, if started closed
     from pyopt.cli.crash import run_command
 
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a closed pipe ends the run quietly, as it does other filters
     code = run_command(importlib.import_module(module).command, sys.argv[1:])
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(code)  # freeing a large module object by object would only cost time
+    try:
+        sys.stderr.flush()
+        sys.stdout.flush()
+    finally:
+        os._exit(code)  # freeing a large module object by object would only cost time
 
 
 def pyopt() -> None:

@@ -3,21 +3,36 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
+
+from pyopt.ir import Symbol, SymbolTable, registry
+from pyopt.ir.interfaces.traits import TopLevel
 
 _PIECE = re.compile(r'"(?:[^"\\]|\\.)*"|[%^#!][\w$.-]+|  // .*')
 _SPECIAL = re.compile(r"\[{2,}|\{{2,}")
-_FUNCTION = re.compile(r'\s*(?:\w+\.func|memref\.global)\b[^@]*?(@[\w$.-]+|@"[^"]*")\(?')
+_NAMED_OP = re.compile(r'\s*(\w+\.[\w.]+) [^@%]*(@[\w$.-]+|@"[^"]*")\(?')
 _ALIAS_DEFINITION = re.compile(r"([#!][\w$-]+) = ")
 _RESULTS = re.compile(r"\s*(%[\w$.-]+(:\d+)?(, )?)+ = ")
+
+# A directive's suffix, such as "-NEXT", and its pattern.
+Check = tuple[str, str]
 
 
 class Section(NamedTuple):
     """The checks for one function or global, or for what comes before the first."""
 
     symbol: str | None
-    # The directive's suffix, such as "-NEXT", and its pattern.
-    checks: list[tuple[str, str]]
+    checks: list[Check]
+
+
+def definition_in(line: str) -> re.Match[str] | None:
+    """The start of a function or global, with its name as group 2. A plugin's op counts if it opens a region."""
+    if match := _NAMED_OP.match(line):
+        op = registry.find_op(match[1])
+        if (issubclass(op, Symbol) and not issubclass(op, SymbolTable)) if op else line.rstrip().endswith("{"):
+            return match
+    return None
 
 
 def _literal(text: str) -> str:
@@ -27,11 +42,11 @@ def _literal(text: str) -> str:
 class _Captures:
     """The FileCheck variable for each name, while it is in scope."""
 
-    def __init__(self) -> None:
+    def __init__(self, prefixes: Iterable[str]) -> None:
         self.aliases: dict[str, str] = {}
         self.values: dict[str, str] = {}
-        # The name that each variable was made for, so that no two share one.
-        self._names: dict[str, str] = {}
+        # The name that each variable was made for, so that no two share one. `[[PREFIX:` would read as a directive.
+        self._names = {mark + prefix: "" for prefix in prefixes for mark in ("", "$")}
 
     def pattern(self, line: str) -> str:
         results, alias = _RESULTS.match(line), _ALIAS_DEFINITION.match(line)
@@ -58,25 +73,27 @@ class _Captures:
             return f"{name[0]}[[{scope[name]}]]"
         if name not in scope:
             variable = mark + re.sub(r"\W", "_", name[1:].upper() if name[1].isalpha() else f"V{name[1:]}")
+            variable = variable.replace("RUN", "Run").replace("COM", "Com")  # or the line would read as a comment
             while self._names.setdefault(variable, name) != name:
                 variable += "_"
             scope[name] = variable
         return f"{name[0]}[[{scope[name]}:[^ ,:]+]]"
 
 
-def sections_of(output: str) -> list[Section]:
+def sections_of(output: str, prefixes: Iterable[str]) -> list[Section]:
     """For the text of one module."""
-    sections, captures, follows = [Section(None, [])], _Captures(), False
+    sections, captures, follows = [Section(None, [])], _Captures(prefixes), False
     lines = output.partition("\n{-#\n")[0].rstrip("\n").split("\n")
-    is_wrapped = "module {" in lines and lines[-1] == "}"
+    opening = registry.builtin_op(TopLevel).name.partition(".")[2] + " {"
+    is_wrapped = opening in lines and lines[-1] == "}"
     for line in lines[:-1] if is_wrapped else lines:
-        if not line.strip() or (is_wrapped and line == "module {"):
+        if not line.strip() or (is_wrapped and line == opening):
             follows = False
-        elif function := _FUNCTION.match(line):
+        elif function := definition_in(line):
             captures.values.clear()
             label, rest = function[0].strip(), captures.pattern(line[function.end() :]).strip()
             sections.append(
-                Section(function[1], [("-LABEL", _literal(label)), *([("-SAME", f"  {rest}")] if rest else [])])
+                Section(function[2], [("-LABEL", _literal(label)), *([("-SAME", f"  {rest}")] if rest else [])])
             )
             follows = True
         else:
@@ -88,6 +105,5 @@ def sections_of(output: str) -> list[Section]:
     return [section for section in sections if section.checks]
 
 
-def comment_lines(section: Section, prefix: str) -> list[str]:
-    width = len(f"{prefix}-LABEL:")
-    return [f"// {f'{prefix}{suffix}:':<{width}} {pattern}" for suffix, pattern in section.checks]
+def comment_line(check: Check, prefix: str) -> str:
+    return f"// {prefix}{check[0]}:".ljust(len(f"// {prefix}-LABEL: ")) + check[1]

@@ -6,8 +6,11 @@ import os
 import sys
 from collections.abc import Sequence
 
+import click
+
 from pyopt import __version__
-from pyopt.cli.flags import Command, UsageError
+from pyopt.cli.files import write_line
+from pyopt.cli.flags import Command
 from pyopt.cli.report import show
 from pyopt.diagnostics import Diagnostic, IRError
 from pyopt.ir.core import Op
@@ -17,7 +20,7 @@ from pyopt.plugins import is_plugin_file
 from pyopt.process import tuned_process
 from pyopt.syntax import Source
 
-FAILED, WRONG_USAGE, INTERNAL_ERROR, INTERRUPTED = 1, 2, 70, 130
+FAILED, WRONG_USAGE, INTERNAL_ERROR = 1, 2, 70
 
 
 class Reported(Exception):
@@ -60,16 +63,14 @@ def report_exception(error: Exception, *sources: Source) -> int:
 def _dispatch(command: Command, arguments: Sequence[str]) -> int:
     variable = f"_{command.name.upper().replace('-', '_')}_COMPLETE"
     if request := os.environ.get(variable):
-        from pyopt.cli.assistance import complete
+        from click.shell_completion import shell_complete
 
-        return complete(command, variable, request)
-    values = command.read(arguments)
+        return shell_complete(command, {}, command.name, variable, request)
+    values = command.make_context(command.name, [*arguments]).params
     if values["help"]:
-        from pyopt.cli.assistance import help_text
-
-        print(help_text(command))
+        write_line(click.Context(command, info_name=command.name, max_content_width=120).get_help())
     elif values["version"]:
-        print(command.name, __version__)
+        write_line(f"{command.name} {__version__}")
     else:
         return command.run(values)
     return 0
@@ -81,7 +82,7 @@ def run_command(command: Command, arguments: Sequence[str]) -> int:
             return _dispatch(command, arguments)
     except Reported as ended:
         return ended.code
-    except UsageError as error:
+    except click.UsageError as error:
         show([Diagnostic("error", f"{error}\nSee '{command.name} --help'.")])
         return WRONG_USAGE
     except PipelineError as error:
@@ -90,8 +91,6 @@ def run_command(command: Command, arguments: Sequence[str]) -> int:
     except IRError as error:
         show(error.diagnostics)
         return FAILED
-    except KeyboardInterrupt:
-        return INTERRUPTED
     except MemoryError:
         show([Diagnostic("error", "out of memory")])
         return FAILED

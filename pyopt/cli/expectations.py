@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pyopt.cli.files import encode
+from pyopt.cli.posix_regex import from_posix
 from pyopt.diagnostics import Diagnostic, IRError
 from pyopt.ir.builtin.locations import FileLoc
 from pyopt.syntax import Source
@@ -19,15 +21,18 @@ _EXPECTATION = re.compile(
 class _Expectation(NamedTuple):
     severity: str
     text: str
-    pattern: re.Pattern[str]
+    pattern: re.Pattern[bytes]
     written_at: FileLoc
 
 
-def _pattern(text: str, has_regexes: bool, loc: FileLoc) -> re.Pattern[str]:
+def _pattern(text: str, has_regexes: bool, loc: FileLoc) -> re.Pattern[bytes]:
     parts = re.split(r"\{\{(.*?)\}\}", text) if has_regexes else [text]
+    if has_regexes and "{{" in parts[-1]:
+        raise IRError("found start of regex with no end '}}'", loc)
     try:
-        return re.compile("".join(f"(?:{part})" if at % 2 else re.escape(part) for at, part in enumerate(parts)))
-    except re.error as error:
+        pieces = [f"({from_posix(part)})" if at % 2 else re.escape(part) for at, part in enumerate(parts)]
+        return re.compile(encode("".join(pieces)), re.DOTALL)
+    except (re.error, OverflowError) as error:
         raise IRError(f"invalid regex: {error}", loc) from None
 
 
@@ -63,7 +68,9 @@ def mismatches(source: Source, diagnostics: list[Diagnostic], only_expected: boo
             loc = each.loc or diagnostic.loc
             position = loc.position() if loc else None
             here = expected[position.line if position else None] if not position or position.file == source.name else []
-            matching = [one for one in here if one.severity == each.severity and one.pattern.search(each.message)]
+            matching = [
+                one for one in here if one.severity == each.severity and one.pattern.search(encode(each.message))
+            ]
             met.update([one for one in matching if one not in met][:1])
             is_advice = each.severity == "note" and each.loc is None
             if not matching and not only_expected and not is_advice:

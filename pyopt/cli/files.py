@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
 import sys
+from contextlib import suppress
 
+from pyopt.cli.signals import uninterrupted
 from pyopt.diagnostics import IRError
 from pyopt.syntax import Source
 
@@ -24,36 +27,81 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+def write_line(text: str) -> None:
+    write_output("-", encode(f"{text}\n"))
+
+
 def write_output(path: str, data: bytes) -> None:
-    """A regular file is replaced in one step, so it is never seen half written. A device or pipe is written to."""
+    """Writes where the shell's `>` would, but a file keeps its old content unless it gets all of the new."""
     try:
-        if path == "-" or _is_stream(path):
-            sys.stdout.flush()
-            with open(1 if path == "-" else path, "wb" if path == "-" else "ab", closefd=path != "-") as stream:
+        sys.stdout.flush()
+        try:
+            old = None if path == "-" else os.stat(path)
+        except FileNotFoundError:
+            if not os.path.basename(path):
+                raise
+            old = None
+        descriptor = 1 if path == "-" else _descriptor_named(path)
+        if descriptor is not None or (old and not stat.S_ISREG(old.st_mode)):
+            with open(path if descriptor is None else descriptor, "wb", closefd=descriptor is None) as stream:
                 stream.write(data)
-        else:
-            _replace(os.path.realpath(path), data)
+            return
+        with uninterrupted():
+            _write_file(os.path.realpath(path), data, old)
     except OSError as error:
-        raise IRError(
-            f"cannot write {'the output' if path == '-' else f'output file {path!r}'}: {error.strerror}"
-        ) from None
+        name = "the output" if path == "-" else f"output file {path!r}"
+        raise IRError(f"cannot write {name}: {error.strerror}") from None
 
 
-def _is_stream(path: str) -> bool:
-    """A device or pipe, or a name for a file that the shell has already opened."""
-    return os.path.exists(path) and (not os.path.isfile(path) or path.startswith(("/dev/std", "/dev/fd/", "/proc/")))
-
-
-def _replace(path: str, data: bytes) -> None:
+def _descriptor_named(path: str) -> int | None:
+    """For /dev/stdout and the like. Opening it anew would lose the place that the shell has reached in it."""
     folder, name = os.path.split(path)
-    temporary = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
-    stream = open(temporary, "xb")  # noqa: SIM115 (it is removed below only if this made it)
+    if name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd") and os.path.exists(path):
+        return int(name)
+    return _descriptor_named(os.path.join(folder, os.readlink(path))) if os.path.islink(path) else None
+
+
+def _write_file(path: str, data: bytes, old: os.stat_result | None) -> None:
+    """In one step, unless a new file could not take the old one's place: its other names, its owner, its mount."""
+    if old is None:
+        return _replace(path, data, old)
+    os.close(os.open(path, os.O_WRONLY))  # renaming would not ask whether the file may be written
+    if old.st_nlink == 1:
+        try:
+            return _replace(path, data, old)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO):  # overwriting would risk more
+                raise
+    _overwrite(path, data)
+
+
+def _replace(path: str, data: bytes, old: os.stat_result | None) -> None:
+    temporary = os.path.join(os.path.dirname(path), f".pyopt-{os.urandom(8).hex()}.tmp")
     try:
-        with stream:
+        with open(temporary, "xb") as stream:
+            if old:
+                import shutil
+
+                os.chown(temporary, old.st_uid, old.st_gid)
+                shutil.copystat(path, temporary)
+                os.utime(temporary)
             stream.write(data)
-        if os.path.exists(path):
-            os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
         os.replace(temporary, path)
-    except BaseException:
-        os.unlink(temporary)
-        raise
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary)
+
+
+def _overwrite(path: str, data: bytes) -> None:
+    with open(path, "r+b", buffering=0) as stream:
+        old, written = stream.readall(), 0
+        stream.seek(0)
+        try:
+            while written < len(data):
+                written += stream.write(data[written:])
+        except OSError:
+            stream.truncate(len(old))
+            stream.seek(0)
+            stream.write(old[:written])
+            raise
+        stream.truncate()

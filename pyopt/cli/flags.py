@@ -1,124 +1,151 @@
-"""Reads a command line as mlir-opt does: one dash or two, `--flag=false`, and a flag for each pass.
-
-A command is a table of flags. click turns the table into help and shell completion; it is not imported otherwise,
-because that would be a quarter of the time to start.
-"""
+"""Teaches click mlir-opt's conventions: one dash or two, `--flag=false`, and a flag for each pass."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
+import click
+
 from pyopt.diagnostics import did_you_mean
-from pyopt.pipeline.passes import find_pass, pass_names
+from pyopt.pipeline.options import BOOLEANS
+from pyopt.pipeline.passes import all_passes, find_pass, pass_names
 from pyopt.plugins import load_installed_plugins, load_plugin
 
 # What a command is given: each flag's value under its name with underscores, `file`, and `steps`.
 Values = dict[str, Any]
 
-PIPELINE_FLAG = "--pass-pipeline"
-_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_SHORT_NAMES = {"h": "help", "p": "pass-pipeline"}
 
 
-class UsageError(Exception):
-    pass
+def refusal(wanted: str, text: str) -> click.BadParameter:
+    return click.BadParameter(f"takes {wanted}, not '{text}'")
 
 
 def boolean(text: str) -> bool:
-    if text.lower() not in _BOOLEANS:
-        raise ValueError("true or false")
-    return _BOOLEANS[text.lower()]
+    if text.lower() not in BOOLEANS:
+        raise refusal("true or false", text)
+    return BOOLEANS[text.lower()]
 
 
 def at_least(lowest: int) -> Callable[[str], int]:
     def read(text: str) -> int:
         if not text.isdecimal() or int(text) < lowest:
-            raise ValueError(f"a whole number from {lowest} up")
+            raise refusal(f"a whole number from {lowest} up", text)
         return int(text)
 
     return read
 
 
-class Flag:
-    """With no `metavar`, a switch; with no `help`, hidden. `read` raises ValueError with what it would take.
-
-    A flag with a `bare` value stands for that when it has no `=value`, and never takes the next argument.
-    """
+class Flag(click.Option):
+    """With no `metavar`, a switch; with no `help`, hidden. With a `bare` value, it never takes the next argument."""
 
     def __init__(
-        self,
-        name: str,
-        help: str = "",
-        metavar: str = "",
-        read: Callable[[str], Any] = str,
-        default: Any = None,
-        bare: str | None = None,
-        repeats: bool = False,
+        self, name: str, help: str = "", metavar: str = "", type: Any = str, bare: str | None = None, **more: Any
     ) -> None:
-        self.name, self.help, self.metavar, self.repeats = name, help, metavar, repeats
-        self.read: Callable[[str], Any] = read if metavar else boolean
-        self.default: Any = default if metavar else False
-        self.bare = bare if metavar else "true"
-        self.key = name.lstrip("-").replace("-", "_")
+        if not metavar:
+            type, bare, more = boolean, "true", {"default": "false"}
+        self.spelling, self.bare = name, bare
+        super().__init__([f"--{name.lstrip('-')}"], type=type, help=help, hidden=not help, metavar=metavar, **more)
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        value = f" {self.metavar}" if self.bare is None else f"[={self.metavar}]" if self.metavar else ""
+        return (self.spelling + value, self.help) if self.help else None
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        from click.shell_completion import CompletionItem
+
+        if str(self.metavar).startswith("PASS"):
+            return [CompletionItem(name) for name in pass_names() if name.startswith(incomplete)]
+        return [CompletionItem(incomplete, type="file")]
 
 
-PLUGIN_FLAG = Flag("--load-plugin", "Load a .py file, or a module by name.", "PLUGIN", repeats=True)
-_COMMON = (PLUGIN_FLAG, Flag("--version", "Show the version."), Flag("--help", "Show this message."))
+def _one_file(ctx: click.Context, argument: click.Parameter, files: Sequence[str]) -> str:
+    if len(files) > 1:
+        raise click.UsageError(f"expected one input file, but got {' and '.join(map(repr, files))}")
+    return files[0] if files else "-"
 
 
-class Command:
+PIPELINE_FLAG = Flag("--pass-pipeline", "Run 'a,b{x=1}', or 'OP(a,b)' on each OP.", "TEXT", multiple=True)
+_COMMON = (
+    click.Argument(["file"], nargs=-1, metavar="[FILE]", type=click.Path(readable=False), callback=_one_file),
+    Flag("--load-plugin", "Load a .py file, or a module by name.", "PLUGIN", multiple=True),
+    Flag("--version", "Show the version."),
+    Flag("--help", "Show this message."),
+)
+
+
+class Command(click.Command):
     """`run` returns the exit code, and its docstring opens the help."""
 
+    name: str
+
     def __init__(self, name: str, run: Callable[[Values], int], flags: Sequence[Flag]) -> None:
-        self.name, self.run = name, run
-        self.flags = {flag.name: flag for flag in (*flags, *_COMMON)}
-        self.takes_passes = PIPELINE_FLAG in self.flags
+        super().__init__(name, params=[*flags, *_COMMON], help=run.__doc__, add_help_option=False)
+        self.run, self._takes_passes = run, PIPELINE_FLAG in flags
+        self._flags = {flag.opts[0][2:]: flag for flag in self.params if isinstance(flag, Flag)}
 
-    def read(self, arguments: Sequence[str]) -> Values:
-        given = list(self._flags_and_texts(arguments))
-        # Plugins come first, wherever they are named, because they bring flags of their own.
-        load_installed_plugins()
-        for plugin in [text for name, text in given if name == PLUGIN_FLAG.name]:
-            load_plugin(plugin)
-        files = [text for name, text in given if not name]
-        if len(files) > 1:
-            raise UsageError(f"expected one input file, but got {' and '.join(map(repr, files))}")
-        values: Values = {flag.key: [] if flag.repeats else flag.default for flag in self.flags.values()}
-        values.update(file=files[0] if files else "-", steps=[])
-        for name, text in given:
-            if name:
-                self._store(name, text, values)
-        return values
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*self.params, *ctx.meta.get("passes", ())]
 
-    def _store(self, name: str, text: str, values: Values) -> None:
-        flag = self.flags.get(name)
-        if self.takes_passes and (name == PIPELINE_FLAG or (flag is None and find_pass(name[2:]))):
-            values["steps"].append((name[2:], text))
-        elif flag is None:
-            known = [*self.flags, *(f"--{each}" for each in (pass_names() if self.takes_passes else ()))]
-            raise UsageError(f"unknown {'pass or ' * self.takes_passes}option '{name}'{did_you_mean(name, known)}")
-        else:
-            try:
-                value = flag.read(text)
-            except ValueError as error:
-                raise UsageError(f"{name} takes {error}, not '{text}'") from None
-            values[flag.key] = [*values[flag.key], value] if flag.repeats else value
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        words = [*self._respelled(args)]
+        self._declare_passes(ctx, words)
+        try:
+            # Only the parser itself tells in which order different flags came.
+            texts, _, order = self.make_parser(ctx).parse_args([*words])
+            steps = [flag for flag in order if flag in (PIPELINE_FLAG, *ctx.meta["passes"])]
+            left = {flag: iter(texts[str(flag.name)]) for flag in steps}
+            ctx.params["steps"] = [(flag.opts[0][2:], next(left[flag])) for flag in steps]
+            return super().parse_args(ctx, words)
+        except click.NoSuchOption as error:
+            passes = [f"--{name}" for name in pass_names()] if self._takes_passes else []
+            known = [flag.spelling for flag in self._flags.values()] + passes
+            name = error.option_name
+            problem = f"unknown {'pass or ' * self._takes_passes}option '{name}'{did_you_mean(name, known)}"
+        except click.BadOptionUsage as error:
+            problem = f"{self._flags[error.option_name[2:]].spelling} needs a value"
+        except click.BadParameter as error:
+            problem = f"{error.param.opts[0] if error.param else ''} {error.message}"
+        raise click.UsageError(problem)
 
-    def _flags_and_texts(self, arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
-        """Each flag under its name in the table, with its value. A file is the value of the flag ""."""
-        remaining = iter(arguments)
-        for argument in remaining:
-            if argument == "--":
-                yield from (("", each) for each in remaining)
-            elif argument == "-" or not argument.startswith("-"):
-                yield "", argument
+    def _respelled(self, args: list[str]) -> Iterator[str]:
+        """click wants two dashes, and a value for each flag that can have one."""
+        words = iter(args)
+        for word in words:
+            name, equals, text = word.lstrip("-").partition("=")
+            name = _SHORT_NAMES.get(name, name)
+            bare = self._flags[name].bare if name in self._flags else ""
+            if word == "--":
+                yield from (word, *words)
+            elif word == "-" or not word.startswith("-"):
+                yield word
+            elif bare is None and not equals:
+                yield from (f"--{name}", *islice(words, 1))
             else:
-                dashed, equals, attached = argument.partition("=")
-                bare = dashed.lstrip("-")
-                name = "--help" if bare == "h" else f"-{bare}" if f"-{bare}" in self.flags else f"--{bare}"
-                flag, text = self.flags.get(name), attached if equals else None
-                if flag is not None and text is None:
-                    text = next(remaining, None) if flag.bare is None else flag.bare
-                    if text is None:
-                        raise UsageError(f"{name} needs a value")
-                yield name, text or ""
+                yield f"--{name}={text if equals else bare}"
+
+    def _declare_passes(self, ctx: click.Context, words: list[str]) -> None:
+        """Plugins load first, wherever they are named, since they bring passes. Only the passes named are imported."""
+        load_installed_plugins()
+        if ctx.resilient_parsing:  # for shell completion
+            names = set(pass_names())
+        else:
+            lenient = self.make_parser(click.Context(self, ignore_unknown_options=True, resilient_parsing=True))
+            for plugin in lenient.parse_args([*words])[0].get("load_plugin", ()):
+                load_plugin(plugin)
+            names = {word[2:].partition("=")[0] for word in words if word.startswith("--")}
+        ctx.meta["passes"] = [
+            click.Option([f"--{name}", f"pass{at}"], type=click.Path(readable=False), multiple=True, expose_value=False)
+            for at, name in enumerate(sorted(names - self._flags.keys()))
+            if self._takes_passes and find_pass(name)
+        ]
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        import textwrap
+
+        if self._takes_passes:
+            names = " ".join(f"--{each.name}" for each in all_passes())
+            lines = textwrap.wrap(names, formatter.width - 2, break_on_hyphens=False)
+            formatter.write("\n  ".join(["\nPasses (see --list-passes and --help-pass):", *lines]))

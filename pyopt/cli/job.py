@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from pyopt.cli.crash import INTERNAL_ERROR, Reported, culprits, report_exception
-from pyopt.cli.files import encode
+from pyopt.cli.files import encode, write_output
 from pyopt.cli.report import show
+from pyopt.cli.signals import uninterrupted
 from pyopt.diagnostics import Diagnostic, IRError, handling_diagnostics
 from pyopt.ir import Op, verify
 from pyopt.pipeline import PipelineError
@@ -100,6 +102,12 @@ class Job(NamedTuple):
                 run_steps(module, steps[: steps.index(failing)])
             text, steps = print_op(module), [failing]
         flags = shlex.join([*self.context_flags, *([f"--pass-pipeline={pipeline_text(steps)}"] if steps else [])])
-        with tempfile.NamedTemporaryFile("wb", prefix="pyopt-reproducer-", suffix=".mlir", delete=False) as file:
-            file.write(encode(f"// RUN: pyopt %s {flags}\n{text}"))
-        print(f"This is a bug in pyopt. To reproduce it: pyopt {shlex.quote(file.name)} {flags}", file=sys.stderr)
+        with uninterrupted():
+            descriptor, path = tempfile.mkstemp(".mlir", "pyopt-reproducer-")
+            os.close(descriptor)
+            try:
+                write_output(path, encode(f"// RUN: pyopt %s {flags}\n{text}"))
+            except IRError as error:
+                os.unlink(path)
+                return show(error.diagnostics)
+        print(f"This is a bug in pyopt. To reproduce it: pyopt {shlex.quote(path)} {flags}", file=sys.stderr)

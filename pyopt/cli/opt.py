@@ -5,11 +5,12 @@ from __future__ import annotations
 import sys
 
 from pyopt.cli.crash import FAILED
-from pyopt.cli.files import SPLIT_MARKER, encode, split_source, write_output
-from pyopt.cli.flags import PIPELINE_FLAG, PLUGIN_FLAG, Command, Flag, Values, at_least, boolean
+from pyopt.cli.files import SPLIT_MARKER, encode, split_source, write_line, write_output
+from pyopt.cli.flags import PIPELINE_FLAG, Command, Flag, Values, at_least, boolean
 from pyopt.cli.job import Job, Outcome
 from pyopt.cli.terminal import Progress, highlighted, is_colour_terminal
 from pyopt.pipeline import Nested, Pass
+from pyopt.pipeline.grammar import parse_pipeline
 from pyopt.pipeline.passes import pass_class
 from pyopt.pipeline.runner import Instrument, Step, flatten, pipeline_text
 from pyopt.plugins import has_plugins
@@ -24,11 +25,11 @@ def _diagnostics_mode(text: str) -> str | None:
 
 FLAGS = (
     Flag("-o", "Write to OUT, which is replaced only on success.", "OUT", default="-"),
-    Flag(PIPELINE_FLAG, "Run 'builtin.module(func.func(a,b{x=1}),c)', or 'a,b'.", "TEXT"),
+    PIPELINE_FLAG,
     Flag("--allow-unregistered-dialect", "Pass unknown ops, types and attributes through."),
     Flag("--check-semantics", "Run each function before and after every pass."),
     Flag("--max-steps", "Give up on such a run after N steps.", "N", at_least(1)),
-    Flag("--verify-each", "Verify after each pass (the default).", "false", boolean, default=True, bare="true"),
+    Flag("--verify-each", "Verify after each pass (the default).", "false", boolean, default="true", bare="true"),
     Flag("--split-input-file", "Treat each part between '// -----' on its own.", "MARK", bare=SPLIT_MARKER),
     Flag("--verify-diagnostics", "Check the expected-* comments.", "only-expected", _diagnostics_mode, bare="all"),
     Flag("--update-checks", "Rewrite FILE's CHECK lines from its RUN lines."),
@@ -37,8 +38,8 @@ FLAGS = (
     Flag("--mlir-print-local-scope", "Print without aliases."),
     Flag("--mlir-print-debuginfo", "Print locations."),
     Flag("--mlir-elide-elementsattrs-if-larger", "Leave out constants of over N elements.", "N", at_least(0)),
-    Flag("--mlir-print-ir-before", "Show the IR before these passes; -all for each.", "PASSES", repeats=True),
-    Flag("--mlir-print-ir-after", "The same after; also -all, -change, -failure.", "PASSES", repeats=True),
+    Flag("--mlir-print-ir-before", "Show the IR before these passes; -all for each.", "PASSES", multiple=True),
+    Flag("--mlir-print-ir-after", "The same after; also -all, -change, -failure.", "PASSES", multiple=True),
     *(Flag(f"--mlir-print-ir-{when}") for when in ("before-all", "after-all", "after-change", "after-failure")),
     Flag("--print-ir-diff", "Show what each pass changed."),
     Flag("--trace-patterns", "Show which rewrite fired where."),
@@ -58,7 +59,7 @@ def _run(flags: Values) -> int:
     """
     file, output = flags["file"], flags["o"]
     if flags["list_passes"] or flags["show_dialects"] or flags["help_pass"]:
-        print(_listing(flags))
+        write_line(_listing(flags))
         return 0
     if flags["update_checks"]:
         from pyopt.cli.update_checks import update_checks
@@ -105,9 +106,7 @@ def _listing(flags: Values) -> str:
 def _steps(given: list[tuple[str, str]]) -> list[Step]:
     steps: list[Pass | Nested] = []
     for name, text in given:
-        if name == PIPELINE_FLAG[2:]:
-            from pyopt.pipeline.grammar import parse_pipeline
-
+        if name == "pass-pipeline":
             steps += parse_pipeline(text)
         else:
             steps.append(pass_class(name).with_options(text))
@@ -129,7 +128,7 @@ def _job(steps: list[Step], flags: Values) -> Job:
 
         # Outermost, so that the others have shown a pass's result before it is refused.
         instruments.insert(0, SemanticsChecker(flags["max_steps"]))
-    context = [f"{PLUGIN_FLAG.name}={plugin}" for plugin in flags["load_plugin"]]
+    context = [f"--load-plugin={plugin}" for plugin in flags["load_plugin"]]
     context += [
         f"--{name.replace('_', '-')}" for name in ("allow_unregistered_dialect", "check_semantics") if flags[name]
     ]

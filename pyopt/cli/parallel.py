@@ -6,10 +6,11 @@ import io
 import marshal
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import redirect_stderr
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, redirect_stderr
 
 from pyopt.cli.job import Job, Outcome
+from pyopt.cli.signals import end_child, tidying_up, uninterrupted
 from pyopt.syntax import Source
 
 # Each process compiles the op formats for itself, which less text than this does not repay.
@@ -26,7 +27,7 @@ def process_count(chunks: Sequence[Source]) -> int:
     return max(min(len(os.sched_getaffinity(0)), len(chunks), worthwhile), 1)
 
 
-def _quietly(job: Job, chunks: Sequence[Source]) -> list[_Result]:
+def _quietly(job: Job, chunks: Iterable[Source]) -> list[_Result]:
     """Stops before a chunk that raises, which is left for the parent to run again and report."""
     results = []
     for chunk in chunks:
@@ -38,31 +39,35 @@ def _quietly(job: Job, chunks: Sequence[Source]) -> list[_Result]:
     return results
 
 
-def _start(job: Job, chunks: Sequence[Source]) -> tuple[int, int]:
-    """A child's process id, and the pipe that its results come through."""
-    reader, writer = os.pipe()
-    child = os.fork()
-    if child == 0:
-        try:
-            os.close(reader)
-            with open(writer, "wb") as stream:
-                stream.write(marshal.dumps(_quietly(job, chunks)))
-        finally:
-            os._exit(0)
+def _start(job: Job, chunks: Sequence[Source], ending: ExitStack) -> int:
+    """The pipe that a child's results come through. The child leaves signals to its parent, and stops without one."""
+    (reader, writer), parent = os.pipe(), os.getpid()
+    with uninterrupted():
+        child = os.fork()
+        if child == 0:
+            try:
+                os.close(reader)
+                with open(writer, "wb") as stream:
+                    stream.write(marshal.dumps(_quietly(job, (each for each in chunks if os.getppid() == parent))))
+            finally:
+                os._exit(0)
+        ending.callback(end_child, child)
     os.close(writer)
-    return child, reader
+    return reader
 
 
-def _collect(child: int, reader: int) -> list[_Result]:
+def _collect(reader: int) -> list[_Result]:
     with open(reader, "rb") as stream:
-        data = stream.read()
-    was_killed = os.waitpid(child, 0)[1] != 0
-    return [] if was_killed or not data else marshal.loads(data)
+        try:
+            return list(marshal.loads(stream.read()))
+        except EOFError:  # the child was killed
+            return []
 
 
 def process_in_parallel(job: Job, chunks: Sequence[Source], count: int) -> list[Outcome]:
-    children = [_start(job, chunks[first::count]) for first in range(1, count)]
-    shares = [_quietly(job, chunks[::count]), *(_collect(*child) for child in children)]
+    with tidying_up() as ending:
+        readers = [_start(job, chunks[first::count], ending) for first in range(1, count)]
+        shares = [_quietly(job, chunks[::count]), *map(_collect, readers)]
     outcomes = []
     for at, chunk in enumerate(chunks):
         share, number = shares[at % count], at // count

@@ -7,9 +7,11 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from click import UsageError
+
 from pyopt.cli.crash import FAILED
-from pyopt.cli.files import encode, write_output
-from pyopt.cli.flags import Command, Flag, UsageError, Values, at_least
+from pyopt.cli.files import encode, write_line, write_output
+from pyopt.cli.flags import Command, Flag, Values, at_least, refusal
 from pyopt.cli.report import show
 from pyopt.diagnostics import handling_diagnostics
 from pyopt.ir import FunctionLike, IRError, Op, Type, verify
@@ -23,22 +25,22 @@ if TYPE_CHECKING:
 def _launch_shape(text: str) -> tuple[int, ...]:
     sizes = text.replace("x", ",").split(",")
     if len(sizes) > 3 or not all(size.strip().isdecimal() and int(size) > 0 for size in sizes):
-        raise ValueError("up to three positive sizes, such as 16,80,1")
+        raise refusal("up to three positive sizes, such as 16,80,1", text)
     return (*map(int, sizes), 1, 1)[:3]
 
 
 def _saved_argument(text: str) -> tuple[int, str]:
     number, _, path = text.partition("=")
     if not number.isdecimal() or not path:
-        raise ValueError("an argument's position and a file, such as 2=out.npy")
+        raise refusal("an argument's position and a file, such as 2=out.npy", text)
     return int(number), path
 
 
 FLAGS = (
     Flag("--entry", "The function to run; by default main, or the only public one.", "NAME"),
-    Flag("--input", "One for each argument: a .npy file, or a literal such as 3 or [[1,2],[3,4]].", "X", repeats=True),
-    Flag("--output", "One for each result, to save it instead of printing it.", "Y.npy", repeats=True),
-    Flag("--save-arg", "Save the buffer argument N after the run.", "N=FILE.npy", _saved_argument, repeats=True),
+    Flag("--input", "One for each argument: a .npy file, or a literal such as 3 or [[1,2],[3,4]].", "X", multiple=True),
+    Flag("--output", "One for each result, to save it instead of printing it.", "Y.npy", multiple=True),
+    Flag("--save-arg", "Save the buffer argument N after the run.", "N=FILE.npy", _saved_argument, multiple=True),
     Flag("--json", "Print the results as one JSON list."),
     Flag("--check-leaks", "Fail if a buffer is neither freed nor returned."),
     Flag("--max-steps", "Stop after N calls and trips of loops.", "N", at_least(1)),
@@ -107,11 +109,11 @@ def _run(module: Op, flags: Values) -> None:
     saved = [(path, _saved_buffer(outcome, at, function, argument_types)) for at, path in flags["save_arg"]]
     arrays.save_arrays([*zip(outputs, outcome.results, strict=False), *saved])
     if flags["json"]:
-        print(arrays.as_json(outcome.results))
+        write_line(arrays.as_json(outcome.results))
     elif not outputs:
         for at, (data, type) in enumerate(zip(outcome.results, types, strict=True)):
             text = arrays.as_text(data)
-            print(f"result {at} : {type} =", text, sep="\n" if "\n" in text else " ")
+            write_line(f"result {at} : {type} =" + ("\n" if "\n" in text else " ") + text)
 
 
 def _saved_buffer(outcome: Outcome, at: int, function: FunctionLike, types: Sequence[Type]) -> Data:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TextIO
 
+from pyopt.cli.signals import tidying_up
 from pyopt.ir import Op
 from pyopt.memo import cache
 from pyopt.pipeline.runner import Instrument, Step
@@ -21,7 +22,7 @@ _IR_STYLES = {
     "value": (r"%[\w$.#-]+", "cyan"),
     "symbol": (r"[@^][\w$.-]+", "bold yellow"),
     "alias": (r"[#!][\w$.-]+", "magenta"),
-    "op": (r"\b(?:[a-z_]\w*\.[\w.]+|module|return|call)\b", "bold blue"),
+    "op": (r"\b[a-z_]\w*\.[\w.]+\b|(?m:^) *[a-z_]\w*\b(?![.:])|(?<== )\w+(?= @)", "bold blue"),
     "type": (r"(?:\b|(?<=x))(?:tensor|memref|vector|index|[su]?i\d+|b?f\d\w*)\b", "magenta"),
     "number": (r"(?:\b|(?<=[\d?]x))(?:0x[0-9A-F]+\b|\d+(?:\.\d+(?:[eE][-+]\d+)?)?)", "yellow"),
 }
@@ -61,7 +62,7 @@ class Progress(Instrument):
     def shown(self) -> Iterator[None]:
         from threading import Timer
 
-        with ExitStack() as display:
+        with tidying_up() as display:
             timer = Timer(_QUIET_TIME, self._start, [display])
             timer.daemon = True
             timer.start()

@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
 from pyopt.diagnostics import did_you_mean
+from pyopt.pipeline.reading import PipelineError, read
 
 V = TypeVar("V")
 
-_BOOLEANS = {"": True, "true": True, "1": True, "false": False, "0": False}
-_SETTING = re.compile(r"""([^\s=]+)(?:=((?:"[^"]*"|'[^']*'|\{[^{}]*\}|\S)*))?|\S""")
+BOOLEANS = {"": True, "true": True, "1": True, "false": False, "0": False}
 
 
-class PipelineError(Exception):
-    """A mistake in a pipeline or in a pass's options; `text` and `column` say where, if that is known."""
+def _unwrapped(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] + text[-1] in ('""', "''", "{}") else text
 
-    def __init__(self, message: str, text: str = "", column: int = 0) -> None:
-        super().__init__(message)
-        self.message = message
-        self.text = text
-        self.column = column
 
-    def __str__(self) -> str:
-        return f"{self.message}\n  {self.text}\n  {' ' * self.column}^" if self.text else self.message
+def _items(text: str) -> list[str]:
+    return ["".join(item.children).strip() for item in read("items", text).children]
 
 
 class Option(Generic[V]):
@@ -56,13 +50,13 @@ class Option(Generic[V]):
         return " or ".join(self.choices) or type(self.default).__name__
 
     def read(self, text: str) -> Any:
-        if len(text) > 1 and text[0] + text[-1] in ('""', "''", "{}"):
-            text = text[1:-1]
+        whole, text = text, _unwrapped(text)
         try:
             if isinstance(self.default, bool):
-                return _BOOLEANS[text.lower()]
+                return BOOLEANS[text.lower()]
             if isinstance(self.default, tuple):
-                return tuple(self._item(each.strip()) for each in text.split(",") if each.strip())
+                items = _items(whole)  # the quotes or braces may be around the list, or around each item
+                return tuple(self._item(_unwrapped(each)) for each in (items if items[1:] else _items(text)) if each)
             if isinstance(self.default, int):
                 return int(text)
             if not self.choices or text in self.choices:
@@ -76,9 +70,3 @@ class Option(Generic[V]):
             return f"{{{','.join(map(str, value))}}}"
         text = str(value).lower() if isinstance(value, bool) else str(value)
         return f"{{{text}}}" if " " in text else text
-
-
-def settings(text: str) -> Iterator[tuple[str, str, int]]:
-    """Each name and value in an options text, with the column at which it starts."""
-    for match in _SETTING.finditer(text):
-        yield match[1] or match[0], match[2] or "", match.start()

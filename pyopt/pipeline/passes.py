@@ -9,7 +9,8 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from pyopt.diagnostics import did_you_mean
-from pyopt.pipeline.options import Option, PipelineError, settings
+from pyopt.pipeline.options import Option
+from pyopt.pipeline.reading import PipelineError, read
 
 if TYPE_CHECKING:
     from pyopt.ir.core import Op
@@ -48,8 +49,15 @@ class Pass:
 
     @classmethod
     def with_options(cls, text: str) -> Self:
+        return cls.with_settings(read("options", text).children if text else (), text)
+
+    @classmethod
+    def with_settings(cls, settings: Sequence[Any], text: str) -> Self:
+        """From the `setting` trees that were read from `text`."""
         values = {}
-        for name, value, column in settings(text):
+        for setting in settings:
+            name, *given = setting.children
+            value = "".join(given[0].children) if given else ""
             try:
                 if name not in cls.options:
                     known = f"; its options are {', '.join(cls.options)}" if cls.options else "; it has none"
@@ -58,7 +66,7 @@ class Pass:
                     )
                 values[cls.options[name].attribute] = cls.options[name].read(value)
             except PipelineError as error:
-                raise PipelineError(error.message, text, column) from None
+                raise PipelineError(error.message, text, name.start_pos) from None
         return cls(**values)
 
     def run(self, op: Op) -> None:

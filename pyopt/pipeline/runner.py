@@ -10,9 +10,10 @@ from pyopt.diagnostics import IRError
 from pyopt.ir import registry
 from pyopt.ir.core import Op
 from pyopt.ir.interfaces.symbols import SymbolTable
+from pyopt.ir.interfaces.traits import TopLevel
 from pyopt.ir.verifier import verify
-from pyopt.pipeline.options import PipelineError
 from pyopt.pipeline.passes import Nested, Pass, Pipeline
+from pyopt.pipeline.reading import PipelineError
 
 
 class Step(NamedTuple):
@@ -54,7 +55,7 @@ def flatten(steps: Sequence[Pass | Nested], path: tuple[str, ...] = ()) -> Itera
 
 def pipeline_text(steps: Sequence[Step]) -> str:
     """What `--pass-pipeline` would take to run the same."""
-    return f"builtin.module({','.join(map(str, steps))})"
+    return f"{registry.builtin_op(TopLevel).name}({','.join(map(str, steps))})"
 
 
 class Instrument:

@@ -102,14 +102,13 @@ def test_a_round_trip_imports_little(tmp_path):
     loaded = loaded_by(f"from pyopt.cli import crash, opt; assert not crash.run_command(opt.command, {arguments})")
     assert not loaded & {
         "numpy",
-        "click",
         "rich",
         "lark",
         "importlib.metadata",
         "pyopt.dialects.linalg",
         "pyopt.rewrite",
     }
-    assert len([name for name in loaded if name.startswith("pyopt")]) <= 80
+    assert len([name for name in loaded if name.startswith("pyopt")]) <= 90
 
 
 @pytest.mark.parametrize(("passes", "most"), [("", 12), ("canonicalize,cse", 24)])

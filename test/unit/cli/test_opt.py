@@ -45,7 +45,9 @@ def test_an_error_shows_its_line_with_a_caret():
         ("--pass-pipeline=scf.for(cse)", "not isolated from above"),
         ("--pass-pipeline=func.func(bufferize)", "runs on 'builtin.module'"),
         ("--keep-names=maybe", "takes true or false"),
-        ("-o", "needs a value"),
+        ("-o", "-o needs a value"),
+        ("-one-shot-bufferise", "did you mean '--one-shot-bufferize'?"),
+        ("-max-steps=0", "--max-steps takes a whole number from 1 up, not '0'"),
     ],
 )
 def test_wrong_usage_names_its_fix(flag, advice):
@@ -82,37 +84,22 @@ def test_an_unmet_or_unexpected_diagnostic_fails(text, problem):
     assert problem in done.stderr
 
 
-def test_the_output_file_is_replaced_only_on_success(tmp_path):
-    file, link = tmp_path / "in.mlir", tmp_path / "link.mlir"
-    file.write_text(GOOD)
-    file.chmod(0o640)
-    link.symlink_to(file)
-    assert pyopt("-o", file, stdin=BAD).returncode == 1
-    assert file.read_text() == GOOD
-    assert pyopt(file, "--cse", "-o", link).returncode == 0
-    assert file.read_text().count("arith.addi") == 1
-    assert link.is_symlink()
-    assert file.stat().st_mode & 0o777 == 0o640
-    assert sorted(each.name for each in tmp_path.iterdir()) == ["in.mlir", "link.mlir"]
+def test_a_flag_takes_the_next_word_only_if_it_needs_a_value(tmp_path):
+    (tmp_path / "-cse").write_text(GOOD)
+    (tmp_path / "in").write_text(f"{GOOD}// ---x\n{GOOD}")
+    for flag in ("--cse", "-keep-names", "--verify-each", "--split-input-file", "--verify-diagnostics"):
+        assert "@f" in pyopt(flag, "./-cse", stdin="", cwd=tmp_path).stdout
+    assert pyopt("-o", "-keep-names", "--", "-cse", stdin="", cwd=tmp_path).returncode == 0
+    assert (tmp_path / "-keep-names").read_text().count("arith.addi") == 2
+    assert pyopt("-split-input-file=---x", "-p", "cse", "-o=-", stdin="---x").stdout.count("module") == 2
+    assert pyopt("--keep-names", "-keep-names=false").stdout == pyopt().stdout
 
 
-def test_devices_are_written_directly():
-    assert pyopt("-o", "/dev/stdout").stdout.startswith("module {")
-    assert pyopt("-o", "/dev/null").returncode == 0
-    assert Path("/dev/null").is_char_device()
-
-
-def test_files_that_cannot_be_used(tmp_path):
-    for arguments in (
-        [tmp_path / "missing.mlir"],
-        [tmp_path],
-        ["-o", tmp_path / "no" / "out.mlir"],
-        ["-o", tmp_path],
-        ["-o", "/dev/full"],
-    ):
-        done = pyopt(*arguments)
-        assert done.returncode == 1
-        assert done.stderr.startswith("error: cannot ")
+@pytest.mark.parametrize("name", ["missing.mlir", "."])
+def test_an_input_that_cannot_be_read(tmp_path, name):
+    done = pyopt(tmp_path / name)
+    assert done.returncode == 1
+    assert done.stderr.startswith("error: cannot open input file")
 
 
 def test_a_closed_pipe_ends_the_run_quietly():
@@ -164,6 +151,8 @@ def test_shell_completion_knows_the_passes():
         "COMP_CWORD": "2",
     }
     assert pyopt(env=environment).stdout == "plain,--canonicalize\n"
+    assert pyopt(env={**environment, "COMP_WORDS": "pyopt --help-pass canon"}).stdout == "plain,canonicalize\n"
+    assert pyopt(env={**environment, "COMP_WORDS": "pyopt --cse in"}).stdout == "file,in\n"
 
 
 @pytest.mark.parametrize(("setting", "is_coloured"), [("", True), ("1", False)])

@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import pytest
@@ -43,10 +44,12 @@ def updated(path, data):
     return path.read_bytes()
 
 
-def passes(checker, path, output):
+def passes(checker, path, output, *flags):
     if checker == "python":
-        return command("filecheck", path, stdin=output).returncode == 0
-    return subprocess.run([LLVM / "FileCheck", path], input=output, text=True, capture_output=True).returncode == 0
+        return command("filecheck", path, *flags, stdin=output).returncode == 0
+    return (
+        subprocess.run([LLVM / "FileCheck", path, *flags], input=output, text=True, capture_output=True).returncode == 0
+    )
 
 
 @pytest.mark.parametrize("checker", ["python", pytest.param("llvm", marks=needs_llvm)])
@@ -90,3 +93,58 @@ def test_a_refusal_leaves_the_file_alone(tmp_path, text, problem):
     assert problem in done.stderr
     assert path.read_text() == text
     assert list(tmp_path.iterdir()) == [path]
+
+
+FUNCTIONS = """\
+func.func @differs(%a: i32) -> i32 {
+  %b = arith.addi %a, %a : i32
+  return %a : i32
+}
+func.func private @dropped()
+func.func @same(%b: i32) -> i32 {
+  %run = arith.muli %b, %b : i32
+  return %run : i32
+}
+"""
+
+
+@pytest.mark.parametrize("checker", ["python", pytest.param("llvm", marks=needs_llvm)])
+@pytest.mark.parametrize(
+    "runs",
+    [
+        {"": "--check-prefixes=CHECK,A", "--cse": "--check-prefixes=CHECK,B"},
+        {"--keep-names": "-check-prefix A -check-prefix CHECK", "--cse --keep-names": "--check-prefixes B,CHECK"},
+        {"": "--check-prefixes=CHECK,A,B,ARG0,LAST"},
+        {"--cse": "", "--canonicalize": "--check-prefixes=CHECK,A"},
+        {"--mlir-print-op-generic": "--check-prefixes=ALL,A", "--symbol-dce": "--check-prefixes=ALL,B"},
+        {"": "--check-prefixes=ALL,A", "--cse": "--check-prefixes=ALL,OPT", "--cse --cse": "--check-prefixes=OPT,ALL"},
+        {"--cse": "--check-prefixes=X,A", "--cse --cse": "--check-prefixes=X,Y", "--canonicalize": "--check-prefix=Y"},
+    ],
+)
+def test_each_run_line_passes_however_prefixes_are_shared(tmp_path, runs, checker):
+    path = tmp_path / "test.mlir"
+    header = "".join(f"// RUN: pyopt %s {flags} | FileCheck %s {prefixes}\n" for flags, prefixes in runs.items())
+    first = updated(path, (header + FUNCTIONS).encode())
+    assert first.count(b"RUN:") == len(runs)
+    for flags, prefixes in runs.items():
+        output = command("pyopt", path, *flags.split()).stdout
+        spelled = "--check-prefixes=" + (",".join(re.findall(r"[A-Z]\w*", prefixes)) or "CHECK")
+        assert passes(checker, path, output, spelled)
+        assert not passes(checker, path, output.replace("muli", "subi"), spelled)
+        assert not passes(checker, path, output.replace("return", "yield", 1), spelled)
+    assert updated(path, first) == first
+
+
+def test_what_runs_agree_on_is_written_once(tmp_path):
+    header = "// RUN: pyopt %s | FileCheck %s --check-prefixes=CHECK,A\n// RUN: pyopt %s --cse | FileCheck %s --check-prefixes=CHECK,B\n"
+    text = updated(tmp_path / "test.mlir", (header + FUNCTIONS).encode()).decode()
+    assert re.findall(r"// (\w+)-NEXT:.* arith\.(\w+)", text) == [("A", "addi"), ("CHECK", "muli")]
+
+
+@pytest.mark.parametrize("other", ["other %s | FileCheck %s", "other %s > %t && FileCheck %s < %t"])
+def test_a_run_line_that_shares_a_prefix_with_another_tool_is_left_alone(tmp_path, other):
+    runs = [other, "pyopt %s | FileCheck %s --check-prefixes=CHECK,A", "pyopt %s | FileCheck %s --check-prefix=B"]
+    header = "".join(f"// RUN: {run}\n" for run in runs) + "// CHECK: kept\n// A: kept\n"
+    text = updated(tmp_path / "test.mlir", (header + FUNCTIONS).encode()).decode()
+    assert text.startswith(header)
+    assert set(re.findall(r"// (\w+)-", text)) == {"B"}
