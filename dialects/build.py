@@ -15,8 +15,23 @@ from pyopt.dialects.affine.compose import add, apply, maximum, minimum, multiply
 from pyopt.dialects.affine.expand import expand_extremum
 from pyopt.dialects.arith import index_value
 from pyopt.dialects.arith.reductions import combining_op, neutral_value
-from pyopt.ir import BaseMemRefType, Builder, FloatType, IRError, Mixed, RankedType, Type, Value, f32, i64, index
+from pyopt.ir import (
+    AffineMap,
+    BaseMemRefType,
+    Builder,
+    FloatType,
+    IRError,
+    MemRefType,
+    Mixed,
+    RankedType,
+    Type,
+    Value,
+    f32,
+    i64,
+    index,
+)
 from pyopt.ir.interfaces.slices import Slice
+from pyopt.memo import cache
 
 __all__ = [
     "Nest",
@@ -31,6 +46,7 @@ __all__ = [
     "convert",
     "dynamic_sizes",
     "empty",
+    "empty_like",
     "extract_slice",
     "if_else",
     "if_then",
@@ -57,7 +73,7 @@ def constant(b: Builder, number: float, type: Type = index) -> Value[Any]:
 
 
 def index_values(b: Builder, entries: Iterable[Mixed]) -> list[Value]:
-    return [index_value(b, entry) for entry in entries]
+    return [constant(b, entry) if isinstance(entry, int) else entry for entry in entries]
 
 
 def convert(b: Builder, value: Value, element: Type, unsigned: bool = False) -> Value:
@@ -85,6 +101,9 @@ def combine(b: Builder, kind: str, left: Value, right: Value) -> Value:
 # Tensors and buffers.
 
 
+_identity = cache(AffineMap.identity)
+
+
 def _is_buffer(value: Value) -> bool:
     return isinstance(value.type, BaseMemRefType)
 
@@ -109,6 +128,12 @@ def empty(b: Builder, type: Type, dynamic: Iterable[Mixed] = ()) -> Value[Any]:
     )
 
 
+def empty_like(b: Builder, shaped: Value, type: Type | None = None) -> Value[Any]:
+    """The same, with the sizes of `shaped`. Without `type` it has that one's type, less any layout."""
+    type = type or (shaped.type.replace(layout=None) if isinstance(shaped.type, MemRefType) else shaped.type)
+    return empty(b, type, dynamic_sizes(b, shaped, type))
+
+
 def cast(b: Builder, shaped: Value, type: Type) -> Value[Any]:
     """The value under `type`, through a cast if it has another."""
     return (
@@ -116,17 +141,26 @@ def cast(b: Builder, shaped: Value, type: Type) -> Value[Any]:
     )
 
 
-def load(b: Builder, shaped: Value, indices: Iterable[Mixed]) -> Value:
-    kind = memref.Load if _is_buffer(shaped) else tensor.Extract
-    return b(kind.create([shaped, *index_values(b, indices)], (shaped.type.scalar,)))
+def load(b: Builder, shaped: Value, indices: Iterable[Mixed], is_affine: bool = False) -> Value:
+    """With `is_affine`, a buffer is read by an `affine.load`."""
+    operands, types = [shaped, *index_values(b, indices)], (shaped.type.scalar,)
+    if not isinstance(shaped.type, MemRefType):
+        return b(tensor.Extract.create(operands, types))
+    if is_affine:
+        return b(affine.Load.create(operands, types, {"map": _identity(len(operands) - 1)}))
+    return b(memref.Load.create(operands, types))
 
 
-def store(b: Builder, element: Value, shaped: Value, indices: Iterable[Mixed]) -> Value:
+def store(b: Builder, element: Value, shaped: Value, indices: Iterable[Mixed], is_affine: bool = False) -> Value:
     """Gives the new tensor, or the same buffer."""
     operands = [element, shaped, *index_values(b, indices)]
-    if not _is_buffer(shaped):
+    if not isinstance(shaped.type, MemRefType):
         return b(tensor.Insert.create(operands, (shaped.type,)))
-    b.insert(memref.Store.create(operands))
+    b.insert(
+        affine.Store.create(operands, (), {"map": _identity(len(operands) - 2)})
+        if is_affine
+        else memref.Store.create(operands)
+    )
     return shaped
 
 
@@ -169,6 +203,12 @@ class Nest:
         return [*(self.loops[0].results if self.loops else self.carried)]
 
 
+@cache
+def _static_affine_loop(lower: int, upper: int, step: int) -> affine.For:
+    """A model to copy, which is much quicker than building."""
+    return affine.For.of(lower, upper, step)
+
+
 def _empty_loop(b: Builder, range: Range, inits: Sequence[Value], is_affine: bool) -> scf.For | affine.For:
     def bound(entry: Mixed | affine.Applied, greatest: bool) -> Value:
         return expand_extremum(b, entry, greatest) if isinstance(entry, affine.Applied) else index_value(b, entry)
@@ -178,6 +218,8 @@ def _empty_loop(b: Builder, range: Range, inits: Sequence[Value], is_affine: boo
         return scf.For.over(bound(lower, greatest=True), bound(upper, greatest=False), index_value(b, step), inits)
     if not isinstance(step, int):
         raise IRError("the step of an affine loop must be static")
+    if isinstance(lower, int) and isinstance(upper, int) and not inits:
+        return _static_affine_loop(lower, upper, step).clone_in_order({})
     return affine.For.of(lower, upper, step, inits)
 
 

@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyopt.dialects import arith, memref
-from pyopt.dialects.affine.compose import apply
+from pyopt.dialects import arith, build, memref
 from pyopt.dialects.memref.canonicalize.metadata import known_metadata
-from pyopt.ir import AffineExpr, AffineMap, MemRefType, Mixed, Op, StridedMemRef, Value, affine_symbols, constant_int
-from pyopt.ir.interfaces.slices import without_dims
+from pyopt.ir import MemRefType, Mixed, Op, StridedMemRef, Value, affine_symbols, constant_int
+from pyopt.ir.interfaces.slices import with_values, without_dims
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Patterns, Rewriter, apply_patterns
 
@@ -52,26 +51,15 @@ def _take_apart(rewriter: Rewriter, buffer: Value) -> _Parts:
     return _Parts(parts.base_buffer, parts.offset, parts.sizes, parts.strides).as_stated_by(parts.source.type)
 
 
-def _compute(rewriter: Rewriter, expr: AffineExpr, *symbols: Mixed) -> Mixed:
-    return apply(rewriter, AffineMap.of(0, [expr], len(symbols)), symbols)
-
-
-def _product(rewriter: Rewriter, factors: Sequence[Mixed]) -> Mixed:
-    if len(factors) < 2:
-        return factors[0] if factors else 1
-    first, *others = affine_symbols(len(factors))
-    return _compute(rewriter, math.prod(others, start=first), *factors)
-
-
 # Views.
 
 
 def _subview_parts(op: memref.SubView, rewriter: Rewriter, source: _Parts) -> _Parts:
-    strides = [_compute(rewriter, s0 * s1, *pair) for pair in zip(op.strides, source.strides, strict=True)]
+    strides = [build.apply(rewriter, s0 * s1, pair) for pair in zip(op.strides, source.strides, strict=True)]
     start, *terms = affine_symbols(1 + 2 * len(strides))
     position = sum([index * stride for index, stride in zip(terms[::2], terms[1::2], strict=True)], start)
     pairs = [entry for pair in zip(op.offsets, source.strides, strict=True) for entry in pair]
-    offset, dropped = _compute(rewriter, position, source.offset, *pairs), op.dropped_dims
+    offset, dropped = build.apply(rewriter, position, [source.offset, *pairs]), op.dropped_dims
     return _Parts(source.base, offset, without_dims(op.sizes, dropped), without_dims(strides, dropped))
 
 
@@ -82,12 +70,13 @@ def _split_dimension(
     static = [part for part in parts if isinstance(part, int)]
     known = math.prod(static)
     if len(static) != len(parts) - 1 or known == 0:
-        return parts, [_product(rewriter, [stride, *parts[at + 1 :]]) for at in range(len(parts))]
+        return parts, [build.multiply(rewriter, [stride, *parts[at + 1 :]]) for at in range(len(parts))]
     # A lone dynamic size follows from the source's, which frees the view from its `output_shape` operand.
     lone = next(at for at, part in enumerate(parts) if isinstance(part, Value))
-    sizes = [*static[:lone], _compute(rewriter, s0 // known, size), *static[lone:]]
-    outer = [_compute(rewriter, s0 * math.prod(static[at + 1 :]) // known * s1, size, stride) for at in range(lone)]
-    return sizes, [*outer, *(_compute(rewriter, s0 * math.prod(static[at:]), stride) for at in range(lone, len(parts)))]
+    sizes = [*static[:lone], build.apply(rewriter, s0 // known, [size]), *static[lone:]]
+    outer = [s0 * math.prod(static[at + 1 :]) // known * s1 for at in range(lone)]
+    inner = [s1 * math.prod(static[at:]) for at in range(lone, len(parts))]
+    return sizes, [build.apply(rewriter, expr, [size, stride]) for expr in (*outer, *inner)]
 
 
 def _expand_parts(op: memref.ExpandShape, rewriter: Rewriter, source: _Parts) -> _Parts:
@@ -106,16 +95,14 @@ def _merged_stride(rewriter: Rewriter, source: _Parts, group: Sequence[int], is_
     first = max([at for at, dim in enumerate(dims) if is_contiguous or isinstance(source.sizes[dim], int)], default=0)
     stride = source.strides[dims[first]]
     for dim in dims[first + 1 :]:
-        size, one, outer, inner = [
-            arith.index_value(rewriter, entry) for entry in (source.sizes[dim], 1, stride, source.strides[dim])
-        ]
+        size, one, outer, inner = build.index_values(rewriter, (source.sizes[dim], 1, stride, source.strides[dim]))
         stride = rewriter(arith.Select(rewriter(arith.CmpI(size, one, predicate="eq")), outer, inner))
     return stride
 
 
 def _collapse_parts(op: memref.CollapseShape, rewriter: Rewriter, source: _Parts) -> _Parts:
     groups, is_contiguous = op.reassociation, op.src.type.has_identity_layout
-    sizes = [_product(rewriter, [source.sizes[dim] for dim in group]) for group in groups]
+    sizes = [build.multiply(rewriter, [source.sizes[dim] for dim in group]) for group in groups]
     strides = [_merged_stride(rewriter, source, group, is_contiguous) for group in groups]
     return _Parts(source.base, source.offset, sizes, strides)
 
@@ -137,7 +124,7 @@ def view_as_reinterpret_cast(
         parts = _collapse_parts(op, rewriter, source)
     base, offset, sizes, strides = parts.as_stated_by(type)
     offset, *sizes = [
-        arith.index_value(rewriter, entry) if (constant_int(entry) or 0) < 0 else entry for entry in (offset, *sizes)
+        build.index_value(rewriter, entry) if (constant_int(entry) or 0) < 0 else entry for entry in (offset, *sizes)
     ]
     return rewriter.replace(op, memref.ReinterpretCast(base, [offset], sizes, strides, result=type))
 
@@ -147,11 +134,11 @@ def view_as_reinterpret_cast(
 
 def _fresh_parts(op: memref.ExtractStridedMetadata, rewriter: Rewriter, dynamic: Sequence[Value]) -> _Parts:
     """Of a contiguous buffer that is the whole of its allocation."""
-    base, type, remaining = op.source, op.source.type, iter(dynamic)
-    sizes = [next(remaining) if size is None else size for size in type.shape]
+    base, type = op.source, op.source.type
+    sizes = with_values(type.shape, dynamic)
     strides: list[Mixed] = [1] * type.rank
     for dim in reversed(range(type.rank - 1)):
-        strides[dim] = _product(rewriter, [strides[dim + 1], sizes[dim + 1]])
+        strides[dim] = build.multiply(rewriter, [strides[dim + 1], sizes[dim + 1]])
     if type is not op.base_buffer.type:
         base = rewriter(memref.ReinterpretCast.to(base, memref.base_buffer_type(type)))
     return _Parts(base, 0, sizes, strides)
@@ -180,7 +167,7 @@ def metadata_from_producer(op: memref.ExtractStridedMetadata, rewriter: Rewriter
     parts = _parts_from_producer(op, rewriter)
     if parts is None:
         return False
-    numbers = [arith.index_value(rewriter, entry) for entry in (parts.offset, *parts.sizes, *parts.strides)]
+    numbers = build.index_values(rewriter, (parts.offset, *parts.sizes, *parts.strides))
     return rewriter.replace(op, [parts.base, *numbers])
 
 

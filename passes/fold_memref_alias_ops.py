@@ -3,8 +3,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pyopt.dialects import affine, arith, memref, vector
-from pyopt.dialects.affine.compose import apply
+from pyopt.dialects import affine, build, memref, vector
 from pyopt.dialects.memref.canonicalize.casts import replace_with_cast
 from pyopt.dialects.memref.canonicalize.metadata import known_metadata
 from pyopt.ir import AffineDim, AffineMap, MemRefType, Mixed, Op, Value, VectorType, affine_symbols, constant_int
@@ -60,7 +59,7 @@ def _source_dim(view: View, dim: int) -> int | None:
 
 def _positions(rewriter: Rewriter, view: memref.SubView, indices: Sequence[Mixed]) -> list[Mixed]:
     triples = zip(view.offsets, with_dims(indices, view.dropped_dims, 0), view.strides, strict=True)
-    return [apply(rewriter, _POSITION, triple) for triple in triples]
+    return [build.apply(rewriter, _POSITION, triple) for triple in triples]
 
 
 def _joined(rewriter: Rewriter, view: memref.ExpandShape, indices: Sequence[Value], in_bounds: bool) -> list[Mixed]:
@@ -88,7 +87,7 @@ def _access_source(op: Any, buffer: str, view: View, rewriter: Rewriter, in_boun
         indices = _joined(rewriter, view, op.indices, in_bounds)
     else:
         indices = _split(rewriter, view, op.indices)
-    op.indices = [arith.index_value(rewriter, index) for index in indices]
+    op.indices = build.index_values(rewriter, indices)
     setattr(op, buffer, view.view_source)
     if not view.is_used:
         rewriter.erase(view)

@@ -3,10 +3,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.analysis.stack import may_repeat, stack_users
-from pyopt.dialects import affine, arith, memref, scf, vector
+from pyopt.dialects import affine, arith, build, memref, scf, vector
 from pyopt.dialects.affine.expand import expand, expand_extremum
-from pyopt.dialects.affine.reductions import neutral_element
-from pyopt.ir import Block, Loop, Op, Region, Value
+from pyopt.ir import Builder, IntegerType, Loop, Op, Region, Value
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Converter, Lowerings, Replacement, convert
 from pyopt.rewrite.folding import fold_to_values, try_folds
@@ -63,13 +62,13 @@ def _with_terminator(region: Region) -> Region:
 @lowerings(affine.For)
 def lower_for(op: affine.For, b: Converter) -> Replacement:
     lower, upper = expand_extremum(b, op.lower, greatest=True), expand_extremum(b, op.upper, greatest=False)
-    step = b(arith.Constant.of(op.step))
+    step = build.constant(b, op.step)
     return scf.For(lower, upper, step, op.inits, outputs=op.result_types, body=_with_terminator(op.region))
 
 
 @lowerings(affine.If)
 def lower_if(op: affine.If, b: Converter) -> Replacement:
-    (map, operands), zero, condition = op.constraints, b(arith.Constant.of(0)), None
+    (map, operands), zero, condition = op.constraints, build.constant(b, 0), None
     for expr, is_equality in zip(map.results, op.condition.equalities, strict=True):
         (value,) = expand(b, affine.Applied(map.with_results([expr]), operands))
         holds = b(arith.CmpI(value, zero, predicate="eq" if is_equality else "sge"))
@@ -79,10 +78,10 @@ def lower_if(op: affine.If, b: Converter) -> Replacement:
 
 
 def _reduction(kind: str, value: Value) -> Region:
-    block = Block([value.type] * 2)
-    block.insert(combined := memref.combining_op(kind)(*block.args))
-    block.insert(scf.ReduceReturn(combined.result))
-    return Region([block])
+    region = Region.of([value.type] * 2)
+    b = Builder().at_end(region.block)
+    b.insert(scf.ReduceReturn(build.combine(b, kind, *region.args)))
+    return region
 
 
 @lowerings(affine.Parallel)
@@ -92,12 +91,12 @@ def lower_parallel(op: affine.Parallel, b: Converter) -> Replacement:
     for lower, upper in zip(op.lowers, op.uppers, strict=True):
         lowers.append(expand_extremum(b, lower, greatest=True))
         uppers.append(expand_extremum(b, upper, greatest=False))
-    steps = [b(arith.Constant.of(step)) for step in op.steps]
-    inits = [
-        b(arith.Constant(value=neutral_element(*pair))) for pair in zip(op.reductions, op.result_types, strict=True)
-    ]
+    steps = build.index_values(b, op.steps)
+    has_sign = any(isinstance(type, IntegerType) and type.sign for type in op.result_types)
+    op.check(not has_sign, "cannot be lowered: a signed or unsigned reduction has no counterpart in arith")
+    inits = [b(arith.Constant(value=start)) for start in map(build.neutral_value, op.reductions, op.result_types)]
     if not steps and stack_users(op.region) and may_repeat(op):  # one trip, whose stack is given back
-        zero, one = b(arith.Constant.of(0)), b(arith.Constant.of(1))
+        zero, one = build.index_values(b, (0, 1))
         lowers, uppers, steps = [zero], [one], [one]
         op.body.add_arg(zero.type)
     if not steps:
@@ -141,7 +140,7 @@ def _strides(op: affine.BasisOp, b: Converter, overflow: Sequence[str]) -> list[
             dynamic = b.folded(arith.MulI(dynamic, bound, overflow=overflow)) if dynamic else bound
         elif bound is not None:
             number *= bound
-        stride = b(arith.Constant.of(number)) if number != 1 or not dynamic else dynamic
+        stride = build.constant(b, number) if number != 1 or not dynamic else dynamic
         strides.append(b.folded(arith.MulI(dynamic, stride, overflow=overflow)) if dynamic and number != 1 else stride)
     return strides[::-1]
 
@@ -151,7 +150,7 @@ def lower_delinearize(op: affine.DelinearizeIndex, b: Converter) -> Replacement:
     if not op.results:
         return []
     whole, strides = op.linear_index, _strides(op, b, ["nsw", "nuw"])
-    zero = b(arith.Constant.of(0))
+    zero = build.constant(b, 0)
     digits = [b(arith.FloorDivSI(whole, strides[0]))]
     for stride, following in zip(strides, [*strides[1:], None], strict=True):
         remainder = b(arith.RemSI(whole, stride))

@@ -24,10 +24,10 @@ def expand(b: Builder, applied: Applied) -> list[Value]:
     return [value_of(expr) for expr in applied.map.results]
 
 
-def _remainder(b: Builder, left: Value, right: Value) -> Value:
+def modulo(b: Builder, left: Value, right: Value) -> Value:
     """`remsi` has the dividend's sign, and `mod` is never negative."""
     remainder = b(arith.RemSI(left, right))
-    is_negative = b(arith.CmpI(remainder, b(arith.Constant.of(0)), predicate="slt"))
+    is_negative = b(arith.CmpI(remainder, b(arith.Constant.of(0, left.type)), predicate="slt"))
     return b(arith.Select(is_negative, b(arith.AddI(remainder, right)), remainder))
 
 
@@ -56,7 +56,7 @@ def _product(b: Builder, left: Value, right: Value) -> Value:
     return b(arith.MulI(left, right, overflow=["nsw"]))
 
 
-_OPERATORS = {"+": _sum, "*": _product, "mod": _remainder, "floordiv": _floor_quotient, "ceildiv": _ceiling_quotient}
+_OPERATORS = {"+": _sum, "*": _product, "mod": modulo, "floordiv": _floor_quotient, "ceildiv": _ceiling_quotient}
 
 
 def expand_extremum(b: Builder, applied: Applied, greatest: bool) -> Value:

@@ -30,7 +30,7 @@ from pyopt.ir import (
     static_sizes,
 )
 from pyopt.ir.builtin.layouts import add_sizes, multiply_sizes
-from pyopt.ir.interfaces.slices import Slice, SliceOp, dropped_dims, without_dims
+from pyopt.ir.interfaces.slices import Slice, SliceOp, dropped_dims, with_values, without_dims
 from pyopt.syntax import Directive, Parser, Printer
 from pyopt.syntax.parse_affine import parse_affine_map
 
@@ -156,8 +156,7 @@ class ReinterpretCast(SliceOp, Pure, ViewLike, name="memref.reinterpret_cast", o
         numbers = layout_numbers(type)
         if numbers.count(None) != len(dynamic):
             raise IRError(f"a cast to '{type}' needs {numbers.count(None)} dynamic values, but got {len(dynamic)}")
-        values = iter(dynamic)
-        start, *rest = [next(values) if number is None else number for number in numbers]
+        start, *rest = with_values(numbers, dynamic)
         return cls(source, [start], rest[: type.rank], rest[type.rank :], result=type)
 
     @property

@@ -36,6 +36,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.builtin.layouts import row_major_position
 from pyopt.ir.declaration.fields import split_mixed
+from pyopt.ir.interfaces.slices import with_values
 
 StaticTensor = RankedTensor.where("statically shaped tensor", lambda type: type.is_static)
 _NumberTensor = AnyTensor.of(AnyInteger | AnyFloat)
@@ -144,8 +145,7 @@ class SizedOp(Op):
 
     @property
     def sizes(self) -> list[Mixed]:
-        dynamic = iter(self.dynamic_sizes)
-        return [next(dynamic) if size is None else size for size in self.result.type.shape]
+        return with_values(self.result.type.shape, self.dynamic_sizes)
 
     def verify_types(self) -> None:
         found, wanted = len(self.dynamic_sizes), self.result.type.shape.count(None)

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
-from pyopt.dialects import linalg, tensor
-from pyopt.dialects.arith import Select, index_value
+from pyopt.dialects import build, linalg, tensor
+from pyopt.dialects.arith import Select
 from pyopt.ir import Elementwise, Op, ShapedType, TensorType, Type, Value, i1
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Rewriter
@@ -42,7 +42,7 @@ def _chooses_between_sizes(op: Op) -> bool:
 def _as_generic(op: Op, rewriter: Rewriter) -> linalg.Generic:
     generic = linalg.Generic.elementwise(op.operands, [_output(op, type, rewriter) for type in op.result_types])
     body = generic.body.block
-    scalar = op.create(body.args[: len(op.operands)], [type.scalar for type in op.result_types], op.attrs.copy())
+    scalar = op.remade(body.args[: len(op.operands)], [type.scalar for type in op.result_types])
     body.insert(scalar)
     body.insert(linalg.Yield.create(scalar.results))
     return generic
@@ -54,6 +54,4 @@ def _output(op: Op, type: Type, rewriter: Rewriter) -> Value:
         if operand.type is type:
             return operand
     model = next(operand for operand in op.operands if isinstance(operand.type, TensorType))
-    dynamic = type.expect(TensorType).dynamic_dims
-    sizes = [index_value(rewriter, tensor.mixed_size(rewriter, model, dim)) for dim in dynamic]
-    return rewriter(tensor.Empty(sizes, result=type))
+    return build.empty_like(rewriter, model, type)

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pyopt.ir import Op
-from pyopt.passes.linalg.loop_nests import ScfNests
+from pyopt.passes.linalg.loop_nests import LoopNests
 from pyopt.pipeline import Pass
 
 
@@ -19,4 +19,4 @@ class ConvertLinalgToLoops(Pass, name="convert-linalg-to-loops"):
     """
 
     def run(self, op: Op) -> None:
-        ScfNests().lower_all(op)
+        LoopNests(prefers_affine=False).lower_all(op)

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from pyopt.dialects import arith, linalg, memref, tensor
+from pyopt.dialects import arith, build, linalg, memref, tensor
 from pyopt.ir import (
     AffineDim,
     AffineExpr,
@@ -72,7 +72,7 @@ def _groups_without(rank: int, dropped: Collection[int]) -> list[list[int]]:
 
 def _expanded(rewriter: Rewriter, value: Value, groups: Sequence[Sequence[int]], type: TensorType) -> Value:
     """A tensor with unit dimensions added, as `type` has them."""
-    sizes = tensor.mixed_sizes(rewriter, value)
+    sizes = build.sizes(rewriter, value)
     shape = [sizes[dim] if type.shape[part] != 1 else 1 for dim, group in enumerate(groups) for part in group]
     return rewriter(tensor.ExpandShape(value, shape or [1] * type.rank, reassociation=groups, result=type))
 
@@ -96,9 +96,7 @@ class _Slices(_Reshapes):
     """Drops unit dimensions by taking a slice, and restores them by inserting one."""
 
     def drop(self, rewriter: Rewriter, value: Value, dims: Collection[int]) -> Value:
-        if isinstance(value.type, MemRefType):
-            return rewriter(memref.SubView.dropping(value, Slice.of(memref.mixed_sizes(rewriter, value)), dims))
-        return rewriter(tensor.ExtractSlice.of(value, Slice.of(tensor.mixed_sizes(rewriter, value)), dims))
+        return build.extract_slice(rewriter, value, Slice.of(build.sizes(rewriter, value)), dims)
 
     def restore(
         self, rewriter: Rewriter, value: Value, dims: Collection[int], type: TensorType, dest: Value | None
@@ -106,7 +104,7 @@ class _Slices(_Reshapes):
         if dest is None:
             sizes = with_dims(tensor.sizes_from_operands(rewriter, value), dims, 1)
             dest = rewriter(tensor.Empty.of(sizes, type.element))
-        return rewriter(tensor.InsertSlice(value, dest, *Slice.of(tensor.mixed_sizes(rewriter, dest))))
+        return build.insert_slice(rewriter, value, dest, Slice.of(build.sizes(rewriter, dest)))
 
 
 def _is_plain(type: Type) -> bool:
@@ -180,7 +178,7 @@ def _drop_from_pad(op: tensor.Pad, ranks: _Reshapes, rewriter: Rewriter) -> None
     restored = ranks.restore(
         rewriter, padded, units, type.replace(shape=tuple(with_dims(padded.type.shape, units, 1))), None
     )
-    rewriter.replace(op, tensor.cast_to(rewriter, restored, type))
+    rewriter.replace(op, build.cast(rewriter, restored, type))
 
 
 _slice_patterns, _clean_up = Patterns(), Patterns()
@@ -224,7 +222,7 @@ def read_inits_as_inputs(op: linalg.Generic, rewriter: Rewriter) -> bool:
     if not all(bound_all_loops([each], op.loop_count) and writes_everything(op, each) for each in read):
         return False
     for each in read:
-        empty = tensor.empty_like(rewriter.after(each.value), each.value)
+        empty = build.empty_like(rewriter.after(each.value), each.value)
         outputs[outputs.index(each)] = each._replace(value=empty, arg=Value(each.arg.type))
     new = rebuild(op, rewriter, [*inputs, *read], outputs, attrs=op.attrs)
     return new is not None and rewriter.replace(op, new)
@@ -258,11 +256,11 @@ def dim_from_operands(op: tensor.Dim, rewriter: Rewriter) -> bool:
         loop = producer.indexing_maps[position].positions[dim]
         position, dim = (position, dim) if loop is None else producer.loop_sources[loop]
         source = producer.operands[position]
-        size = _earlier_dim(op, source, dim) or tensor.mixed_size(rewriter, source, dim)
+        size = _earlier_dim(op, source, dim) or build.size(rewriter, source, dim)
     elif isinstance(producer, tensor.InsertSlice) and (dest := tensor.first_destination(op.source, tensor.InsertSlice)):
-        size = tensor.mixed_size(rewriter, dest, dim)
+        size = build.size(rewriter, dest, dim)
     elif tensor.result_size.get(type(producer)):
         size = tensor.size_from_operands(rewriter, op.source, dim)
     else:
         return False
-    return rewriter.replace(op, arith.index_value(rewriter, size))
+    return rewriter.replace(op, build.index_value(rewriter, size))

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from pyopt.dialects import arith, linalg, tensor
+from pyopt.dialects import build, linalg
 from pyopt.ir import Op, TensorType
 from pyopt.passes.linalg.operands import accesses_of, replace_inputs
 from pyopt.pipeline import Pass
@@ -39,6 +39,6 @@ def inline_scalar_inputs(op: linalg.Generic, rewriter: Rewriter) -> bool:
     rewriter.at_start(op.body.block)
     for value, map, arg in reversed(fixed):
         if isinstance(value.type, TensorType):
-            value = rewriter(tensor.Extract(value, [arith.index_value(rewriter, at) for at in map.evaluate(())]))
+            value = build.load(rewriter, value, map.evaluate(()))
         rewriter.replace_uses(arg, value)
     return replace_inputs(op, rewriter, [each for each in inputs if each not in fixed])

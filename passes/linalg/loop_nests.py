@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects import affine, linalg, memref, scf
-from pyopt.dialects.arith import index_value
+from pyopt.dialects import affine, build, linalg, memref
+from pyopt.dialects.affine.operands import Applied, Role, Roles
 from pyopt.dialects.linalg.decompose import decompose_softmax
-from pyopt.ir import AffineDim, AffineExpr, AffineMap, BaseTensorType, DestinationStyle, Mixed, Op, Value
+from pyopt.ir import AffineDim, AffineExpr, AffineMap, BaseTensorType, DestinationStyle, Mixed, Op, Value, constant_int
 from pyopt.memo import cache
 from pyopt.rewrite import Rewriter, apply_patterns
 
@@ -21,19 +21,9 @@ def _on_used_loops(expr: AffineExpr) -> tuple[AffineMap, list[int]]:
 
 
 class LoopNests(Rewriter):
-    def loops(self, sizes: Sequence[Mixed]) -> list[Op]:
-        """An empty loop from zero to each size, in no block yet."""
-        raise NotImplementedError
-
-    def load(self, buffer: Value, indices: Sequence[Value]) -> Op:
-        raise NotImplementedError
-
-    def store(self, value: Value, buffer: Value, indices: Sequence[Value]) -> Op:
-        raise NotImplementedError
-
-    def suited_to(self, sizes: Sequence[Mixed]) -> LoopNests:
-        """Itself, or another kind if its loops cannot have these sizes."""
-        return self
+    def __init__(self, prefers_affine: bool) -> None:
+        super().__init__()
+        self._prefers_affine, self._roles = prefers_affine, Roles()
 
     def lower_all(self, root: Op) -> None:
         on_tensors = []
@@ -59,32 +49,41 @@ class LoopNests(Rewriter):
         sources = op.loop_sources
         found = {(position, dim): self._size(op.operands[position], dim) for position, dim in sorted(sources)}
         sizes = [found[source] for source in sources]
-        self.suited_to(sizes)._build(op, sizes)
+        is_affine = self._prefers_affine and all(isinstance(n, int) or self._roles.of(n, self.block) for n in sizes)
+        ranges = map(self._affine_range, sizes) if is_affine else self._scf_ranges(sizes)
+        with build.loop_nest(self, [*ranges], is_affine=is_affine) as nest:
+            self._move_body(op, sizes, nest.counters, is_affine)
+        self.erase(op)
 
     def _size(self, buffer: Value, dim: int) -> Mixed:
         size = linalg.indexed_shape(buffer.type)[dim]
-        return self.folded(memref.Dim(buffer, index_value(self, dim))) if size is None else size
+        return self.folded(memref.Dim(buffer, build.index_value(self, dim))) if size is None else size
 
-    def _build(self, op: linalg.Structured, sizes: Sequence[Mixed]) -> None:
-        self.at(op)
-        counters = []
-        for loop in self.loops(sizes):
-            body = self.insert(loop).regions[0].block
-            counters.append(body.args[0])
-            self.before(body.terminator)
+    def _affine_range(self, size: Mixed) -> build.Range:
+        if isinstance(size, Value) and (known := constant_int(size)) is not None:
+            size = known
+        if isinstance(size, int) or self._roles.of(size, self.block) is Role.SYMBOL:
+            return build.Range(0, size)
+        return build.Range(0, Applied(AffineMap.identity(1), [size]))
+
+    def _scf_ranges(self, sizes: Sequence[Mixed]) -> list[build.Range]:
+        bounds = dict.fromkeys(bound for size in sizes for bound in (0, size, 1))
+        values = {bound: build.index_value(self, bound) for bound in bounds}
+        return [build.Range(values[0], values[size], values[1]) for size in sizes]
+
+    def _move_body(self, op: linalg.Structured, sizes: Sequence[Mixed], counters: list[Value], is_affine: bool) -> None:
         maps, block = op.indexing_maps, op.body.block
         for arg, operand, map in zip(block.args, op.operands, maps, strict=True):
-            if arg.users:
-                is_buffer = linalg.is_indexed(operand.type)
-                arg.replace_uses(self(self.load(operand, self._subscripts(map, counters))) if is_buffer else operand)
+            if arg.users and linalg.is_indexed(operand.type):
+                operand = build.load(self, operand, self._subscripts(map, counters), is_affine)
+            arg.replace_uses(operand)
         for inner in block.ops[:-1]:
             if isinstance(inner, linalg.Index):
-                self.replace(inner, index_value(self, 0) if sizes[inner.dim] == 1 else counters[inner.dim])
+                self.replace(inner, build.index_value(self, 0) if sizes[inner.dim] == 1 else counters[inner.dim])
             else:
                 self.move(inner)
         for value, position in zip(op.yielded, op.init_positions(), strict=True):
-            self.insert(self.store(value, op.operands[position], self._subscripts(maps[position], counters)))
-        self.erase(op)
+            build.store(self, value, op.operands[position], self._subscripts(maps[position], counters), is_affine)
 
     def _subscripts(self, map: AffineMap, counters: Sequence[Value]) -> list[Value]:
         pairs = zip(map.positions, map.results, strict=True)
@@ -92,19 +91,6 @@ class LoopNests(Rewriter):
 
     def _computed(self, expr: AffineExpr, counters: Sequence[Value]) -> Value:
         if expr.constant is not None:
-            return index_value(self, expr.constant)
+            return build.index_value(self, expr.constant)
         map, used = _on_used_loops(expr)
         return self(affine.Apply.of(map, [counters[loop] for loop in used]))
-
-
-class ScfNests(LoopNests):
-    def loops(self, sizes: Sequence[Mixed]) -> list[Op]:
-        bounds = dict.fromkeys(bound for size in sizes for bound in (0, size, 1))
-        values = {bound: index_value(self, bound) for bound in bounds}
-        return [scf.For.over(values[0], values[size], values[1]) for size in sizes]
-
-    def load(self, buffer: Value, indices: Sequence[Value]) -> Op:
-        return memref.Load.create([buffer, *indices], (buffer.type.scalar,))
-
-    def store(self, value: Value, buffer: Value, indices: Sequence[Value]) -> Op:
-        return memref.Store.create([value, buffer, *indices])

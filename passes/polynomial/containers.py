@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import product
 
-from pyopt.dialects import affine, arith, bufferization, linalg, memref, scf, tensor, ub
+from pyopt.dialects import affine, arith, bufferization, build, linalg, memref, scf, tensor, ub
 from pyopt.ir import (
     AffineMap,
-    BaseMemRefType,
-    BaseTensorType,
     Builder,
     DestinationStyle,
+    ForLike,
     IRError,
     MemRefType,
     Mixed,
@@ -33,7 +33,7 @@ from pyopt.ir import (
 from pyopt.ir.builtin.layouts import multiply_sizes, row_major_strides
 from pyopt.ir.interfaces.reassociation import ExpandOp, ReassociatingOp
 from pyopt.ir.interfaces.slices import Slice, SliceOp
-from pyopt.passes.polynomial.loops import build_tensors, loop_nest, scalarize
+from pyopt.passes.polynomial.loops import build_tensors, scalarize
 from pyopt.passes.polynomial.terms import Term
 from pyopt.rewrite import Converter, Lowerings, Replacement, TypeConverter
 
@@ -127,10 +127,9 @@ def insert_row(op: tensor.Insert, c: Converter) -> Op:
 
 @_on_cells(tensor.FromElements)
 def insert_each_row(op: tensor.FromElements, c: Converter) -> Value:
-    shape, whole = op.result.type.expect(TensorType).static_shape, c(tensor.Empty([], result=c.types(op.result.type)))
-    for at, element in enumerate(op.elements):
-        indices = [at // math.prod(shape[dim + 1 :]) % size for dim, size in enumerate(shape)]
-        whole = c(tensor.InsertSlice(c.converted(element), whole, *_row(indices, _cell(op, c))))
+    whole: Value = build.empty(c, c.types(op.result.type))
+    for element, indices in zip(op.elements, product(*map(range, op.result.type.static_shape)), strict=True):
+        whole = build.insert_slice(c, c.converted(element), whole, _row(indices, _cell(op, c)))
     return whole
 
 
@@ -146,10 +145,10 @@ def generate_rows(op: tensor.Generate, c: Converter) -> list[Value]:
 
 @_on_cells(tensor.Pad)
 def pad_with_rows(op: tensor.Pad, c: Converter) -> Op:
-    inner, sizes = tensor.mixed_sizes(c, op.source), list[Mixed]()
+    inner, sizes = build.sizes(c, op.source), list[Mixed]()
     for static, *parts in zip(op.result.type.shape, inner, op.low, op.high, strict=True):
         if static is None:
-            size, low, high = (Term(c, arith.index_value(c, part)) for part in parts)
+            size, low, high = (Term(c, build.index_value(c, part)) for part in parts)
         sizes.append((size + low + high).value if static is None else static)
     (padding,) = build_tensors(c, sizes, op.result_types, lambda indices: c.clone_body(op.body.block, indices))
     return tensor.InsertSlice(op.source, padding, *Slice.of(inner, op.low))
@@ -200,14 +199,14 @@ def regroup_around_rows(op: ReassociatingOp, c: Converter) -> bool:
 @_on_cells(tensor.Reshape)
 def reshape_around_rows(op: tensor.Reshape, c: Converter) -> Op:
     type = op.shape.type.expect(TensorType)
-    sizes = [c(tensor.Extract(op.shape, [arith.index_value(c, dim)])) for dim in range(type.element_count)]
-    sizes += [c(arith.Constant.of(size, type.element)) for size in _cell(op, c)]
+    sizes = [build.load(c, op.shape, [dim]) for dim in range(type.element_count)]
+    sizes += [build.constant(c, size, type.element) for size in _cell(op, c)]
     return tensor.Reshape(c.converted(op.source), c(tensor.FromElements.of(sizes)), result=c.types(op.result.type))
 
 
 def _row_view(op: memref.ElementAccessOp | affine.AccessOp, c: Converter) -> Value:
     indices = _subscripts(c, op.map, op.indices) if isinstance(op, affine.AccessOp) else op.indices
-    return c(memref.SubView.dropping(c.converted(op.memref), _row(indices, _cell(op, c)), range(len(indices))))
+    return build.extract_slice(c, c.converted(op.memref), _row(indices, _cell(op, c)), range(len(indices)))
 
 
 @_on_cells(memref.Load, affine.Load)
@@ -227,44 +226,31 @@ def store_row(op: memref.Store | affine.Store, c: Converter) -> Op:
 @_on_cells(linalg.Structured)
 def loop_over_rows(op: linalg.Structured, c: Converter) -> list[Value]:
     """The body of a structured op takes only scalars, so the op becomes loops."""
-    first_output = op.init_positions().start
-
-    def size(operand: Value, dim: int) -> Mixed:
-        return (memref.dim_size if isinstance(operand.type, BaseMemRefType) else tensor.mixed_size)(c, operand, dim)
-
-    def step(counters: list[Value], carried: list[Value]) -> list[Value]:
-        tensors = iter(carried)
-        operands = [
-            *op.inputs,
-            *(next(tensors) if isinstance(each.type, BaseTensorType) else each for each in op.outputs),
-        ]
+    sizes = [build.size(c, op.operands[at], dim) for at, dim in op.loop_sources]
+    with build.loop_nest(c, sizes, op.outputs if op.results else ()) as nest:
+        counters, operands = nest.counters, [*op.inputs, *(nest.carried or op.outputs)]
         places = [(each, _subscripts(c, map, counters)) for each, map in zip(operands, op.indexing_maps, strict=True)]
         mapping = {}
         for arg, (operand, indices) in zip(op.body.args, places, strict=False):
-            read = memref.Load if isinstance(operand.type, BaseMemRefType) else tensor.Extract
             if arg.users:
-                mapping[arg] = c(read(operand, indices)) if isinstance(operand.type, RankedType) else operand
+                mapping[arg] = build.load(c, operand, indices) if linalg.is_indexed(operand.type) else operand
         for inner in op.body.block.ops[:-1]:
             for copy in c.clone(inner, mapping).find(linalg.Index):
                 if copy.enclosing(linalg.Structured) is op.enclosing(linalg.Structured):
                     mapping[inner.results[0] if isinstance(inner, linalg.Index) else copy.result] = counters[copy.dim]
                     c.replace(copy, counters[copy.dim])
-        results: list[Value] = []
-        for value, (output, indices) in zip(op.yielded, places[first_output:], strict=True):
-            write = memref.Store if isinstance(output.type, BaseMemRefType) else tensor.Insert
-            results += c.insert(write(mapping.get(value, value), output, indices)).results
-        return results
-
-    sizes = [size(op.operands[at], dim) for at, dim in op.loop_sources]
-    return loop_nest(c, sizes, [each for each in op.outputs if isinstance(each.type, BaseTensorType)], step)
+        outputs = zip(op.yielded, places[len(op.inputs) :], strict=True)
+        written = [build.store(c, mapping.get(value, value), *place) for value, place in outputs]
+        nest.carried = written if op.results else ()
+    return nest.results
 
 
 def _is_updated_in_place(value: Value, original: Value) -> bool:
     while value is not original:
         if isinstance(value.op, DestinationStyle):
             value = value.op.init_operands[value.index]
-        elif isinstance(value.op, scf.For | affine.For) and _is_updated_in_place(
-            value.op.regions[0].block.terminator.operands[value.index], value.op.iter_args[value.index]
+        elif isinstance(value.op, ForLike) and _is_updated_in_place(
+            value.op.yielded[value.index], value.op.iter_args[value.index]
         ):
             value = value.op.loop_inits[value.index]
         else:
@@ -279,7 +265,7 @@ def _copy(builder: Builder, source: Value, target: Value) -> Value:
 def carry_in_place(op: Op, c: Converter) -> bool | None:
     """Copies each new value that a loop carries into the old one, which is how one-shot bufferization wants a loop."""
     loop = op.parent_op
-    if not isinstance(loop, scf.For | affine.For):
+    if not isinstance(loop, ForLike):
         return None
     changed = [at for at, type in enumerate(op.operand_types) if c.types(type) is not type]
     c.retype(op)
@@ -291,10 +277,10 @@ def carry_in_place(op: Op, c: Converter) -> bool | None:
             replaced.append(at)
             # Another carried value has to be saved before its place is written.
             if op.operands[at] in loop.iter_args:
-                op.set_operand(at, _copy(c, op.operands[at], tensor.empty_like(c, old)))
+                op.set_operand(at, _copy(c, op.operands[at], build.empty_like(c, old)))
     for at in replaced:
         op.set_operand(at, _copy(c, op.operands[at], loop.iter_args[at]))
         with c.excursion():
             init, slot = loop.loop_inits[at], len(loop.operands) - len(loop.results) + at
-            loop.set_operand(slot, _copy(c.before(loop), init, tensor.empty_like(c, init)))
+            loop.set_operand(slot, _copy(c.before(loop), init, build.empty_like(c, init)))
     return True

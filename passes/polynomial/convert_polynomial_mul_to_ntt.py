@@ -95,7 +95,7 @@ def move_to_evaluation_form(root: Op, lone_products: bool) -> None:
             if each not in values:
                 values[each] = Builder(op.loc).after(each)(polynomial.NTT(each))
         operands = [values.get(each, each) for each in op.operands]
-        moved = rewriter.at(op)(op.create(operands, [operands[0].type], op.attrs.copy()))
+        moved = rewriter.at(op)(op.remade(operands, [operands[0].type]))
         inverse = rewriter.insert(polynomial.INTT(moved))
         rewriter.replace(op, inverse)
         values[inverse.result], computed[inverse.result] = moved, inverse

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 
-from pyopt.dialects import arith, bufferization, func, memref
+from pyopt.dialects import arith, bufferization, build, func, memref
 from pyopt.ir import (
     Attribute,
     Builder,
@@ -97,10 +97,10 @@ class Kernel(Builder):
         return self(memref.GetGlobal(symbol=table.sym_name, result=table.type))
 
     def load(self, buffer: Value, at: Term) -> Term:
-        return Term(self, self(memref.Load(buffer, [at.value])))
+        return Term(self, build.load(self, buffer, [at.value]))
 
     def store(self, term: Term, buffer: Value, at: Term) -> None:
-        self.insert(memref.Store(term.value, buffer, [at.value]))
+        build.store(self, term.value, buffer, [at.value])
 
     def view(self, argument: Value) -> Value:
         """An argument as a buffer of whatever layout the caller has, so that bufferization adds no copy."""

@@ -1,4 +1,4 @@
-"""Builds loops: over the elements of tensors as `linalg.generic`, and explicit ones that carry values."""
+"""Builds loops over the elements of tensors: as `linalg.generic`, or explicit ones for elements of any type."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from pyopt.dialects import affine, arith, linalg, scf, tensor
+from pyopt.dialects import build, linalg, tensor
 from pyopt.ir import (
     AffineConstant,
     AffineMap,
@@ -23,9 +23,6 @@ from pyopt.ir import (
 )
 from pyopt.passes.polynomial.terms import Term
 
-# From a loop's counters and the values that it carries, to the next values.
-Step = Callable[[list[Value], list[Value]], Sequence[Value]]
-
 
 class Column(NamedTuple):
     """A scalar or tensor; with `limb`, the part of a tensor that has that index in its last dimension."""
@@ -40,7 +37,7 @@ class Column(NamedTuple):
             return None
         if not isinstance(type, TensorType):
             raise IRError(f"cannot lower '{type}': only scalars and ranked tensors are supported")
-        return tensor.mixed_sizes(builder, self.value)[: type.rank - (self.limb is not None)]
+        return build.sizes(builder, self.value)[: type.rank - (self.limb is not None)]
 
 
 def fill_elements(
@@ -105,38 +102,14 @@ def stack(builder: Builder, parts: Sequence[Value]) -> Value:
     return fill_elements(builder, [output], list(map(Column, parts)), pick)[0]
 
 
-def loop_nest(
-    builder: Builder, sizes: Sequence[Mixed], inits: Sequence[Value], step: Step, is_affine: bool = False
-) -> list[Value]:
-    """Runs `step` at each point below `sizes`, and gives the last values that it carried."""
-    if not sizes:
-        return list(step([], list(inits)))
-    loop: Op
-    if is_affine:
-        loop = affine.For.of(0, sizes[0], 1, inits)
-    else:
-        lower, upper, stride = (arith.index_value(builder, each) for each in (0, sizes[0], 1))
-        loop = scf.For.over(lower, upper, stride, inits)
-    block = builder.insert(loop).regions[0].block
-    counter, *carried = block.args
-    with builder.inside(block):
-        carried = loop_nest(
-            builder, sizes[1:], carried, lambda inner, values: step([counter, *inner], values), is_affine
-        )
-        if inits:
-            builder.insert((affine.Yield if is_affine else scf.Yield)(carried))
-    return list(loop.results)
-
-
 @contextmanager
 def counting(builder: Builder, count: int, step: int = 1) -> Iterator[Term]:
     """Builds inside a loop from 0 to `count`; where that is one trip, there is no loop."""
     if 0 < count <= step:
         yield Term.constant(builder, 0)
         return
-    lower, upper, stride = (arith.index_value(builder, each) for each in (0, count, step))
-    with scf.loop(builder, lower, upper, stride) as counter:
-        yield Term(builder, counter)
+    with build.loop_nest(builder, [build.Range(0, count, step)]) as nest:
+        yield Term(builder, nest.counters[0])
 
 
 def build_tensors(
@@ -147,15 +120,11 @@ def build_tensors(
     is_affine: bool = False,
 ) -> list[Value]:
     """Tensors of any element type, one element at a time."""
-
-    def step(indices: list[Value], tensors: list[Value]) -> list[Value]:
-        return [builder(tensor.Insert(*pair, indices)) for pair in zip(elements_at(indices), tensors, strict=True)]
-
-    inits = []
-    for type in (each.expect(TensorType) for each in types):
-        dynamic = [arith.index_value(builder, sizes[dim]) for dim in type.dynamic_dims]
-        inits.append(builder(tensor.Empty(dynamic, result=type)))
-    return loop_nest(builder, sizes, inits, step, is_affine)
+    inits = [build.empty(builder, type, [sizes[dim] for dim in type.expect(TensorType).dynamic_dims]) for type in types]
+    with build.loop_nest(builder, sizes, inits, is_affine) as nest:
+        pairs = zip(elements_at(nest.counters), nest.carried, strict=True)
+        nest.carried = [build.store(builder, *pair, nest.counters) for pair in pairs]
+    return nest.results
 
 
 def scalarize(op: Op, builder: Builder, is_affine: bool = False) -> list[Value]:
@@ -164,9 +133,8 @@ def scalarize(op: Op, builder: Builder, is_affine: bool = False) -> list[Value]:
 
     def elements_at(indices: list[Value]) -> Sequence[Value]:
         operands = [
-            builder(tensor.Extract(each, indices)) if isinstance(each.type, ShapedType) else each
-            for each in op.operands
+            build.load(builder, each, indices) if isinstance(each.type, ShapedType) else each for each in op.operands
         ]
-        return builder.insert(op.create(operands, [type.scalar for type in op.result_types], op.attrs.copy())).results
+        return builder.insert(op.remade(operands, [type.scalar for type in op.result_types])).results
 
     return build_tensors(builder, Column(source).sizes(builder) or [], op.result_types, elements_at, is_affine)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial, reduce
 from itertools import pairwise
 
-from pyopt.dialects import arith, mod_arith, polynomial, rns
+from pyopt.dialects import arith, build, mod_arith, polynomial, rns
 from pyopt.ir import Builder, FloatType, IntegralType, IRError, Op, RankedType, ShapedType, Value
 from pyopt.passes.polynomial.loops import scalarize
 from pyopt.pipeline import Option, Pass
@@ -89,7 +89,7 @@ class _Evaluation:
             )
         if isinstance(type.scalar, mod_arith.ModArithType):
             return self._builder(mod_arith.Constant.of(int(number), type))
-        return self._builder(arith.Constant.of(number, type))
+        return build.constant(self._builder, number, type)
 
     def _scaled(self, value: Value, factor: float) -> Value:
         return value if factor == 1 else self._apply("*", value, self._constant(factor))

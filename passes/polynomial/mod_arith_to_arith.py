@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from pyopt.dialects import arith, mod_arith, rns, tensor
+from pyopt.dialects import arith, build, mod_arith, rns
 from pyopt.dialects.mod_arith import ModularType
 from pyopt.ir import (
     DenseAttr,
@@ -67,7 +67,7 @@ def _limb(c: Converter, stored: Value, type: Type, at: int) -> Column:
     if not type.scalar.expect(ModularType).storage_shape:
         return Column(stored)
     if type is type.scalar:
-        return Column(c(tensor.Extract(stored, [arith.index_value(c, at)])))
+        return Column(build.load(c, stored, [at]))
     return Column(stored, at)
 
 

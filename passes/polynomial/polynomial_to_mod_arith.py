@@ -1,10 +1,9 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
-from pyopt.dialects import arith, polynomial, rns, tensor
+from pyopt.dialects import arith, build, polynomial, rns, tensor
 from pyopt.dialects.polynomial import exact
 from pyopt.ir import UNIT, FloatType, IRError, Op, ShapedType, TensorType, Value, constant_int, dialect, require
 from pyopt.ir.interfaces.slices import Slice
@@ -16,15 +15,7 @@ from pyopt.passes.polynomial.convert_polynomial_mul_to_ntt import (
     transforms_in_any_order,
 )
 from pyopt.passes.polynomial.helper_functions import HelperFunctions
-from pyopt.passes.polynomial.loops import (
-    Column,
-    build_tensors,
-    fill_elements,
-    loop_nest,
-    map_columns,
-    position,
-    scalarize,
-)
+from pyopt.passes.polynomial.loops import Column, build_tensors, fill_elements, map_columns, position, scalarize
 from pyopt.passes.polynomial.lower_polynomial_eval import LowerPolynomialEval
 from pyopt.passes.polynomial.modular import Modular, switch_moduli
 from pyopt.passes.polynomial.schoolbook import schoolbook_product
@@ -136,13 +127,13 @@ def lower_from_tensor(op: polynomial.FromTensor, c: Converter) -> Op | Value:
     given = numbers.imported(op.input)
     if given.type is c.types(op.result.type):
         return given
-    return tensor.InsertSlice(given, numbers.zeros(), *Slice.of(tensor.mixed_sizes(c, given)))
+    return tensor.InsertSlice(given, numbers.zeros(), *Slice.of(build.sizes(c, given)))
 
 
 @_without_helpers(polynomial.ToTensor)
 def lower_to_tensor(op: polynomial.ToTensor, c: Converter) -> Value:
     exported = Coefficients(c, op.input.type).exported(c.converted(op.input), op.result.type.element)
-    return tensor.cast_to(c, exported, op.result.type)
+    return build.cast(c, exported, op.result.type)
 
 
 @_without_helpers(polynomial.LeadingTerm)
@@ -152,14 +143,13 @@ def lower_leading_term(op: polynomial.LeadingTerm, c: Converter) -> list[Value]:
 
     def is_not_zero(value: Value) -> Term:
         if isinstance(value.type, FloatType):
-            return Term(c, c(arith.CmpF(value, c(arith.Constant.of(0, value.type)), predicate="une")))
+            return Term(c, c(arith.CmpF(value, build.constant(c, 0, value.type), predicate="une")))
         return Term(c, value).compare("ne", 0)
 
-    def step(indices: list[Value], highest: list[Value]) -> list[Value]:
-        is_term = reduce(or_, [is_not_zero(c(tensor.Extract(limb, indices))) for limb in limbs])
-        return [c(arith.Select(is_term.value, indices[0], highest[0]))]
-
-    (degree,) = loop_nest(c, [numbers.ring.degree], [arith.index_value(c, 0)], step)
+    with build.loop_nest(c, [numbers.ring.degree], [build.constant(c, 0)]) as nest:
+        is_term = reduce(or_, [is_not_zero(build.load(c, limb, nest.counters)) for limb in limbs])
+        nest.carried = [c(arith.Select(is_term.value, *nest.counters, *nest.carried))]
+    (degree,) = nest.results
     return [degree, numbers.exported(c(tensor.Extract(stored, [degree])), op.coefficient.type)]
 
 
@@ -171,7 +161,7 @@ def lower_monomial(op: polynomial.Monomial, c: Converter) -> Op:
     numbers, degree = Coefficients(c, op.result.type), constant_int(op.degree)
     if degree is not None and 0 <= degree < numbers.ring.degree:
         return tensor.Insert(numbers.imported(op.coefficient), numbers.zeros(), [op.degree])
-    constant = c(tensor.Insert(numbers.imported(op.coefficient), numbers.zeros(), [arith.index_value(c, 0)]))
+    constant = build.store(c, numbers.imported(op.coefficient), numbers.zeros(), [0])
     return polynomial.MonicMonomialMul(c.cast(constant, op.result.type), op.degree)
 
 
@@ -199,25 +189,20 @@ def _rotated(c: Converter, limb: Value, back: Term, ring: Modular, flips_sign: b
         x = Term(c, c(tensor.Extract(limb, [source.minus_if_at_least(n).value])))
         return [source.compare("uge", n).choose(ring.sub(x.like(0), x), x) if flips_sign else x]
 
-    return fill_elements(c, [tensor.empty_like(c, limb)], [], element)[0]
+    return fill_elements(c, [build.empty_like(c, limb)], [], element)[0]
 
 
 def _times_power_of_x(c: Converter, value: Value, exponent: Term) -> Value:
     """Squares x once for each bit of the exponent."""
-
-    def count_bit(indices: list[Value], length: list[Value]) -> list[Value]:
-        is_inside = (exponent >> Term(c, indices[0])).compare("ne", 0)
-        return [is_inside.choose(Term(c, length[0]) + 1, Term(c, length[0])).value]
-
-    def use_bit(indices: list[Value], carried: list[Value]) -> Sequence[Value]:
-        is_set = ((exponent >> Term(c, indices[0])) & 1).compare("ne", 0)
-        product, power = carried
-        return c(arith.Select(is_set.value, c(polynomial.Mul(product, power)), product)), c(
-            polynomial.Mul(power, power)
-        )
-
     x = c(polynomial.Constant(value=polynomial.TypedIntPolynomial(polynomial.IntPolynomial.of([0, 1]), value.type)))
-    return loop_nest(c, loop_nest(c, [exponent.width], [arith.index_value(c, 0)], count_bit), [value, x], use_bit)[0]
+    with build.loop_nest(c, [exponent.width], [build.constant(c, 0)]) as bits:
+        is_inside, length = (exponent >> Term(c, bits.counters[0])).compare("ne", 0), Term(c, bits.carried[0])
+        bits.carried = [is_inside.choose(length + 1, length).value]
+    with build.loop_nest(c, bits.results, [value, x]) as nest:
+        is_set, (product, power) = ((exponent >> Term(c, nest.counters[0])) & 1).compare("ne", 0), nest.carried
+        product = c(arith.Select(is_set.value, c(polynomial.Mul(product, power)), product))
+        nest.carried = [product, c(polynomial.Mul(power, power))]
+    return nest.results[0]
 
 
 @_without_helpers(polynomial.ModSwitch)

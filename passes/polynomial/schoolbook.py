@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects import arith, memref, scf, vector
+from pyopt.dialects import arith, build, vector
 from pyopt.dialects.polynomial.exact import Quotient
 from pyopt.ir import IntegerType, Value, VectorType, index
 from pyopt.ir.interfaces.slices import Slice
@@ -26,7 +26,7 @@ def schoolbook_product(helpers: HelperFunctions, c: Converter, operands: Sequenc
         product, numbers = _full_product(kernel, ring.modulus, ring.degree)
         if wraparound:
             _fold(kernel, product, numbers, ring.degree, wraparound)
-        return kernel.finish(kernel(memref.SubView.of(product, Slice.of([ring.degree]))))
+        return kernel.finish(build.extract_slice(kernel, product, Slice.of([ring.degree])))
 
     return helpers.call(c, f"product_q{ring.modulus}_n{ring.degree}", ring, operands, body)
 
@@ -46,22 +46,20 @@ def _full_product(kernel: Kernel, q: int, n: int) -> tuple[Value, Modular]:
     left = kernel.copy(kernel.view(kernel.arguments[0]), kernel.allocate(n, width))
     padded = kernel.allocate(n + 2 * lanes, width)
     fill_elements(kernel, [padded], [], lambda: [Term.constant(kernel, 0, IntegerType(width))])
-    kernel.copy(kernel.view(kernel.arguments[1]), kernel(memref.SubView.of(padded, Slice.of([n], [lanes]))))
+    kernel.copy(kernel.view(kernel.arguments[1]), build.extract_slice(kernel, padded, Slice.of([n], [lanes])))
     product = kernel.allocate(2 * n + lanes, width)
     with counting(kernel, 2 * n - 1, lanes) as start:
         first, end = (start - (n - 1)).apply(arith.MaxSI, 0), (start + lanes).apply(arith.MinSI, n)
-        zero = Term.constant(kernel, 0, sums).value
-        loop = kernel.insert(scf.For.over(first.value, end.value, arith.index_value(kernel, 1), [zero]))
-        with kernel.inside(loop.body.block):
-            at, total = (Term(kernel, each) for each in loop.body.args)
+        with build.loop_nest(kernel, [build.Range(first.value, end.value)], [build.constant(kernel, 0, sums)]) as nest:
+            at, total = Term(kernel, nest.counters[0]), Term(kernel, nest.carried[0])
             factor = kernel(vector.Broadcast(kernel.load(left, at).resized(sum_width).value, result=sums))
             row = Term(kernel, kernel(vector.Load(padded, [(start + lanes - at).value], result=loaded)))
             total += row.resized(sum_width) * Term(kernel, factor)
             if largest_sum >> sum_width:
                 less = total - q * (q - 1)
                 total = less.compare("slt", 0).choose(total, less)
-            kernel.insert(scf.Yield([total.value]))
-        kernel.insert(vector.Store(numbers.residue(Term(kernel, loop.result)).value, product, [start.value]))
+            nest.carried = [total.value]
+        kernel.insert(vector.Store(numbers.residue(Term(kernel, nest.results[0])).value, product, [start.value]))
     return product, numbers
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from pyopt.dialects import arith
+from pyopt.dialects import arith, build
 from pyopt.ir import Builder, IntegerType, IntegralType, Op, Type, Value, index
 
 
@@ -24,7 +24,7 @@ class Term:
 
     @staticmethod
     def constant(builder: Builder, number: int, type: Type = index) -> Term:
-        return Term(builder, builder(arith.Constant.of(number, type)))
+        return Term(builder, build.constant(builder, number, type))
 
     @property
     def width(self) -> int:
@@ -74,5 +74,4 @@ class Term:
     def resized(self, width: int, signed: bool = False) -> Term:
         if width == self.width:
             return self
-        kind = arith.TruncI if width < self.width else arith.ExtSI if signed else arith.ExtUI
-        return self._built(kind(self.value, result=self.value.type.with_scalar(IntegerType(width))))
+        return Term(self.builder, build.convert(self.builder, self.value, IntegerType(width), unsigned=not signed))

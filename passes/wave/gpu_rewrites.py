@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
-from pyopt.dialects import affine, amdgpu, arith, gpu, llvm, math, memref, scf, vector, wave
-from pyopt.dialects.vector.combining import combiner_name
+from pyopt.dialects import affine, amdgpu, arith, build, gpu, llvm, math, memref, vector, wave
 from pyopt.ir import (
     AffineMap,
     Builder,
@@ -21,7 +20,6 @@ from pyopt.ir import (
     affine_symbols,
     i1,
     i32,
-    registry,
     require,
 )
 from pyopt.rewrite import Converter, Lowerings, Replacement, convert
@@ -61,9 +59,9 @@ class _Rewrites:
         """After each step, twice as many lanes hold the same partial result."""
         lanes, total = self.lanes, op.value
         require(lanes & (lanes - 1) == 0, f"the wave size {lanes} is not a power of two")
-        width = b(arith.Constant.of(lanes, i32))
+        width = build.constant(b, lanes, i32)
         for step in range(lanes.bit_length() - 1):
-            partner = b.insert(gpu.Shuffle(total, b(arith.Constant.of(1 << step, i32)), width, mode="xor"))
+            partner = b.insert(gpu.Shuffle(total, build.constant(b, 1 << step, i32), width, mode="xor"))
             total = _combine(b, op, total, partner.shuffled)
         return total
 
@@ -79,17 +77,15 @@ class _Rewrites:
         own = self._butterfly(c, op)
         if waves == 1:
             return own
-        parts, (tx, ty, tz) = (
-            c(memref.Alloc(result=MemRefType((waves,), own.type, None, gpu.WORKGROUP))),
-            affine_symbols(3),
-        )
+        parts = build.empty(c, MemRefType((waves,), own.type, None, gpu.WORKGROUP))
+        tx, ty, tz = affine_symbols(3)
         ids = [c(gpu.ThreadId(dimension=axis)) for axis in gpu.AXES]
         slot = c(affine.Apply.of(AffineMap.of(0, [(tx + ty * x + tz * (x * y)) // self.lanes], 3), ids))
         # In a loop, another wave may still be reading the parts of the last trip.
         c.insert(gpu.Barrier())
         c.insert(memref.Store(own, parts, [slot]))
         c.insert(gpu.Barrier())
-        loaded = [c(memref.Load(parts, [c(arith.Constant.of(at))])) for at in range(waves)]
+        loaded = [build.load(c, parts, [at]) for at in range(waves)]
         return reduce(lambda left, right: _combine(c, op, left, right), loaded)
 
 
@@ -124,9 +120,8 @@ def _shuffle_words(op: gpu.Shuffle, c: Converter) -> Sequence[Value]:
 
 
 def _combine(b: Builder, op: gpu.SubgroupReduce | gpu.AllReduce, left: Value, right: Value) -> Value:
-    name = combiner_name(op.kind, left.type.scalar) if op.kind else None
-    require(name, "a reduction with a body is not supported")
-    return b(registry.op_class(name or "")(left, right))
+    require(op.kind, "a reduction with a body is not supported")
+    return build.combine(b, op.kind or "", left, right)
 
 
 def _elements(b: Builder, row: Value) -> list[Value]:
@@ -143,31 +138,26 @@ def _transferred(op: vector.TransferRead | vector.TransferWrite, b: Builder) -> 
     places = []
     for at in range(op.vector_type.element_count):
         indices = list(op.indices)
-        indices[along] = b(arith.AddI(indices[along], b(arith.Constant.of(at))))
-        enabled = b(vector.Extract(op.mask, [at])) if op.mask else b(arith.Constant.of(1, i1))
+        indices[along] = b(arith.AddI(indices[along], build.constant(b, at)))
+        enabled = b(vector.Extract(op.mask, [at])) if op.mask else build.constant(b, 1, i1)
         if not op.in_bounds[0]:
-            size = b(memref.Dim(op.base, b(arith.Constant.of(along))))
+            size = b(memref.Dim(op.base, build.constant(b, along)))
             enabled = b(arith.AndI(enabled, b(arith.CmpI(indices[along], size, predicate="slt"))))
         places.append((indices, enabled))
     return places
 
 
 def _read_elements(op: vector.TransferRead, c: Converter) -> Op:
-    elements = []
-    for indices, enabled in _transferred(op, c):
-        choice = c.insert(scf.If.on(enabled, [op.padding.type], with_else=True))
-        with c.inside(choice.then_region.block):
-            c.insert(scf.Yield([c(memref.Load(op.base, indices))]))
-        with c.inside(choice.else_region.block):
-            c.insert(scf.Yield([op.padding]))
-        elements.append(choice.result)
-    return vector.FromElements.of(elements)
+    def element(indices: list[Value], enabled: Value) -> Value:
+        return build.if_else(c, enabled, lambda: [build.load(c, op.base, indices)], lambda: [op.padding])[0]
+
+    return vector.FromElements.of([element(*place) for place in _transferred(op, c)])
 
 
 def _write_elements(op: vector.TransferWrite, c: Converter) -> Sequence[Value]:
     for (indices, enabled), element in zip(_transferred(op, c), _elements(c, op.value), strict=True):
-        with c.inside(c.insert(scf.If.on(enabled)).then_region.block):
-            c.insert(memref.Store(element, op.base, indices))
+        with build.if_then(c, enabled):
+            build.store(c, element, op.base, indices)
     return []
 
 
@@ -189,11 +179,11 @@ def _splat_from_scalar(op: vector.Broadcast, c: Converter) -> Op:
 
 def _round_division(op: arith.FloorDivSI | arith.CeilDivSI, c: Converter) -> Op:
     """Truncation is one off where the division is inexact and the quotient's sign is the other way."""
-    rounds_up, zero = isinstance(op, arith.CeilDivSI), c(arith.Constant.of(0, op.result.type))
+    rounds_up, zero = isinstance(op, arith.CeilDivSI), build.constant(c, 0, op.result.type)
     quotient, remainder = c(arith.DivSI(op.lhs, op.rhs)), c(arith.RemSI(op.lhs, op.rhs))
     has_that_sign = c(arith.CmpI(c(arith.XOrI(op.lhs, op.rhs)), zero, predicate="sge" if rounds_up else "slt"))
     is_off = c(arith.AndI(c(arith.CmpI(remainder, zero, predicate="ne")), has_that_sign))
-    moved = c(arith.AddI(quotient, c(arith.Constant.of(1 if rounds_up else -1, op.result.type))))
+    moved = c(arith.AddI(quotient, build.constant(c, 1 if rounds_up else -1, op.result.type)))
     return arith.Select(is_off, moved, quotient)
 
 

@@ -15,7 +15,7 @@ def chain_inputs(op: wave.ReductionOp, rewriter: Rewriter) -> bool:
         return False
     total = op.init
     for each in op.inputs:
-        total = rewriter(op.create([each, total], op.result_types, op.attrs.copy()))
+        total = rewriter(op.remade([each, total]))
     return rewriter.replace(op, total)
 
 

@@ -57,7 +57,7 @@ def _container_before(function: func.Func) -> gpu.Module:
     module = function.parent_op
     assert isinstance(module, builtin.Module)
     module.attrs[gpu.CONTAINER_MODULE] = UNIT
-    container = gpu.Module(sym_name="kernels", body=Region([Block()]), loc=function.loc)
+    container = gpu.Module(sym_name="kernels", body=Region.of(), loc=function.loc)
     return SymbolTables().insert(module, container, before=function)
 
 

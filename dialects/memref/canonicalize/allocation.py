@@ -6,9 +6,9 @@ from pyopt.analysis.stack import is_fixed_slot, ops_in_frame, takes_stack
 from pyopt.dialects import memref
 from pyopt.dialects.memref.canonicalize.casts import replace_with_cast
 from pyopt.ir import Op, RecursiveEffects, RegionBranch
+from pyopt.ir.interfaces.slices import more_static_shape
 from pyopt.ir.interfaces.traits import StackFrame
 from pyopt.rewrite import Rewriter, pattern
-from pyopt.rewrite.mixed import more_static_shape
 
 
 @pattern(memref.AllocLikeOp, memref.View)

@@ -8,7 +8,6 @@ from pyopt.ir import MemRefType, constant_int, static_sizes
 from pyopt.ir.interfaces.reassociation import collapsed_shape
 from pyopt.ir.interfaces.slices import fold_mixed, same_mixed
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
-from pyopt.rewrite.mixed import more_static_slice
 
 
 @fold(memref.SubView)
@@ -24,7 +23,7 @@ def subview_of_everything(op: memref.SubView) -> Folded:
 @pattern(memref.SubView)
 def constants_into_subview(op: memref.SubView, rewriter: Rewriter) -> bool:
     """subview x[%c0] [%c4] [%c1] -> cast(subview x[0] [4] [1])"""
-    slice = more_static_slice(op, op.source.type.shape)
+    slice = op.slice.more_static(op.source.type.shape)
     if slice is None:
         return False
     return replace_with_cast(op, memref.SubView.dropping(op.source, slice, op.dropped_dims), rewriter)

@@ -1,4 +1,4 @@
-"""Reshapes of constants, of casts and of each other. The rules that memrefs have too are in `rewrite.mixed`."""
+"""Reshapes of constants, of casts and of each other. The rules that memrefs have too are in `reshape_rules`."""
 
 from __future__ import annotations
 

@@ -6,8 +6,8 @@ from pyopt.dialects import arith
 from pyopt.dialects.tensor import Cast, Dim, Empty, Extract, Generate, Rank, Reshape, first_destination, known_size
 from pyopt.dialects.tensor.canonicalize.casts import before_cast, replace_and_cast
 from pyopt.ir import DestinationStyle, IntegerAttr, TensorType, index
+from pyopt.ir.interfaces.slices import more_static_shape
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
-from pyopt.rewrite.mixed import more_static_shape
 
 
 @fold(Rank)

@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
-from pyopt.dialects.tensor import (
-    Cast,
-    ExtractSlice,
-    InsertSlice,
-    InsertSliceOp,
-    TensorSliceOp,
-    cast_to,
-    slice_type,
-)
+from pyopt.dialects.tensor import Cast, ExtractSlice, InsertSlice, InsertSliceOp, TensorSliceOp, cast_to, slice_type
 from pyopt.dialects.tensor.canonicalize.casts import before_cast, replace_and_cast
 from pyopt.ir import TensorType, Value, constant_int
 from pyopt.ir.interfaces.slices import Slice, with_dims
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
-from pyopt.rewrite.mixed import more_static_slice
 
 
 @fold(ExtractSlice, InsertSlice)
@@ -58,7 +49,7 @@ def _slice_of_type(op: TensorSliceOp, part: TensorType) -> Slice:
 @pattern(ExtractSlice)
 def refine_extract_slice(op: ExtractSlice, rewriter: Rewriter) -> bool:
     """Constant operands become static, and the source is taken before a cast that forgets sizes."""
-    slice = more_static_slice(op, op.whole_type.shape)
+    slice = op.slice.more_static(op.whole_type.shape)
     if slice is not None:
         type = slice_type(op.part_type, slice, op.dropped_dims)
         return replace_and_cast(op, rewriter, ExtractSlice(op.source, *slice, result=type))
@@ -89,7 +80,7 @@ def _replace_insert(op: InsertSliceOp, rewriter: Rewriter, source: Value, dest: 
 @pattern(InsertSliceOp)
 def fold_constants_into_insert(op: InsertSliceOp, rewriter: Rewriter) -> bool:
     """Constant operands become static, and the source is cast to match."""
-    slice = more_static_slice(op, op.whole_type.shape)
+    slice = op.slice.more_static(op.whole_type.shape)
     if slice is None:
         return False
     source = cast_to(rewriter.before(op.statement), op.source, slice_type(op.part_type, slice, op.dropped_dims))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from pyopt.dialects import arith, gpu, memref, vector, wave
+from pyopt.dialects import arith, build, gpu, memref, vector, wave
 from pyopt.ir import AffineMap, MemRefType, Op, Value, VectorType, constant_int, i1, i8, index, require
 from pyopt.passes.wave.index_states import simplified
 from pyopt.passes.wave.layouts import element_coordinates, vector_dim
@@ -30,7 +30,7 @@ def lower_allocate(op: wave.Allocate, c: Converter) -> Value:
         if type is row or not (is_parent or op.tail_padding):
             return c(memref.Alloc(result=type))
         bytes = c(memref.Alloc(result=row))
-    return c(memref.View(bytes, c(arith.Constant.of(offset)), result=type))
+    return c(memref.View(bytes, build.constant(c, offset), result=type))
 
 
 class _Run(NamedTuple):
@@ -95,7 +95,7 @@ class _Access:
             bound = c(vector.Broadcast(bound, result=lanes))
         inside = c(arith.CmpI(position, bound, predicate="slt"))
         if not is_non_negative(run.start[dim].substitute(wave.hyperparameters_of(self.op).values).affine):
-            zero = c(arith.Constant.of(0, position.type))
+            zero = build.constant(c, 0, position.type)
             inside = c(arith.AndI(inside, c(arith.CmpI(position, zero, predicate="sge"))))
         return inside if dim == self.along else c(vector.Broadcast(inside, result=lanes.with_scalar(i1)))
 
@@ -104,11 +104,11 @@ class _Access:
         if not indices:
             return vector.Broadcast(self.c(memref.Load(self.memory)), result=type)
         if not self.is_innermost:
-            padding = self.c(arith.Constant.of(0, type.element))
+            padding = build.constant(self.c, 0, type.element)
             return vector.TransferRead(self.memory, indices, padding, mask, result=type, **self.transfer)
         if mask is None:
             return vector.Load(self.memory, indices, result=type)
-        return vector.MaskedLoad(self.memory, indices, mask, self.c(arith.Constant.of(0, type)))
+        return vector.MaskedLoad(self.memory, indices, mask, build.constant(self.c, 0, type))
 
     def store(self, run: _Run) -> Op:
         (indices, mask), value = self.locate(run), self.op.data

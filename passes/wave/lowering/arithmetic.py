@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import partial, reduce
 
-from pyopt.dialects import arith, math, wave
+from pyopt.dialects import arith, build, math, wave
+from pyopt.dialects.affine.expand import modulo
 from pyopt.ir import (
     AffineBinary,
     AffineExpr,
@@ -12,15 +13,10 @@ from pyopt.ir import (
     Builder,
     FloatType,
     IntegerType,
-    NumberType,
     Op,
-    Type,
     Value,
     constant_int,
-    f32,
-    i1,
     i64,
-    index,
     require,
 )
 from pyopt.passes.wave.lowering.rules import is_non_negative, lowerings, vector_type
@@ -42,15 +38,10 @@ def _require_one_length(op: Op) -> None:
     require(len(lengths) == 1, f"its vectors have different lengths: {' and '.join(map(str, lengths))}")
 
 
-def combine(kind: type[Op], lhs: Value, rhs: Value) -> Op:
-    """What a binary Wave op is on values of this type."""
-    return _BINARY[kind][not isinstance(lhs.type.scalar, FloatType)](lhs, rhs)
-
-
 @lowerings(wave.BinaryOp)
 def lower_binary(op: wave.BinaryOp, c: Converter) -> Op:
     _require_one_length(op)
-    return combine(type(op), op.lhs, op.rhs)
+    return _BINARY[type(op)][not isinstance(op.lhs.type.scalar, FloatType)](op.lhs, op.rhs)
 
 
 @lowerings(wave.Exp2)
@@ -63,7 +54,7 @@ def lower_exp2(op: wave.Exp2, c: Converter) -> Op:
 @lowerings(wave.Reciprocal)
 def lower_reciprocal(op: wave.Reciprocal, c: Converter) -> Op:
     _require_one_length(op)
-    return arith.DivF(c(arith.Constant.of(1, op.value.type)), op.value)
+    return arith.DivF(build.constant(c, 1, op.value.type), op.value)
 
 
 @lowerings(wave.Select)
@@ -71,29 +62,9 @@ def lower_select(op: wave.Select, c: Converter) -> Op:
     return arith.Select(*op.operands)
 
 
-def convert_number(b: Builder, value: Value, target: Type) -> Value:
-    """The value with other elements; integers are signed."""
-    source, result = value.type.scalar.expect(NumberType), value.type.with_scalar(target)
-    if source is target:
-        return value
-    from_float, to_float = isinstance(source, FloatType), isinstance(target, FloatType)
-    growth = target.expect(NumberType).width - source.width
-    if index in (source, target):
-        if from_float or to_float:
-            return convert_number(b, convert_number(b, value, i64), target)
-        return b(arith.IndexCast(value, result=result))
-    if from_float != to_float:
-        return b((arith.FPToSI if from_float else arith.SIToFP)(value, result=result))
-    if not growth:
-        return convert_number(b, convert_number(b, value, f32), target)
-    if from_float:
-        return b((arith.ExtF if growth > 0 else arith.TruncF)(value, result=result))
-    return b((arith.ExtSI if growth > 0 else arith.TruncI)(value, result=result))
-
-
 @lowerings(wave.Cast)
 def lower_cast(op: wave.Cast, c: Converter) -> Value:
-    return convert_number(c, op.value, op.result.type.scalar)
+    return build.convert(c, op.value, op.result.type.scalar)
 
 
 class _Expressions:
@@ -128,7 +99,7 @@ class _Expressions:
             if isinstance(leaf, Value):
                 return leaf
             require(self.type.scalar.expect(IntegerType).wrap(leaf) == leaf, f"{leaf} does not fit in '{self.type}'")
-            return b(arith.Constant.of(leaf, self.type))
+            return build.constant(b, leaf, self.type)
         left, right = self.build(expr.left), self.build(expr.right)
         if expr.kind in "+*":
             # As an unsigned number a negative one is huge, so `nuw` would make the result poison.
@@ -137,11 +108,7 @@ class _Expressions:
         require(constant_int(right) != 0, "it divides by zero")
         if expr.kind != "mod":
             return b((arith.FloorDivSI if expr.kind == "floordiv" else arith.CeilDivSI)(left, right))
-        remainder = b(arith.RemSI(left, right))
-        if self._is_non_negative(expr.left):
-            return remainder
-        is_negative = b(arith.CmpI(remainder, b(arith.Constant.of(0, self.type)), predicate="slt"))
-        return b(arith.Select(is_negative, b(arith.AddI(remainder, right)), remainder))
+        return b(arith.RemSI(left, right)) if self._is_non_negative(expr.left) else modulo(b, left, right)
 
 
 @lowerings(wave.ApplyExpr)
@@ -149,6 +116,6 @@ def lower_apply_expr(op: wave.ApplyExpr, c: Converter) -> Value:
     _require_one_length(op)
     values, how = list(map(_Expressions(op, c).build, op.expr.results)), op.combinator
     if how not in wave.COMPARISONS:
-        return reduce(lambda a, b: c((arith.MinSI if how == "min" else arith.MaxSI)(a, b)), values)
+        return reduce(partial(build.combine, c, f"{how}si"), values)
     truth = c(arith.CmpI(*values, predicate=how if how in ("eq", "ne") else f"s{how}"))
-    return truth if op.result.type.scalar is i1 else c(arith.ExtUI(truth, result=op.result.type))
+    return build.convert(c, truth, op.result.type.scalar, unsigned=True)

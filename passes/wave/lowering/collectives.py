@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from pyopt.dialects import amdgpu, arith, gpu, vector, wave
+from pyopt.dialects import amdgpu, build, gpu, vector, wave
 from pyopt.ir import FloatType, Op, Value, i32, index, require, uniform_number, verify
 from pyopt.ir.interfaces.traits import constant_of
 from pyopt.passes.wave.layouts import launch_of
-from pyopt.passes.wave.lowering.arithmetic import combine
 from pyopt.passes.wave.lowering.rules import lowerings, vector_type
 from pyopt.rewrite import Converter
 
@@ -18,12 +17,12 @@ from pyopt.rewrite import Converter
 def lower_shuffle(op: wave.Shuffle, c: Converter) -> Value:
     require(op.value.type is op.result.type, f"it gives '{op.value.type}', not '{op.result.type}'")
     require(op.value.type.scalar is not index, "index elements cannot be exchanged")
-    offset, width = (c(arith.Constant.of(number, i32)) for number in (op.offset, op.width))
+    offset, width = (build.constant(c, number, i32) for number in (op.offset, op.width))
     return c.insert(gpu.Shuffle(op.value, offset, width, mode=op.mode)).shuffled
 
 
 @lowerings(wave.ReductionOp)
-def lower_reduction(op: wave.ReductionOp, c: Converter) -> Op:
+def lower_reduction(op: wave.ReductionOp, c: Converter) -> Value:
     require(len(op.inputs) == 1, "it has several inputs; --water-wave-expand-variadic-reductions splits it")
     require(op.init.type is op.result.type, f"it gives '{op.init.type}', not '{op.result.type}'")
     require(op.init.type.scalar is not index, "index elements cannot be exchanged")
@@ -35,8 +34,8 @@ def lower_reduction(op: wave.ReductionOp, c: Converter) -> Op:
     starts_from_init = constant is not None and (not is_sum or constant.value == 0)
     own = c(vector.Reduction(op.inputs[0], c(vector.Extract(op.init, [0])) if starts_from_init else None, kind=kind))
     total = c((gpu.SubgroupReduce if op.scope == "warp" else gpu.AllReduce)(own, kind=kind))
-    spread = vector.Broadcast(total, result=op.result.type)
-    return spread if starts_from_init else combine(wave.Add if is_sum else wave.Max, op.init, c(spread))
+    spread = c(vector.Broadcast(total, result=op.result.type))
+    return spread if starts_from_init else build.combine(c, kind, op.init, spread)
 
 
 def _warn_of_scope(op: wave.ReductionOp) -> None:

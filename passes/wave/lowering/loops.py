@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import arith, scf, wave
+from pyopt.dialects import build, scf, wave
 from pyopt.ir import IRError, Op, index, require
 from pyopt.passes.wave.lowering.rules import LOOP_DIM, lowerings
 from pyopt.rewrite import Converter
@@ -15,7 +15,7 @@ def lower_iterate(op: wave.Iterate, c: Converter) -> Op:
         raise IRError(f"it needs a #wave.tiling_constraint on {dim}")
     size, tile = constraints.hyperparameters.size(dim), constraints.tile_size(constraints.tilings[dim])
     require(size % tile == 0, f"the tile {tile} does not divide the size {size} of {dim}")
-    bounds = [c(arith.Constant.of(number)) for number in (0, size // tile, 1)]
+    bounds = build.index_values(c, (0, size // tile, 1))
     op.dissolve_captures()
     inits, body = c.all_converted(op.inits), op.body.take()
     c.retype_block(body.block)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from pyopt.dialects import affine, arith, gpu, scf, wave
+from pyopt.dialects import affine, build, gpu, scf, wave
 from pyopt.ir import AffineBinary, AffineExpr, AffineMap, Builder, IRError, Op, Value, VectorType, require
 from pyopt.rewrite import Lowerings
 
@@ -23,7 +23,7 @@ def _symbol_value(b: Builder, op: Op, symbol: wave.ExprSymbol) -> Value:
         if symbol in ids:
             return b(kind(dimension=gpu.AXES[ids.index(symbol)]))
     if isinstance(symbol, wave.PlainSymbol):
-        return b(arith.Constant.of(wave.hyperparameters_of(op).size(symbol.name)))
+        return build.constant(b, wave.hyperparameters_of(op).size(symbol.name))
     for loop in op.ancestors():
         if isinstance(loop, scf.For) and loop.attrs.get(LOOP_DIM) is symbol:
             return loop.induction_variable

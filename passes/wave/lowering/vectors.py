@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects import arith, vector, wave
+from pyopt.dialects import arith, build, vector, wave
 from pyopt.ir import (
     Builder,
     DenseAttr,
@@ -110,5 +110,5 @@ def lower_self_index(op: wave.SelfIndex, c: Converter) -> Op:
     start = c(vector.Broadcast(start, result=lanes))
     stride = mapping.stride.evaluate(hyperparameters.values) if mapping.stride else 1
     if stride != 1:
-        steps = c(arith.MulI(steps, c(vector.Broadcast(c(arith.Constant.of(stride)), result=lanes))))
+        steps = c(arith.MulI(steps, c(vector.Broadcast(build.constant(c, stride), result=lanes))))
     return arith.IndexCast(c(arith.AddI(start, steps)), result=op.result.type)

@@ -7,8 +7,9 @@ from typing import NamedTuple, Self, TypeVar
 
 from pyopt.ir.builtin.layouts import Size
 from pyopt.ir.core import Op
-from pyopt.ir.declaration.fields import Mixed, MixedIndices
+from pyopt.ir.declaration.fields import Mixed, MixedIndices, split_mixed
 from pyopt.ir.interfaces.constants import constant_int, static_sizes
+from pyopt.ir.values import Value
 
 T = TypeVar("T")
 
@@ -23,6 +24,19 @@ def fold_mixed(entries: Sequence[Mixed], allow_negative: bool = False) -> list[M
 def same_mixed(left: Sequence[Mixed], right: Sequence[Mixed]) -> bool:
     """Whether the lists are known to be equal: the same values, or the same constants however they are written."""
     return fold_mixed(left, allow_negative=True) == fold_mixed(right, allow_negative=True)
+
+
+def with_values(numbers: Sequence[Size], dynamic: Sequence[Value]) -> list[Mixed]:
+    """What a type states, with the next of the values in place of each `?`."""
+    remaining = iter(dynamic)
+    return [next(remaining) if number is None else number for number in numbers]
+
+
+def more_static_shape(shape: Sequence[Size], dynamic: Sequence[Value]) -> tuple[tuple[Size, ...], list[Value]] | None:
+    """A shape and the operands for its dynamic sizes, once the constant ones have moved into it; None if none is."""
+    sizes = fold_mixed(with_values(shape, dynamic))
+    folded = static_sizes(sizes)
+    return None if folded == tuple(shape) else (folded, split_mixed(sizes)[0])
 
 
 class Slice(NamedTuple):
@@ -52,6 +66,11 @@ class Slice(NamedTuple):
     def folded(self) -> Slice:
         """The same slice, with constant values as numbers."""
         return Slice(fold_mixed(self.offsets), fold_mixed(self.sizes), fold_mixed(self.strides, allow_negative=True))
+
+    def more_static(self, shape: Sequence[Size]) -> Slice | None:
+        """`folded`; None if that is no different, or shows that the slice lies outside `shape`."""
+        new = self.folded()
+        return new if new != self and new.bounds_error(shape) is None else None
 
     def is_same(self, other: Slice) -> bool:
         return all(map(same_mixed, self, other))

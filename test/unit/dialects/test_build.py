@@ -110,7 +110,7 @@ def test_the_same_code_serves_tensors_and_buffers(kind):
     def body(b, source):
         rows, columns = build.sizes(b, source)
         assert columns == 3
-        with build.loop_nest(b, [rows, columns], [build.empty(b, source.type, build.dynamic_sizes(b, source))]) as nest:
+        with build.loop_nest(b, [rows, columns], [build.empty_like(b, source)]) as nest:
             element = build.load(b, source, nest.counters)
             nest.carried = [build.store(b, build.combine(b, "mul", element, element), *nest.carried, nest.counters)]
         row = build.extract_slice(b, source, build.Slice.of([1, 2], [0, 1]), dropped=[0])

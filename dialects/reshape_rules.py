@@ -1,20 +1,13 @@
-"""Canonicalizations that tensors and memrefs share: constants folded into sizes, and chains of reshapes.
-
-Importing this module registers the reshape rules for every `CollapseOp` and `ExpandOp`.
-"""
+"""Chains of reshapes, on tensors and on memrefs. Importing this registers the rules for every such op."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 
-from pyopt.ir import registry
-from pyopt.ir.builtin.attributes import IntegerAttr
-from pyopt.ir.builtin.layouts import Size
-from pyopt.ir.builtin.shaped import MemRefType
-from pyopt.ir.builtin.types import index
-from pyopt.ir.declaration.fields import Mixed, split_mixed
-from pyopt.ir.interfaces.constants import constant_int, static_sizes
+from pyopt.dialects import arith
+from pyopt.ir import MemRefType, Mixed, Value, constant_int
 from pyopt.ir.interfaces.reassociation import (
     CollapseOp,
     ExpandOp,
@@ -26,26 +19,7 @@ from pyopt.ir.interfaces.reassociation import (
     groups_of,
     is_determined,
 )
-from pyopt.ir.interfaces.slices import Slice, SliceOp, fold_mixed
-from pyopt.ir.values import Value
-from pyopt.rewrite.folding import Folded, fold
-from pyopt.rewrite.greedy import pattern
-from pyopt.rewrite.rewriter import Rewriter
-
-
-def more_static_slice(op: SliceOp, shape: Sequence[Size]) -> Slice | None:
-    """The op's slice with its constant operands as numbers; None if it has none, or they lie outside `shape`."""
-    old = op.slice
-    new = old.folded()
-    return new if new != old and new.bounds_error(shape) is None else None
-
-
-def more_static_shape(shape: Sequence[Size], dynamic: Sequence[Value]) -> tuple[tuple[Size, ...], list[Value]] | None:
-    """A shape and the operands for its dynamic sizes, once the constant ones have moved into it; None if none is."""
-    remaining = iter(dynamic)
-    sizes = fold_mixed([next(remaining) if size is None else size for size in shape])
-    folded = static_sizes(sizes)
-    return None if folded == tuple(shape) else (folded, split_mixed(sizes)[0])
+from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
 
 def _is_contiguous(*ops: ReassociatingOp) -> bool:
@@ -101,11 +75,8 @@ def _product(rewriter: Rewriter, sizes: Sequence[Mixed]) -> Mixed:
     if not factors:
         return known
     if known != 1:
-        factors.append(rewriter(registry.op_class("arith.constant")(value=IntegerAttr(known, index))))
-    product, *others = factors
-    for factor in others:
-        product = rewriter(registry.op_class("arith.muli")(product, factor))
-    return product
+        factors.append(arith.index_value(rewriter, known))
+    return reduce(lambda left, right: rewriter(arith.MulI(left, right)), factors)
 
 
 @pattern(CollapseOp)
