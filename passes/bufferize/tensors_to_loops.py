@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from pyopt.pipeline import Pass
 from pyopt.pipeline.passes import Pipeline, create_pass
 
-_BEFORE = (
+_FUSE = "linalg-fuse-elementwise-ops"
+_BUFFERIZE = "one-shot-bufferize"
+_STEPS = (
     "convert-elementwise-to-linalg",
     "canonicalize",
-    "linalg-fuse-elementwise-ops",
+    _FUSE,
     # Fusion gives ops new destinations, whose dynamic sizes kept their producers from being fused.
     "forward-destination-dims",
-    "linalg-fuse-elementwise-ops",
+    _FUSE,
     "canonicalize",
     "cse",
     "unshare-fills",
     "eliminate-empty-tensors",
-)
-_AFTER = (
+    _BUFFERIZE,
     "drop-equivalent-buffer-results",
     "canonicalize",
     # Only once equal subviews are merged can a copy of a slice onto itself be seen and removed.
@@ -28,6 +29,14 @@ _AFTER = (
     "canonicalize",
     "cse",
 )
+_OPTIONS: dict[str, dict[str, object]] = {
+    _FUSE: {"recompute": False},
+    _BUFFERIZE: {
+        "bufferize_function_boundaries": True,
+        "function_boundary_type_conversion": "identity-layout-map",
+        "allow_return_allocs_from_loops": True,
+    },
+}
 
 
 class TensorsToLoops(Pipeline, name="tensors-to-loops"):
@@ -46,10 +55,4 @@ class TensorsToLoops(Pipeline, name="tensors-to-loops"):
     """
 
     def steps(self) -> Sequence[Pass]:
-        bufferize = create_pass(
-            "one-shot-bufferize",
-            bufferize_function_boundaries=True,
-            function_boundary_type_conversion="identity-layout-map",
-            allow_return_allocs_from_loops=True,
-        )
-        return [*map(create_pass, _BEFORE), bufferize, *map(create_pass, _AFTER)]
+        return [create_pass(name, **_OPTIONS.get(name, {})) for name in _STEPS]

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.analysis.stack import may_repeat
 from pyopt.dialects import affine, arith, cf, linalg, tensor
 from pyopt.dialects.affine.compose import apply
 from pyopt.ir import (
@@ -17,6 +18,7 @@ from pyopt.ir import (
     uniform_number,
 )
 from pyopt.passes.linalg.borrowed_patterns import canonicalizations
+from pyopt.passes.linalg.carried_tensors import is_carried, would_read_too_late
 from pyopt.passes.linalg.operands import (
     Access,
     accesses_of,
@@ -27,7 +29,7 @@ from pyopt.passes.linalg.operands import (
     writes_everything,
 )
 from pyopt.passes.linalg.reshape_fusion import has_one_use, reshape_patterns
-from pyopt.pipeline import Pass
+from pyopt.pipeline import Option, Pass
 from pyopt.rewrite import Patterns, Rewriter, apply_patterns
 
 # Each fusion looks at all the operands and at the producer's body. Past these sizes a chain goes on in a new op, which
@@ -41,8 +43,12 @@ class FuseElementwiseOps(Pass, name="linalg-fuse-elementwise-ops"):
 
     Fills and splat constants become scalars in the body, a reshape next to a structured op becomes more loops, and
     constants are transposed. An op whose body may touch memory or make a call is not merged into another; one that
-    makes assertions is, and stays behind for those alone.
+    makes assertions is, and stays behind for those alone. What a loop carries is still updated in place.
     """
+
+    recompute = Option(
+        True, "Fuse even where an element is then computed several times: in a broadcast, a product or a loop."
+    )
 
     example = """
         #id = affine_map<(i) -> (i)>
@@ -64,8 +70,11 @@ class FuseElementwiseOps(Pass, name="linalg-fuse-elementwise-ops"):
     """
 
     def run(self, op: Op) -> None:
+        merging = Patterns()
+        merging.add(linalg.Generic, self.fuse_producer)
         apply_patterns(
             op,
+            merging,
             _fusions,
             unused_operand_patterns,
             reshape_patterns,
@@ -76,30 +85,40 @@ class FuseElementwiseOps(Pass, name="linalg-fuse-elementwise-ops"):
             top_down=True,
         )
 
+    def fuse_producer(self, op: linalg.Generic, rewriter: Rewriter) -> bool:
+        """generic(g, generic(f, x)) -> generic(g . f, x)"""
+        for position, value in enumerate(op.inputs):
+            producer = value.defined_by(linalg.Generic)
+            if producer is None or not _can_fuse(producer, op) or would_read_too_late(producer, op, position):
+                continue
+            if not self.recompute and _would_recompute(producer, op, position):
+                continue
+            if is_effect_free(producer):
+                if _fuse(producer, value.index, op, position, rewriter):
+                    return True
+                continue
+            # The producer stays to make its assertions, which then need not be made again.
+            copy = producer.clone()
+            for assertion in copy.find(cf.Assert):
+                assertion.erase()
+            op.block.insert(copy, op)
+            if _fuse(copy, value.index, op, position, rewriter):
+                return rewriter.modified(producer)
+            copy.erase()
+        return False
+
 
 _fusions, _constant_folds = Patterns(), Patterns()
 
 
-@_fusions(linalg.Generic)
-def fuse_producer(op: linalg.Generic, rewriter: Rewriter) -> bool:
-    """generic(g, generic(f, x)) -> generic(g . f, x)"""
-    for position, value in enumerate(op.inputs):
-        producer = value.defined_by(linalg.Generic)
-        if producer is None or not _can_fuse(producer, op):
-            continue
-        if is_effect_free(producer):
-            if _fuse(producer, value.index, op, position, rewriter):
-                return True
-            continue
-        # The producer stays to make its assertions, which then need not be made again.
-        copy = producer.clone()
-        for assertion in copy.find(cf.Assert):
-            assertion.erase()
-        op.block.insert(copy, op)
-        if _fuse(copy, value.index, op, position, rewriter):
-            return rewriter.modified(producer)
-        copy.erase()
-    return False
+def _would_recompute(producer: linalg.Generic, consumer: linalg.Generic, position: int) -> bool:
+    """Whether the producer computes something, and fused would do so more than once for some element."""
+    if all(op.is_constant or op.is_terminator or isinstance(op, linalg.Index) for op in producer.body.block.ops):
+        return False
+    followed = consumer.indexing_maps[position].positions
+    rereads = any(size != 1 for loop, size in enumerate(consumer.loop_ranges) if loop not in followed)
+    is_in_loop = producer.block is not consumer.block and may_repeat(consumer, producer.block.parent)
+    return rereads or is_in_loop or not is_effect_free(producer)
 
 
 def _can_fuse(producer: linalg.Generic, consumer: linalg.Generic) -> bool:
@@ -221,9 +240,14 @@ def write_into_empty_tensors(op: linalg.Generic, rewriter: Rewriter) -> bool:
         type = output.value.type
         if not isinstance(type, TensorType) or output.arg.users or isinstance(output.value.op, tensor.Empty):
             continue
-        if writes_everything(op, output):
+        if not writes_everything(op, output):
+            continue
+        producer = output.value.defined_by(linalg.Generic)
+        if not is_carried(output.value):
             dynamic = [tensor.mixed_size(rewriter, output.value, dim) for dim in type.dynamic_dims]
             changed = rewriter.set_operand(op, position, rewriter(tensor.Empty(dynamic, result=type)))
+        elif producer and producer.block is op.block and [*output.value.users] == [op]:
+            changed = rewriter.set_operand(op, position, producer.outputs[output.value.index])
     return changed
 
 

@@ -19,6 +19,7 @@ from pyopt.ir import (
     is_effect_free,
 )
 from pyopt.ir.interfaces.reassociation import Reassociation, collapsed_shape, groups_of, is_determined
+from pyopt.passes.linalg.carried_tensors import is_carried
 from pyopt.rewrite import Patterns, Rewriter
 
 reshape_patterns = Patterns()
@@ -32,7 +33,9 @@ def has_one_use(op: Op) -> bool:
 
 def _can_split_loops(op: linalg.Structured, position: int) -> bool:
     maps = op.indexing_maps
-    return op.is_on_tensors and bool(maps[position].results) and all(each.is_projected_permutation() for each in maps)
+    if not op.is_on_tensors or any(map(is_carried, op.init_operands)):
+        return False
+    return bool(maps[position].results) and all(each.is_projected_permutation() for each in maps)
 
 
 class _LoopSplit:
