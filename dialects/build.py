@@ -101,9 +101,6 @@ def combine(b: Builder, kind: str, left: Value, right: Value) -> Value:
 # Tensors and buffers.
 
 
-_identity = cache(AffineMap.identity)
-
-
 def _is_buffer(value: Value) -> bool:
     return isinstance(value.type, BaseMemRefType)
 
@@ -147,7 +144,7 @@ def load(b: Builder, shaped: Value, indices: Iterable[Mixed], is_affine: bool = 
     if not isinstance(shaped.type, MemRefType):
         return b(tensor.Extract.create(operands, types))
     if is_affine:
-        return b(affine.Load.create(operands, types, {"map": _identity(len(operands) - 1)}))
+        return b(affine.Load.create(operands, types, {"map": AffineMap.identity(len(operands) - 1)}))
     return b(memref.Load.create(operands, types))
 
 
@@ -157,7 +154,7 @@ def store(b: Builder, element: Value, shaped: Value, indices: Iterable[Mixed], i
     if not isinstance(shaped.type, MemRefType):
         return b(tensor.Insert.create(operands, (shaped.type,)))
     b.insert(
-        affine.Store.create(operands, (), {"map": _identity(len(operands) - 2)})
+        affine.Store.create(operands, (), {"map": AffineMap.identity(len(operands) - 2)})
         if is_affine
         else memref.Store.create(operands)
     )

@@ -17,6 +17,6 @@ class StripDebugInfo(Pass, name="strip-debuginfo"):
     def run(self, op: Op) -> None:
         for each in op.walk():
             each.loc = UNKNOWN
-            for argument in (arg for region in each.regions for block in region.blocks for arg in block.args):
+            for argument in each.block_args:
                 assert isinstance(argument, BlockArgument)
                 argument.loc = UNKNOWN

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from pyopt.dialects import arith, memref
+from pyopt.dialects import build, memref
 from pyopt.dialects.linalg.aggregates import Softmax
 from pyopt.dialects.linalg.bodies import BodyBuilder, BodyRule
 from pyopt.dialects.linalg.generic import Generic
@@ -20,12 +20,13 @@ def decompose_softmax(op: Softmax, rewriter: Rewriter) -> list[Structured]:
     input, output, type = op.input, op.output, op.output.type.expect(MemRefType)
     op.check(isinstance(type.element, FloatType), f"needs floats, but got '{type.element}'")
     kept = [dim for dim in range(type.rank) if dim != op.dimension]
-    sizes = [memref.dim_size(rewriter, output, dim) for dim in kept]
     row_type = MemRefType(tuple(type.shape[dim] for dim in kept), type.element)
-    rows = rewriter(memref.Alloc([size for size in sizes if isinstance(size, Value)], result=row_type))
+    rows = build.empty(
+        rewriter, row_type, [build.size(rewriter, output, dim) for dim in kept if type.shape[dim] is None]
+    )
 
     def start_rows(number: float) -> Structured:
-        return rewriter.insert(Fill.of(rewriter(arith.Constant.of(number, type.element)), rows))
+        return rewriter.insert(Fill.of(build.constant(rewriter, number, type.element), rows))
 
     def sweep(inputs: Sequence[Value], target: Value, rule: BodyRule) -> Structured:
         maps = [

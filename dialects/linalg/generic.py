@@ -140,11 +140,8 @@ class Generic(InsOutsOp, name="linalg.generic"):
         return f"{text} {p.region(self.body)}{p.arrow_types(self.result_types)}"
 
 
-@cache
-def _elementwise_map(rank: int, is_broadcast: bool) -> AffineMap:
-    return AffineMap.of(rank, ()) if is_broadcast else AffineMap.identity(rank)
-
-
 def elementwise_maps(operands: Sequence[Value], rank: int) -> tuple[AffineMap, ...]:
     """The identity for each operand, apart from scalars and those of rank 0."""
-    return tuple([_elementwise_map(rank, not indexed_shape(operand.type)) for operand in operands])
+    return tuple(
+        [AffineMap.identity(rank) if indexed_shape(each.type) else AffineMap(rank, 0, ()) for each in operands]
+    )

@@ -36,8 +36,9 @@ class NormalForm(Attribute):
         for op in root.walk():
             if problem := self.op_violation(op):
                 return self._error(problem, op)
-            arguments = [arg for region in op.regions for block in region.blocks for arg in block.args]
-            holders: list[tuple[Attribute, Op | Value]] = [(value.type, value) for value in (*op.results, *arguments)]
+            holders: list[tuple[Attribute, Op | Value]] = [
+                (value.type, value) for value in (*op.results, *op.block_args)
+            ]
             for attr, holder in (*holders, *((attr, op) for attr in op.attrs.values())):
                 if attr not in seen:
                     seen.add(attr)

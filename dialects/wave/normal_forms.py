@@ -14,8 +14,7 @@ from pyopt.syntax import AttrPrinter, Parser
 
 
 def _tensors_of(op: Op) -> list[Tensor]:
-    arguments = [type for region in op.regions for block in region.blocks for type in block.arg_types]
-    return [type for type in (*op.operand_types, *op.result_types, *arguments) if isinstance(type, Tensor)]
+    return [each.type for each in (*op.operands, *op.results, *op.block_args) if isinstance(each.type, Tensor)]
 
 
 def _unknown_shape(types: Iterable[Type]) -> str | None:

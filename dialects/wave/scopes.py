@@ -60,7 +60,7 @@ def _verify_hyperparameters(root: Op) -> None:
     used = {name for value in defined.values() for name in _mentioned(value)}
     seen: set[Attribute] = {hyperparameters}
     for op in root.walk():
-        arguments = [type for region in op.regions for block in region.blocks for type in block.arg_types]
+        arguments = [arg.type for arg in op.block_args]
         own = [attr for name, attr in op.attrs.items() if name != HYPERPARAMETERS]
         for attr in (*op.result_types, *arguments, *own):
             for name in _mentioned(attr) if attr not in seen else ():

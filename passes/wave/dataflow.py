@@ -66,8 +66,7 @@ class Dataflow(Generic[S]):
     def tensors(self) -> Iterator[Value]:
         """Every tensor, those of inner ops first."""
         for op in self.root.walk(parents_last=True):
-            arguments = [arg for region in op.regions for block in region.blocks for arg in block.args]
-            yield from filter(wave.is_tensor, (*op.results, *arguments))
+            yield from filter(wave.is_tensor, (*op.results, *op.block_args))
 
 
 def passed_along(op: Op) -> Sequence[Sequence[Value]] | None:

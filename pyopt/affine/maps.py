@@ -6,14 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, Self
 
-from pyopt.affine.expressions import (
-    AffineBinary,
-    AffineDim,
-    AffineExpr,
-    AffineSymbol,
-    affine,
-    substitution,
-)
+from pyopt.affine.expressions import AffineBinary, AffineDim, AffineExpr, AffineSymbol, affine, substitution
+from pyopt.memo import cache
 
 
 def affine_dims(count: int, first: int = 0) -> list[AffineExpr]:
@@ -41,6 +35,7 @@ class Map:
         return cls(dims, symbols, tuple(map(affine, results)))  # type: ignore[call-arg]
 
     @classmethod
+    @cache
     def identity(cls, rank: int) -> Self:
         return cls.of(rank, affine_dims(rank))
 

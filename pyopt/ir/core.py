@@ -232,6 +232,16 @@ class Op:
         block = self.parent
         return block.parent.parent if block is not None and block.parent is not None else None
 
+    @property
+    def child_ops(self) -> list[Op]:
+        """The ops directly inside, as a snapshot."""
+        return [op for region in self.regions for block in region.blocks for op in block.ops]
+
+    @property
+    def block_args(self) -> list[Value]:
+        """The arguments of all its blocks."""
+        return [arg for region in self.regions for block in region.blocks for arg in block.args]
+
     def ancestors(self) -> Iterator[Op]:
         """The ops around this one, innermost first."""
         op = self.parent_op

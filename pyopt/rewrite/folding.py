@@ -40,6 +40,14 @@ def make_constant(attr: Attribute, type: Type, dialect: str = "arith") -> Op | N
     return None
 
 
+def take_instead(op: Op, value: Value, at: int = 0) -> bool:
+    """Ends a fold that changes one operand in place. Says whether that made a difference."""
+    if op.operands[at] is value:
+        return False
+    op.set_operand(at, value)
+    return True
+
+
 @fold(Commutative)
 @fed_by(ConstantLike)
 def move_constants_last(op: Op) -> bool:

@@ -9,10 +9,11 @@ from pyopt.analysis import is_dead
 from pyopt.diagnostics import IRError
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
-from pyopt.ir.dominance import is_graph_region, reverse_postorder
+from pyopt.ir.dominance import is_graph_region
 from pyopt.ir.interfaces.symbols import SymbolTable
 from pyopt.ir.registry import OpTable
 from pyopt.rewrite.folding import fold, fold_to_values, rewrite_observer, rule_name
+from pyopt.rewrite.regions import erase_unreachable
 from pyopt.rewrite.rewriter import Rewriter
 from pyopt.rewrite.rule_index import RuleIndex, Rules
 
@@ -61,7 +62,7 @@ def apply_patterns(
 
 def _independent_regions(root: Op, index: RuleIndex) -> list[Region]:
     """A module's functions are rewritten one by one, so that one which has settled is not visited again."""
-    children = [op for region in root.regions for block in region.blocks for op in block.ops]
+    children = root.child_ops
     if isinstance(root, SymbolTable) and all(
         (op.is_isolated or not op.regions) and not (op.results or is_dead(op) or any(index.rules_for(op)))
         for op in children
@@ -83,7 +84,9 @@ class _GreedyDriver(Rewriter):
         ops = self._region.walk(parents_last=not top_down)
         holders = [op for op in ops if op.regions]
         self._has_nested = bool(holders)
-        if self._erase_unreachable([self._region, *(region for op in holders for region in op.regions)]):
+        # An op in a block that is never reached may be its own operand, which rules do not expect.
+        regions = [self._region, *(region for op in holders for region in op.regions)]
+        if sum(erase_unreachable(region, Rewriter()) for region in regions if len(region.blocks) > 1):
             ops = self._region.walk(parents_last=not top_down)
         self._index.load(ops)
         if self._folds:
@@ -123,17 +126,6 @@ class _GreedyDriver(Rewriter):
         except IRError as error:
             raise error.locate(op.loc, f"'{op.name}' op ") from None
         return rewrites > 0
-
-    def _erase_unreachable(self, regions: list[Region]) -> bool:
-        """An op in a block that is never reached may be its own operand, which rules do not expect."""
-        unreachable: list[Block] = []
-        for region in regions:
-            if len(region.blocks) > 1:
-                reachable = set(reverse_postorder(region))
-                unreachable += [block for block in region.blocks if block not in reachable]
-        for block in unreachable:
-            block.erase()
-        return bool(unreachable)
 
     def _rewrite(self, op: Op, folds: Rules, patterns: Rules) -> bool:
         folded = fold_to_values(op, self, folds) if folds and not op.is_constant else None

@@ -24,7 +24,7 @@ def simplify_region(root: Region, rewriter: Rewriter, merge_blocks: bool = False
     """
     changed = False
     for region in _with_cycles(root):
-        changed |= _erase_unreachable(region, rewriter)
+        changed |= erase_unreachable(region, rewriter)
         changed |= _erase_dead_values(region, rewriter)
         while merge_blocks and (_merge_equal_blocks(region, rewriter) | _drop_uniform_arguments(region, rewriter)):
             changed = True
@@ -56,9 +56,19 @@ def _erase_blocks(region: Region, doomed: Iterable[Block], rewriter: Rewriter) -
     return bool(blocks)
 
 
-def _erase_unreachable(region: Region, rewriter: Rewriter) -> bool:
+def erase_unreachable(region: Region, rewriter: Rewriter) -> bool:
+    """Erases the blocks that control never gets to, and says whether there were any."""
     reached = set(reverse_postorder(region))
     return _erase_blocks(region, (block for block in region.blocks if block not in reached), rewriter)
+
+
+def drop_empty_else(op: Op, rewriter: Rewriter) -> bool:
+    """if c {a} else {} -> if c {a}, for any conditional whose second region may be left out."""
+    otherwise = op.regions[1]
+    is_empty = all(block.first is block.last for block in otherwise.blocks)
+    return (
+        not op.results and is_empty and _erase_blocks(otherwise, otherwise.blocks, rewriter) and rewriter.modified(op)
+    )
 
 
 def _incoming(region: Region) -> dict[Block, list[_Edge]]:

@@ -7,6 +7,7 @@ from pyopt.dialects.affine.canonicalize.counters import Counters
 from pyopt.dialects.affine.compose import canonical, composed, trimmed
 from pyopt.ir import IntegerSet
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite.regions import drop_empty_else
 
 
 def _simplest_bound(bound: Applied, greatest: bool) -> Applied:
@@ -67,14 +68,7 @@ def compose_condition(op: If) -> Folded:
     return True
 
 
-@pattern(If)
-def drop_empty_else(op: If, rewriter: Rewriter) -> bool:
-    """if c {a} else {} -> if c {a}"""
-    if op.results or not op.else_region.blocks or op.else_region.block.terminator.prev is not None:
-        return False
-    rewriter.erase(op.else_region.block.terminator)
-    op.else_region.block.erase()
-    return rewriter.modified(op)
+pattern.add(If, drop_empty_else)
 
 
 @pattern(If)

@@ -20,6 +20,11 @@ def _with_relation(predicate: str, table: dict[str, str]) -> str:
     return predicate[:-2] + table[predicate[-2:]]
 
 
+def opposite(predicate: str) -> str:
+    """The integer predicate that holds just where this one does not."""
+    return _with_relation(predicate, _OPPOSITE)
+
+
 @fold(CmpI)
 @fed_by(repeats=True)
 def compare_with_itself(op: CmpI) -> Folded:
@@ -62,9 +67,7 @@ def negate_comparison(op: arith.XOrI, rewriter: Rewriter) -> bool:
     """not (x < y) -> x >= y"""
     flipped = negated(op.result)
     inner = flipped.defined_by(CmpI) if flipped else None
-    return bool(
-        inner and rewriter.replace(op, CmpI(*inner.operands, predicate=_with_relation(inner.predicate, _OPPOSITE)))
-    )
+    return inner is not None and rewriter.replace(op, CmpI(*inner.operands, predicate=opposite(inner.predicate)))
 
 
 @fold(CmpF)

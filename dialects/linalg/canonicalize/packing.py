@@ -79,7 +79,7 @@ def unpack_only_the_slice(op: Unpack, rewriter: Rewriter) -> bool:
     if not slice.has_zero_offsets or not slice.has_unit_strides:
         return False
     dest = rewriter(tensor.ExtractSlice.of(op.dest, slice.folded()))
-    shorter = rewriter(op.create([op.source, dest], [dest.type], op.attrs.copy()))
+    shorter = rewriter(op.remade([op.source, dest], [dest.type]))
     return rewriter.replace(user, shorter) and rewriter.erase(op)
 
 
@@ -104,7 +104,7 @@ def take_tiles_before_casts(op: RelayoutOp, rewriter: Rewriter) -> bool:
     source, dest = before_cast(op.source), before_cast(op.dest)
     if [source, dest] == op.operands[:2]:
         return False
-    new = op.create([source, dest, *op.operands[2:]], [dest.type], op.attrs.copy())
+    new = op.remade([source, dest, *op.operands[2:]], [dest.type])
     shown = new.packed_type.shape[new.plain_type.rank :]
     new.inner_tiles = [tile if size is None else size for tile, size in zip(op.inner_tiles, shown, strict=True)]
     if not has_valid_types(new) or (isinstance(new, Pack) and new.padding_value is None and new.has_partial_tiles):

@@ -21,7 +21,7 @@ def accepts(op: DestinationStyle, types: Sequence[Type]) -> bool:
 def retype(op: DestinationStyle, rewriter: Rewriter, operands: Sequence[Value]) -> list[Value]:
     """Replaces the op by one on operands of other tensor types, and casts its results back. Returns the new results."""
     results = [operands[at].type for at in op.init_positions()]
-    new = rewriter.insert(op.create(operands, results, op.attrs.copy(), [region.take() for region in op.regions]))
+    new = rewriter.insert(op.remade(operands, results))
     rewriter.replace(op, cast_all(rewriter, new.results, op.result_types))
     return [*new.results]
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pyopt.dialects import memref
 from pyopt.ir import MemRefType, Op, Value, compatible_types
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
+from pyopt.rewrite.folding import take_instead
 
 
 def fold_memref_casts(op: Op, accepts: Callable[[Value, Value], object] = lambda source, cast: True) -> bool:
@@ -72,10 +73,7 @@ def cast_of_cast(op: memref.Cast) -> Folded:
 def space_cast_of_space_cast(op: memref.MemorySpaceCast) -> Folded:
     """memory_space_cast(memory_space_cast(x)) -> memory_space_cast(x)"""
     first = op.source.defined_by(memref.MemorySpaceCast)
-    if first is None or first.source is op.source:
-        return None
-    op.source = first.source
-    return True
+    return first is not None and take_instead(op, first.source)
 
 
 @fold(memref.Copy)

@@ -8,6 +8,7 @@ from pyopt.ir import MemRefType, constant_int, static_sizes
 from pyopt.ir.interfaces.reassociation import collapsed_shape
 from pyopt.ir.interfaces.slices import fold_mixed, same_mixed
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
+from pyopt.rewrite.folding import take_instead
 
 
 @fold(memref.SubView)
@@ -54,10 +55,7 @@ def reinterpret_cast_of_view(op: memref.ReinterpretCast) -> Folded:
     if isinstance(first, memref.ReinterpretCast | memref.Cast) or (
         isinstance(first, memref.SubView) and first.slice.has_zero_offsets
     ):
-        if first.source is op.source:
-            return None
-        op.source = first.source
-        return True
+        return take_instead(op, first.source)
     type = op.result.type
     return op.source if op.source.type is type and None not in memref.layout_numbers(type) else None
 

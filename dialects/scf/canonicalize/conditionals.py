@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects import arith, cf
+from pyopt.dialects.arith.canonicalize.integers import negated
 from pyopt.dialects.scf import ExecuteRegion, If, IndexSwitch, Yield
 from pyopt.dialects.scf.canonicalize.editing import (
     is_empty,
@@ -15,15 +16,10 @@ from pyopt.dialects.scf.canonicalize.editing import (
 )
 from pyopt.ir import FunctionLike, Op, Region, Value, constant_int, i1
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite.regions import drop_empty_else
 
 # With more users than this, it is quicker to search a region for them than to ask each where it is.
 _FEW_USERS = 16
-
-
-def _negated(condition: Value) -> Value | None:
-    """c, if the condition is `not c`."""
-    xor = condition.defined_by(arith.XOrI)
-    return xor.operands[0] if xor and constant_int(xor.operands[1]) == -1 else None
 
 
 def _users_within(region: Region, value: Value) -> set[Op]:
@@ -35,7 +31,7 @@ def _users_within(region: Region, value: Value) -> set[Op]:
 @fold(If)
 def swap_negated_branches(op: If) -> Folded:
     """if not c {a} else {b} -> if c {b} else {a}"""
-    condition = _negated(op.condition)
+    condition = negated(op.condition)
     if condition is None or not op.else_region.blocks:
         return None
     op.condition = condition
@@ -49,7 +45,7 @@ def combine_neighbours(op: If, rewriter: Rewriter) -> bool:
     first = op.prev
     if not isinstance(first, If):
         return False
-    is_opposite = _negated(op.condition) is first.condition or _negated(first.condition) is op.condition
+    is_opposite = negated(op.condition) is first.condition or negated(first.condition) is op.condition
     if op.condition is not first.condition and not is_opposite:
         return False
     types = [*first.result_types, *op.result_types]
@@ -119,14 +115,7 @@ def select_outside_values(op: If, rewriter: Rewriter) -> bool:
     return True
 
 
-@pattern(If)
-def drop_empty_else(op: If, rewriter: Rewriter) -> bool:
-    """if c {a} else {} -> if c {a}"""
-    if op.results or not op.else_region.blocks or not is_empty(op.else_region):
-        return False
-    rewriter.erase(op.else_region.block.terminator)
-    op.else_region.block.erase()
-    return rewriter.modified(op)
+pattern.add(If, drop_empty_else)
 
 
 @pattern(If)

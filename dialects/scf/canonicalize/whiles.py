@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects import arith
+from pyopt.dialects.arith.canonicalize.comparisons import opposite
 from pyopt.dialects.scf import If, While
 from pyopt.dialects.scf.canonicalize.editing import (
     is_empty,
@@ -14,8 +15,6 @@ from pyopt.dialects.scf.canonicalize.editing import (
 )
 from pyopt.ir import i1
 from pyopt.rewrite import Rewriter, pattern
-
-_OPPOSITES = [{"eq", "ne"}, {"slt", "sge"}, {"sle", "sgt"}, {"ult", "uge"}, {"ule", "ugt"}]
 
 
 @pattern(While)
@@ -40,7 +39,7 @@ def comparison_holds_in_body(op: While, rewriter: Rewriter) -> bool:
         for user in [*arg.users]:
             if isinstance(user, arith.CmpI) and user.operands == repeated:
                 is_same = user.predicate == test.predicate
-                if is_same or {user.predicate, test.predicate} in _OPPOSITES:
+                if is_same or user.predicate == opposite(test.predicate):
                     changed |= rewriter.replace(user, arith.Constant.of(is_same, i1))
     return changed
 

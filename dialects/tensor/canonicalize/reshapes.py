@@ -17,16 +17,14 @@ from pyopt.ir import DenseAttr, TensorType, Value, compatible_shapes, constant_i
 from pyopt.ir.interfaces.reassociation import collapsed_shape, group_of
 from pyopt.ir.interfaces.slices import fold_mixed
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite.folding import take_instead
 
 
 @fold(Reshape)
 def reshape_of_reshape(op: Reshape) -> Folded:
     """reshape(reshape(x, a), b) -> reshape(x, b)"""
     first = op.source.defined_by(Reshape)
-    if first is None or first is op or not _have_equal_counts(first.source, op.result):
-        return None
-    op.source = first.source
-    return True
+    return first is not None and _have_equal_counts(first.source, op.result) and take_instead(op, first.source)
 
 
 def _have_equal_counts(*tensors: Value) -> bool:

@@ -8,6 +8,7 @@ from pyopt.dialects.tensor.canonicalize.casts import before_cast, replace_and_ca
 from pyopt.ir import DestinationStyle, IntegerAttr, TensorType, index
 from pyopt.ir.interfaces.slices import more_static_shape
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite.folding import take_instead
 
 
 @fold(Rank)
@@ -22,13 +23,8 @@ def dim_that_is_known(op: Dim) -> Folded:
     """A size that is in the type, or is an operand of the producer, is that; dim(cast(x)) -> dim(x)"""
     if op.constant_dim is None:
         return None
-    size, source = known_size(op.source, op.constant_dim), before_cast(op.source)
-    if size is not None:
-        return IntegerAttr(size, index) if isinstance(size, int) else size
-    if source is op.source:
-        return None
-    op.source = source
-    return True
+    size = known_size(op.source, op.constant_dim)
+    return IntegerAttr(size, index) if isinstance(size, int) else size or take_instead(op, before_cast(op.source))
 
 
 @pattern(Dim)

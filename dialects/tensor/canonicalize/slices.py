@@ -7,6 +7,7 @@ from pyopt.dialects.tensor.canonicalize.casts import before_cast, replace_and_ca
 from pyopt.ir import TensorType, Value, constant_int
 from pyopt.ir.interfaces.slices import Slice, with_dims
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite.folding import take_instead
 
 
 @fold(ExtractSlice, InsertSlice)
@@ -26,10 +27,9 @@ def extract_what_was_inserted(op: ExtractSlice) -> Folded:
 def insert_over_insert(op: InsertSlice) -> Folded:
     """insert_slice(y, insert_slice(x, t, s), s) -> insert_slice(y, t, s)"""
     first = op.dest.defined_by(InsertSlice)
-    if first is None or first is op or first.part_type is not op.part_type or not first.slice.is_same(op.slice):
+    if first is None or first.part_type is not op.part_type or not first.slice.is_same(op.slice):
         return None
-    op.dest = first.dest
-    return True
+    return take_instead(op, first.dest, 1)
 
 
 @fold(InsertSlice)

@@ -8,6 +8,7 @@ from pyopt.dialects import vector
 from pyopt.dialects.vector.canonicalize.facts import is_part, linearize, same_size, splat_source, static_position
 from pyopt.ir import Value, VectorType
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite.folding import take_instead
 
 
 @fold(vector.Insert, vector.InsertStridedSlice)
@@ -20,10 +21,7 @@ def fold_whole_insert(op: vector.Insert | vector.InsertStridedSlice) -> Folded:
 def fold_overwritten_insert(op: vector.Insert) -> Folded:
     """insert(x, insert(y, z)[p])[p] -> insert(x, z)[p]"""
     earlier = op.dest.defined_by(vector.Insert)
-    if earlier is None or earlier is op or earlier.position != op.position:
-        return None
-    op.dest = earlier.dest
-    return True
+    return earlier is not None and earlier.position == op.position and take_instead(op, earlier.dest, 1)
 
 
 @pattern(vector.Insert)

@@ -7,6 +7,7 @@ from pyopt.dialects.vector import UNIT_DIM, dims_of
 from pyopt.dialects.vector.canonicalize.facts import same_size, significant_dims, splat_source
 from pyopt.ir import Op
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite.folding import take_instead
 
 
 def _keeps_order(op: vector.Transpose) -> bool:
@@ -29,21 +30,15 @@ def fold_idle_transpose(op: vector.Transpose) -> Folded:
 @fold(vector.ShapeCast, vector.Bitcast)
 def fold_repeated_cast(op: vector.ShapeCast | vector.Bitcast) -> Folded:
     """cast(cast(x)) -> cast(x)"""
-    inner = op.source.op
-    if inner is None or inner is op or type(inner) is not type(op):
-        return None
-    op.source = inner.operands[0]
-    return True
+    inner = op.source.defined_by(type(op))
+    return inner is not None and take_instead(op, inner.source)
 
 
 @fold(vector.ShapeCast)
 def fold_shape_cast_of_transpose(op: vector.ShapeCast) -> Folded:
     """shape_cast(transpose(x)) -> shape_cast(x), where the transpose keeps the order"""
     inner = op.source.defined_by(vector.Transpose)
-    if inner is None or not _keeps_order(inner):
-        return None
-    op.source = inner.source
-    return True
+    return inner is not None and _keeps_order(inner) and take_instead(op, inner.source)
 
 
 @fold(vector.Broadcast)
@@ -52,10 +47,7 @@ def fold_broadcast_of_shape_cast(op: vector.Broadcast) -> Folded:
     cast = op.source.defined_by(vector.ShapeCast)
     if cast is None or significant_dims(cast.source.type) != significant_dims(cast.result.type):
         return None
-    if vector.broadcast_problem(cast.source.type, op.result.type):
-        return None
-    op.source = cast.source
-    return True
+    return not vector.broadcast_problem(cast.source.type, op.result.type) and take_instead(op, cast.source)
 
 
 @pattern(vector.Broadcast)

@@ -9,6 +9,7 @@ from pyopt.dialects.vector import UNIT_DIM, Dim, dims_of
 from pyopt.dialects.vector.canonicalize.facts import LONGEST_SEARCH, uniform_mask
 from pyopt.ir import TensorType, constant_int, constant_of, uniform_number
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
+from pyopt.rewrite.folding import take_instead
 
 
 def _extents(op: vector.TransferOp) -> list[Dim]:
@@ -110,10 +111,7 @@ def fold_full_mask(op: vector.TransferOp) -> Folded:
 def fold_cast_of_tensor(op: vector.TransferRead) -> Folded:
     """read(tensor.cast(t)) -> read(t), where the cast only forgets sizes"""
     cast = op.base.defined_by(tensor.Cast)
-    if cast is None or not cast.only_forgets:
-        return None
-    op.base = cast.source
-    return True
+    return cast is not None and cast.only_forgets and take_instead(op, cast.source)
 
 
 @pattern(vector.TransferRead)

@@ -94,8 +94,9 @@ class SymbolTables:
 
     def symbols_in(self, table: Op) -> dict[str, Op]:
         if table not in self._tables:
-            ops = [op for region in table.regions for block in region.blocks for op in block.ops]
-            self._tables[table] = {name: op for op in reversed(ops) if (name := symbol_name(op)) is not None}
+            self._tables[table] = {
+                name: op for op in reversed(table.child_ops) if (name := symbol_name(op)) is not None
+            }
         return self._tables[table]
 
     def lookup(self, user: Op, reference: str | Attribute) -> Op | None:
