@@ -8,7 +8,8 @@ from pyopt.ir.dominance import reverse_postorder
 from pyopt.ir.interfaces.functions import callees_first
 from pyopt.ir.interfaces.symbols import symbol_references
 from pyopt.passes.bufferize.buffer_copies import copy_of, expand_realloc
-from pyopt.passes.bufferize.buffer_flow import BufferFlow
+from pyopt.passes.bufferize.buffer_exits import share_exits
+from pyopt.passes.bufferize.buffer_flow import MANUAL, BufferFlow
 from pyopt.passes.bufferize.buffer_frees import FreeWriter
 from pyopt.passes.bufferize.buffer_ownership import Ownership, Owns
 from pyopt.pipeline import Option, Pass
@@ -21,7 +22,8 @@ class BufferDeallocationPipeline(Pass, name="buffer-deallocation-pipeline"):
     A function never frees its arguments. The caller of a public or external function frees each buffer that it
     returns, so a result that the function did not allocate is returned as a copy. Where it depends on the path taken
     whether a value owns its buffer, an `i1` goes along with it and guards the free. Buffers that the program frees by
-    itself are left alone. `memref.realloc` and `bufferization.clone` become an allocation and a copy.
+    itself are left alone. `memref.realloc` and `bufferization.clone` become an allocation and a copy. Where there
+    are many exits and many buffers, the exits share a chain of blocks that free them.
     """
 
     private_function_dynamic_ownership = Option(
@@ -46,8 +48,11 @@ class BufferDeallocationPipeline(Pass, name="buffer-deallocation-pipeline"):
 
     def run(self, op: Op) -> None:
         functions = [function for function in op.find(FunctionLike) if not function.is_declaration]
+        may_compare = not any(map(_hides_its_owner, op.walk()))
         for function in functions:
             _prepare(function)
+            for region in [region for each in function.walk() for region in each.regions if len(region.blocks) > 1]:
+                share_exits(region, may_compare)
         callees = _callees(op, functions)
         internal = _only_called_here(op, callees) if self.private_function_dynamic_ownership else set()
         defined = set(functions)
@@ -55,6 +60,11 @@ class BufferDeallocationPipeline(Pass, name="buffer-deallocation-pipeline"):
         ownership = Ownership(BufferFlow(ordered, callees, internal))
         _warn_of_copied_results(ownership, callees)
         FreeWriter(ownership).write()
+
+
+def _hides_its_owner(op: Op) -> bool:
+    """Whether comparing addresses could fail to tell who must free a buffer, once this op has had it."""
+    return isinstance(op, memref.View | memref.Dealloc) or MANUAL in op.attrs
 
 
 def _prepare(function: FunctionLike) -> None:

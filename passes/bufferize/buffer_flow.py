@@ -25,6 +25,8 @@ from pyopt.ir import (
 from pyopt.ir.dominance import reverse_postorder
 from pyopt.ir.interfaces.traits import ConversionCast
 
+MANUAL = "bufferization.manual_deallocation"
+
 
 def buffers(values: Iterable[Value]) -> list[Value]:
     return [value for value in values if isinstance(value.type, BaseMemRefType)]
@@ -211,7 +213,7 @@ class BufferFlow:
         effects = () if op.regions else op.effects() or ()
         self._freed += [value for kind, value in effects if kind == "free" and value is not None]
         self._escapes += [(value, op) for value in _escaping_operands(op)]
-        if "bufferization.manual_deallocation" in op.attrs:
+        if MANUAL in op.attrs:
             self._freed += results
         if isinstance(op, CallLike):
             self._scan_call(op, results)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from pyopt.ir import Block, Branch, FunctionLike, Op, Region, Value
 from pyopt.ir.dominance import DominatorTree
+from pyopt.passes.bufferize.buffer_exits import MOST_SEPARATE_EXITS
 from pyopt.passes.bufferize.buffer_flow import BufferFlow, Channel, Handover
 
 # Tracing every long life block by block would take quadratic time.
@@ -136,7 +137,7 @@ class Ownership:
                 self._moved.add(root)
 
     def _short_life(self, root: Value) -> list[Handover] | None:
-        """The exits at which a root dies, if it is used in few blocks and no borrower can outlive it."""
+        """The exits at which a root dies, if they are few, it is used in few blocks and no borrower can outlive it."""
         flow, home = self.flow, root.block
         if self._has_siblings(root) or not all(isinstance(loan, Branch) for loan in flow.loans[root]):
             return None
@@ -145,13 +146,18 @@ class Ownership:
         while pending and len(live) <= _LONGEST_TRACED_LIFE:
             block = pending.pop()
             if block is not home and block not in live:
+                if len(block.users) > _LONGEST_TRACED_LIFE:
+                    return None
                 live[block] = None
                 pending += block.predecessors
-        if pending or any(loan is None or loan.block.parent is not home.parent for loan in flow.loans[root]):
+        if pending or any(len(self._exits[block]) > _LONGEST_TRACED_LIFE for block in (home, *live)):
+            return None
+        if any(loan is None or loan.block.parent is not home.parent for loan in flow.loans[root]):
             return None
         exits = [handover for block in (home, *live) for handover in self._exits[block]]
         lent = {flow.root(value) for handover in exits if handover.target in live for value, _ in handover.slots}
-        return None if root in lent else [handover for handover in exits if handover.target not in live]
+        deaths = [handover for handover in exits if handover.target not in live]
+        return None if root in lent or len(deaths) > MOST_SEPARATE_EXITS else deaths
 
     def _close_scopes(self, region: Region) -> None:
         tree = DominatorTree(region) if len(region.blocks) > 1 else None
