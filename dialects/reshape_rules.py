@@ -69,9 +69,8 @@ def compose_like_reshapes(op: ReassociatingOp, rewriter: Rewriter) -> bool:
 
 
 def _product(rewriter: Rewriter, sizes: Sequence[Mixed]) -> Mixed:
-    numbers = [*map(constant_int, sizes)]
-    factors = [size for size, number in zip(sizes, numbers, strict=True) if number is None]
-    known = math.prod(number for number in numbers if number is not None)
+    factors = [size for size in sizes if isinstance(size, Value) and constant_int(size) is None]
+    known = math.prod(number for number in map(constant_int, sizes) if number is not None)
     if not factors:
         return known
     if known != 1:

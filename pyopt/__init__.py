@@ -5,43 +5,15 @@ The public API is what this module, `pyopt.ir`, `pyopt.syntax`, `pyopt.rewrite`,
 """
 
 import os
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # not typing's: until a command has set the process up, Ctrl-C shows a traceback
 if TYPE_CHECKING:
-    from pyopt.api import (
-        Diagnostic,
-        IRError,
-        PipelineError,
-        compare,
-        handling_diagnostics,
-        load_plugin,
-        parse,
-        parse_file,
-        run,
-        run_passes,
-        to_text,
-        verify,
-    )
+    from pyopt.api import *  # noqa: F403
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "Diagnostic",
-    "IRError",
-    "PipelineError",
-    "compare",
-    "handling_diagnostics",
-    "load_plugin",
-    "parse",
-    "parse_file",
-    "run",
-    "run_passes",
-    "to_text",
-    "verify",
-]
-
-
-# Python started in a clone finds this folder before any installed copy, and there dialects/ and passes/ lie beside it.
+# In a clone, dialects/ and passes/ lie beside this folder. An editable install is links, for editors, to a clone.
+__path__ = [os.path.dirname(os.path.realpath(__file__))]
 if not os.path.isdir(os.path.join(__path__[0], "dialects")):
     __path__.append(os.path.dirname(__path__[0]))
 
@@ -49,8 +21,11 @@ if not TYPE_CHECKING:
 
     def __getattr__(name):
         """The API loads on first use, so that the commands can set the process up before they import anything."""
-        if name not in __all__:
-            raise AttributeError(f"module 'pyopt' has no attribute '{name}'")
-        from pyopt import api
+        from importlib import import_module, util
 
-        return getattr(api, name)
+        # `from pyopt import ir` asks here before it imports the module.
+        if name.isidentifier() and not util.find_spec(f"pyopt.{name}"):
+            api = import_module("pyopt.api")
+            if name in ("__all__", *api.__all__):
+                return getattr(api, name)
+        raise AttributeError(f"module 'pyopt' has no attribute '{name}'")

@@ -185,7 +185,7 @@ class Forall(Loop, DestinationStyle, RecursiveEffects, AllocationScope, TypeAgno
 
         counters = p.parse_list("(", ")", lambda: p.parse_argument(index))
         if p.token == "in":
-            ranges = [[0] * len(counters), bounds("in"), [1] * len(counters)]
+            ranges: list[Sequence[Mixed]] = [[0] * len(counters), bounds("in"), [1] * len(counters)]
         else:
             ranges = [bounds(keyword) for keyword in ("=", "to", "step")]
         names, inits = p.parse_assignments() if p.accept("shared_outs") else ([], [])

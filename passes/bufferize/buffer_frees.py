@@ -69,7 +69,7 @@ class FreeWriter:
             return False
         for at in candidates:
             same = self._same_allocation(owner, handover.slots[at][0])
-            taken = same if flag is True else self._builder(arith.AndI(flag, same))
+            taken = same if flag is True else self._builder(arith.AndI(self._value(flag), same))
             passed[at] = self._either(passed[at], taken)
             flag = self._builder(arith.XOrI(taken, self._value(flag)))
         return flag

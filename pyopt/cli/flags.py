@@ -38,6 +38,14 @@ def at_least(lowest: int) -> Callable[[str], int]:
     return read
 
 
+def _files(ctx: click.Context, flag: click.Parameter, start: str) -> list[Any]:
+    return click.Path().shell_complete(ctx, flag, start)
+
+
+def _passes(ctx: click.Context, flag: click.Parameter, start: str) -> list[Any]:
+    return [name for name in pass_names() if name.startswith(start)]
+
+
 class Flag(click.Option):
     """With no `metavar`, a switch; with no `help`, hidden. With a `bare` value, it never takes the next argument."""
 
@@ -47,18 +55,12 @@ class Flag(click.Option):
         if not metavar:
             type, bare, more = boolean, "true", {"default": "false"}
         self.spelling, self.bare = name, bare
+        more["shell_complete"] = _passes if metavar.startswith("PASS") else _files
         super().__init__([f"--{name.lstrip('-')}"], type=type, help=help, hidden=not help, metavar=metavar, **more)
 
     def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
         value = f" {self.metavar}" if self.bare is None else f"[={self.metavar}]" if self.metavar else ""
         return (self.spelling + value, self.help) if self.help else None
-
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
-        from click.shell_completion import CompletionItem
-
-        if str(self.metavar).startswith("PASS"):
-            return [CompletionItem(name) for name in pass_names() if name.startswith(incomplete)]
-        return [CompletionItem(incomplete, type="file")]
 
 
 def _one_file(ctx: click.Context, argument: click.Parameter, files: Sequence[str]) -> str:
@@ -69,7 +71,7 @@ def _one_file(ctx: click.Context, argument: click.Parameter, files: Sequence[str
 
 PIPELINE_FLAG = Flag("--pass-pipeline", "Run 'a,b{x=1}', or 'OP(a,b)' on each OP.", "TEXT", multiple=True)
 _COMMON = (
-    click.Argument(["file"], nargs=-1, metavar="[FILE]", type=click.Path(readable=False), callback=_one_file),
+    click.Argument(["file"], nargs=-1, metavar="[FILE]", callback=_one_file, shell_complete=_files),
     Flag("--load-plugin", "Load a .py file, or a module by name.", "PLUGIN", multiple=True),
     Flag("--version", "Show the version."),
     Flag("--help", "Show this message."),
@@ -129,15 +131,15 @@ class Command(click.Command):
     def _declare_passes(self, ctx: click.Context, words: list[str]) -> None:
         """Plugins load first, wherever they are named, since they bring passes. Only the passes named are imported."""
         load_installed_plugins()
+        names = {word[2:].partition("=")[0] for word in words if word.startswith("--")}
         if ctx.resilient_parsing:  # for shell completion
             names = set(pass_names())
-        else:
+        elif "load-plugin" in names:
             lenient = self.make_parser(click.Context(self, ignore_unknown_options=True, resilient_parsing=True))
             for plugin in lenient.parse_args([*words])[0].get("load_plugin", ()):
                 load_plugin(plugin)
-            names = {word[2:].partition("=")[0] for word in words if word.startswith("--")}
         ctx.meta["passes"] = [
-            click.Option([f"--{name}", f"pass{at}"], type=click.Path(readable=False), multiple=True, expose_value=False)
+            click.Option([f"--{name}", f"pass{at}"], shell_complete=_files, multiple=True, expose_value=False)
             for at, name in enumerate(sorted(names - self._flags.keys()))
             if self._takes_passes and find_pass(name)
         ]

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self, TypeVar
+from typing import Protocol, Self, TypeVar
 
 from pyopt.ir.blocks import Block, CloneMap
 from pyopt.ir.builtin.locations import UNKNOWN, Location
 from pyopt.ir.core import Op
-from pyopt.ir.values import Value
+from pyopt.ir.values import T_co, Value
 
 OpT = TypeVar("OpT", bound=Op)
+
+
+class _WithResult(Protocol[T_co]):
+    """An op, seen by a type checker through the declaration of its result."""
+
+    @property
+    def result(self) -> Value[T_co]: ...
 
 
 class Builder:
@@ -66,10 +73,11 @@ class Builder:
         self.block.insert(op, self.anchor)
         return op
 
-    def __call__(self, op: Op) -> Value[Any]:
+    def __call__(self, op: _WithResult[T_co]) -> Value[T_co]:
         """Inserts an op and returns its only result."""
-        (result,) = self.insert(op).results
-        return result
+        inserted: Op = self.insert(op)  # type: ignore[type-var, assignment]
+        (result,) = inserted.results
+        return result  # type: ignore[return-value]
 
     def clone(self, op: OpT, mapping: CloneMap | None = None) -> OpT:
         return self.insert(op.clone(mapping))

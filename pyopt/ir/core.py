@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
 
 from pyopt.diagnostics import Diagnostic, IRError, emit
 from pyopt.ir import registry
@@ -17,11 +17,13 @@ from pyopt.ir.values import Value
 from pyopt.process import tuned_process
 
 if TYPE_CHECKING:
-    from pyopt.ir.declaration.fields import Result
+    from pyopt.ir.declaration.fields import Mixed, Result
     from pyopt.ir.effects import Effect
     from pyopt.ir.interfaces.symbols import SymbolTables
 
 OpT = TypeVar("OpT", bound="Op")
+# What a constructor takes for a field: operands, result types, an attribute or its Python value, regions or blocks.
+FieldValue = Value | Attribute | Region | Block | float | str | Iterable["FieldValue"] | None
 
 
 class Op:
@@ -68,7 +70,7 @@ class Op:
     is_registered: ClassVar[bool] = True
 
     if TYPE_CHECKING:
-        result: Result[Any]
+        result: Result[Type]
     else:
 
         @property
@@ -86,7 +88,11 @@ class Op:
                 registry.dialect(cls.dialect).ops[name] = cls
 
     def __init__(
-        self, *operands: Any, loc: Location = UNKNOWN, attrs: Mapping[str, Attribute] | None = None, **fields: Any
+        self,
+        *operands: Value | Sequence[Mixed] | None,
+        loc: Location = UNKNOWN,
+        attrs: Mapping[str, Attribute] | None = None,
+        **fields: FieldValue,
     ) -> None:
         """Takes the operand fields in order, then any field by name. A result is given as its type.
 

@@ -41,7 +41,7 @@ class Pass:
             cls.name = name
             _passes[name] = cls
 
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, **values: object) -> None:
         for option in self.options.values():
             setattr(self, option.attribute, values.pop(option.attribute, option.default))
         if values:
@@ -142,5 +142,5 @@ def pass_class(name: str) -> type[Pass]:
     return found
 
 
-def create_pass(name: str, **options: Any) -> Pass:
+def create_pass(name: str, **options: object) -> Pass:
     return pass_class(name)(**options)

@@ -14,11 +14,11 @@ from pyopt.ir.core import Op
 from pyopt.ir.interfaces.control import Branch, RegionBranch
 from pyopt.ir.interfaces.functions import CallLike, FunctionLike
 from pyopt.ir.interfaces.traits import ConversionCast
-from pyopt.ir.registry import OpTable
 from pyopt.ir.values import Value
 from pyopt.rewrite.casts import reconcile_casts
 from pyopt.rewrite.folding import rewrite_observer, rule_name
 from pyopt.rewrite.rewriter import Replacement, Rewriter
+from pyopt.rewrite.rule_index import RuleTable
 
 # A rule's new ops may need rules of their own, but only through this many stages.
 _MAX_STAGES = 100
@@ -111,7 +111,7 @@ class Converter(Rewriter):
         self.created.append(op)
 
 
-class Lowerings(OpTable[Callable[[Any, Converter], Replacement | bool | None]]):
+class Lowerings(RuleTable[[Converter], Replacement | bool | None]):
     """The rules of a conversion: `@lowerings(SomeOp)` adds one.
 
     A rule gets an illegal op, and a converter placed before it. It returns what replaces the op's results (an empty

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, cast
+from typing import cast
 
 from pyopt.ir import registry
 from pyopt.ir.builder import Builder
 from pyopt.ir.builtin.attribute import Attribute, Type
 from pyopt.ir.core import Op
 from pyopt.ir.interfaces.traits import Commutative, ConstantLike
-from pyopt.ir.registry import OpTable
 from pyopt.ir.values import Value
-from pyopt.rewrite.rule_index import Rules, fed_by
+from pyopt.rewrite.rule_index import Rules, RuleTable, fed_by
 
 # For each result a value or a constant; True if the op was changed in place; None or False if nothing applies.
 Folded = Value | Attribute | Sequence[Value | Attribute] | bool | None
 
 # `@fold(SomeOp)` marks a function from the op to `Folded`. An op's folds are tried until one applies.
-fold: OpTable[Callable[[Any], Folded]] = OpTable("canonicalize")
+fold: RuleTable[[], Folded] = RuleTable("canonicalize")
 
 
 # Told the name of each rule that fires, and the op that it fired on.

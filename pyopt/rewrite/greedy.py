@@ -11,14 +11,12 @@ from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
 from pyopt.ir.dominance import is_graph_region
 from pyopt.ir.interfaces.symbols import SymbolTable
-from pyopt.ir.registry import OpTable
 from pyopt.rewrite.folding import fold, fold_to_values, rewrite_observer, rule_name
 from pyopt.rewrite.regions import erase_unreachable
 from pyopt.rewrite.rewriter import Rewriter
-from pyopt.rewrite.rule_index import RuleIndex, Rules
+from pyopt.rewrite.rule_index import RuleIndex, Rules, RuleTable
 
 # A function of an op and a rewriter placed before it, which says whether it changed anything.
-Pattern = Callable[[Any, Rewriter], bool | None]
 # Tidies a region between rounds, and says whether it changed anything.
 RegionSimplifier = Callable[[Region, Rewriter], bool]
 
@@ -26,7 +24,7 @@ RegionSimplifier = Callable[[Region, Rewriter], bool]
 _MAX_REWRITES_PER_OP = 2000
 
 
-class Patterns(OpTable[Pattern]):
+class Patterns(RuleTable[[Rewriter], bool | None]):
     """A set of patterns: `@patterns(SomeOp)` adds one."""
 
 

@@ -3,12 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
-from pyopt.ir.core import Op
+from pyopt.ir.core import Op, OpT
 from pyopt.ir.registry import OpTable, Rule
 
 Rules = tuple[Callable[..., Any], ...]
+P = ParamSpec("P")
+R = TypeVar("R")
+RuleOn = Callable[Concatenate[OpT, P], R]
+
+
+class RuleTable(OpTable[Callable[Concatenate[Any, P], R]], Generic[P, R]):
+    """Tells a type checker that each rule takes its op and then `P`, and returns `R`."""
+
+    if TYPE_CHECKING:
+
+        @overload  # type: ignore[override]
+        def __call__(self, op_type: type[OpT], /) -> Callable[[RuleOn[OpT, P, R]], RuleOn[OpT, P, R]]: ...
+        @overload
+        def __call__(self, *op_types: type[Op]) -> Callable[[RuleOn[OpT, P, R]], RuleOn[OpT, P, R]]: ...
+        def __call__(self, *op_types: type[Op]) -> Any: ...
 
 
 def fed_by(*producers: type[Op], repeats: bool = False) -> Callable[[Rule], Rule]:

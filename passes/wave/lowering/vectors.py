@@ -106,7 +106,8 @@ def lower_self_index(op: wave.SelfIndex, c: Converter) -> Op:
         return arith.IndexCast(
             c(vector.FromElements.of([compute(c, op, each) for each in starts])), result=op.result.type
         )
-    start, steps = compute(c, op, mapping.start), c(vector.Step(result=lanes))
+    start = compute(c, op, mapping.start)
+    steps: Value = c(vector.Step(result=lanes))
     start = c(vector.Broadcast(start, result=lanes))
     stride = mapping.stride.evaluate(hyperparameters.values) if mapping.stride else 1
     if stride != 1:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar, overload
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Never, Self, TypeVar, overload
 
 from pyopt.ir.builtin.attribute import Attribute, Type
 from pyopt.ir.builtin.types import index
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from pyopt.ir.effects import EffectKind
 
 V = TypeVar("V")
+Read = TypeVar("Read", covariant=True)
+Written = TypeVar("Written")
 Arity = Literal["one", "optional", "many"]
 
 # How a dense array of sizes marks an entry that an operand supplies.
@@ -34,16 +36,22 @@ class Field:
         self.name = name
 
 
-class _Access(Generic[V]):
-    """Tells a type checker what the accessor gives; `OpSpec` installs the real one."""
+class _Access(Generic[Read, Written]):
+    """Tells a type checker what the accessor gives, and what it takes; `OpSpec` installs the real one."""
 
     if TYPE_CHECKING:
 
         @overload
         def __get__(self, op: None, owner: type) -> Self: ...
         @overload
-        def __get__(self, op: object, owner: type) -> V: ...
+        def __get__(self, op: object, owner: type) -> Read: ...
         def __get__(self, op: object, owner: type) -> Any: ...
+        @overload
+        def __set__(
+            self: _Access[tuple[V, ...] | frozenset[V] | None, Any], op: object, value: Iterable[V]
+        ) -> None: ...
+        @overload
+        def __set__(self, op: object, value: Written) -> None: ...
         def __set__(self, op: object, value: Any) -> None: ...
 
 
@@ -65,31 +73,31 @@ class ValueField(Field, Generic[T_co]):
         self.effect = effect
 
 
-class Operand(ValueField[T_co], _Access[Value[T_co]], Generic[T_co]):
+class Operand(ValueField[T_co], _Access[Value[T_co], Value], Generic[T_co]):
     group = "operands"
 
 
-class OptionalOperand(ValueField[T_co], _Access[Value[T_co] | None], Generic[T_co]):
+class OptionalOperand(ValueField[T_co], _Access[Value[T_co] | None, Value | None], Generic[T_co]):
     group, arity = "operands", "optional"
 
 
-class Operands(ValueField[T_co], _Access[list[Value[T_co]]], Generic[T_co]):
+class Operands(ValueField[T_co], _Access[list[Value[T_co]], Sequence[Value]], Generic[T_co]):
     group, arity = "operands", "many"
 
 
-class Result(ValueField[T_co], _Access[Value[T_co]], Generic[T_co]):
+class Result(ValueField[T_co], _Access[Value[T_co], Never], Generic[T_co]):
     group = "results"
 
 
-class OptionalResult(ValueField[T_co], _Access[Value[T_co] | None], Generic[T_co]):
+class OptionalResult(ValueField[T_co], _Access[Value[T_co] | None, Never], Generic[T_co]):
     group, arity = "results", "optional"
 
 
-class Results(ValueField[T_co], _Access[list[Value[T_co]]], Generic[T_co]):
+class Results(ValueField[T_co], _Access[list[Value[T_co]], Never], Generic[T_co]):
     group, arity = "results", "many"
 
 
-class MixedIndices(ValueField[Type], _Access[list[Mixed]]):
+class MixedIndices(ValueField[Type], _Access[list[Mixed], Sequence[Mixed]]):
     """A list such as `[%i, 4]`: index operands, and a dense array named `static` that says where they go."""
 
     group, arity = "operands", "many"
@@ -144,15 +152,15 @@ class AttrField(Field, Generic[V]):
         return None if attr is None else self.kind.unwrap(attr)
 
 
-class Attr(AttrField[V], _Access[V], Generic[V]):
+class Attr(AttrField[V], _Access[V, V | Attribute], Generic[V]):
     pass
 
 
-class OptionalAttr(AttrField[V], _Access[V | None], Generic[V]):
+class OptionalAttr(AttrField[V], _Access[V | None, V | Attribute | None], Generic[V]):
     arity = "optional"
 
 
-class Flag(AttrField[bool], _Access[bool]):
+class Flag(AttrField[bool], _Access[bool, bool]):
     """A unit attribute: true by being there."""
 
     arity = "optional"
@@ -183,17 +191,17 @@ class RegionField(Field):
         self.implicit = implicit
 
 
-class Body(RegionField, _Access["Region"]):
+class Body(RegionField, _Access["Region", Never]):
     pass
 
 
-class Bodies(RegionField, _Access[list["Region"]]):
+class Bodies(RegionField, _Access[list["Region"], Never]):
     arity = "many"
 
 
-class Successor(Field, _Access["Block"]):
+class Successor(Field, _Access["Block", "Block"]):
     group = "successors"
 
 
-class Successors(Field, _Access[list["Block"]]):
+class Successors(Field, _Access[list["Block"], Sequence["Block"]]):
     group, arity = "successors", "many"
