@@ -27,6 +27,7 @@ from pyopt.ir import (
     Value,
 )
 from pyopt.ir.builtin.layouts import size_text
+from pyopt.ir.interfaces.slices import without_dims
 from pyopt.ir.registry import find_op
 from pyopt.syntax import Parser, Printer
 
@@ -182,7 +183,7 @@ class Reduce(_WithBody, name="linalg.reduce"):
             all(0 <= dim < rank for dim in self.dimensions),
             f"dimensions for reduction should be in the range [0, {rank - 1}].",
         )
-        kept = tuple([size for dim, size in enumerate(inputs[0]) if dim not in self.dimensions])
+        kept = tuple(without_dims(inputs[0], self.dimensions))
         self.check(
             kept == outputs[0],
             f"init dimensions {_shape_text(outputs[0])} doesn't match input dimensions after reduction "
@@ -191,7 +192,7 @@ class Reduce(_WithBody, name="linalg.reduce"):
 
 
 def _without(rank: int, dropped: Sequence[int]) -> AffineMap:
-    return AffineMap.selecting(rank, [dim for dim in range(rank) if dim not in dropped])
+    return AffineMap.selecting(rank, without_dims(range(rank), dropped))
 
 
 class _Rearrangement(_Primitive):

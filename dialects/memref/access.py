@@ -16,7 +16,6 @@ from pyopt.ir import (
     Effect,
     FloatType,
     IRError,
-    MemRefType,
     Op,
     Operand,
     Operands,
@@ -168,18 +167,7 @@ class GenericAtomicRMW(_AtomicOp, name="memref.generic_atomic_rmw"):
     """Replaces an element, in one step, with what its body computes from it."""
 
     body = Body("memref.atomic_yield")
-
-    @classmethod
-    def parse(cls, p: Parser) -> Op:
-        memref, indices = p.parse_operand(), p.parse_operands("[]")
-        p.expect(":")
-        type = p.parse_type_of(MemRefType, "a memref type")
-        operands = p.resolve(memref, type), p.resolve_all(indices, index)
-        return cls(*operands, body=p.parse_region(), attrs=p.parse_attr_dict())
-
-    def print(self, p: Printer) -> str:
-        element = f"{p.values([self.memref])}[{p.values(self.indices)}] : {p.attr(self.memref.type)}"
-        return f" {element} {p.region(self.body)}{p.attr_dict(self)}"
+    syntax = "$memref `[` $indices `]` `:` type($memref) $body attr-dict"
 
     def verify_regions(self) -> None:
         arguments = self.body.block.arg_types

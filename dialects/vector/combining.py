@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects.arith.flags import FASTMATH_CLAUSE, FastMath
@@ -47,6 +46,7 @@ from pyopt.ir import (
     require,
     same_as,
 )
+from pyopt.ir.interfaces.slices import without_dims
 from pyopt.syntax import Parser, Printer
 
 COMBINING_KIND = Enum("vector.kind", REDUCTION_KINDS)
@@ -80,10 +80,6 @@ class Reduction(Pure, FastMath, Maskable, name="vector.reduction"):
         _verify_kind(self, self.kind, self.result.type)
 
 
-def _without_dims(source: VectorType, dropped: Sequence[int]) -> list[Dim]:
-    return [dim for at, dim in enumerate(dims_of(source)) if at not in dropped]
-
-
 class MultiReduction(Pure, KeepsElementType, Maskable, name="vector.multi_reduction"):
     """Combines the elements along some dimensions, starting with `acc`."""
 
@@ -103,7 +99,7 @@ class MultiReduction(Pure, KeepsElementType, Maskable, name="vector.multi_reduct
     def verify_types(self) -> None:
         source = self.source.type
         self.check(
-            self.result.type is vector_or_scalar(_without_dims(source, self.reduction_dims), source.element),
+            self.result.type is vector_or_scalar(without_dims(dims_of(source), self.reduction_dims), source.element),
             f"destination type '{self.result.type}' is incompatible with source type '{source}'",
         )
 

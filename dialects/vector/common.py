@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
-from pyopt.ir import AnyVector, Op, Type, VectorType, i1
+from pyopt.ir import AnyVector, IRError, NumberType, Op, Type, VectorType, i1
 
 NonZeroRankVector = AnyVector.where("vector of rank 1 or more", lambda type: type.rank > 0)
 FixedVector = AnyVector.where("fixed-length vector", lambda type: not type.is_scalable)
@@ -45,6 +46,13 @@ def vector_or_scalar(dims: list[Dim], element: Type) -> Type:
 def lane_type(type: Type) -> Type:
     """A vector's element type; any other type, a tensor too, is itself."""
     return type.element if isinstance(type, VectorType) else type
+
+
+def row_bits(type: Type) -> int:
+    """The bits of a scalar, or of a vector's last dimension."""
+    if not isinstance(type.scalar, NumberType):
+        raise IRError(f"needs elements of a known width, but got '{type.scalar}'")
+    return math.prod(dim.size for dim in dims_of(type)[-1:]) * type.scalar.width
 
 
 class KeepsElementType(Op):

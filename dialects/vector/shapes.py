@@ -14,6 +14,7 @@ from pyopt.dialects.vector.common import (
     KeepsElementType,
     NonZeroRankVector,
     dims_of,
+    row_bits,
     vector_of,
 )
 from pyopt.ir import (
@@ -21,7 +22,6 @@ from pyopt.ir import (
     AnyVector,
     Attr,
     Derived,
-    NumberType,
     Operand,
     Operands,
     Pure,
@@ -201,14 +201,7 @@ class Bitcast(Pure, name="vector.bitcast"):
         for at, (old, new) in enumerate(zip(source.shape[:-1], result.shape[:-1], strict=True)):
             self.check(old == new, f"dimension size mismatch at: {at}")
         what = "minor 1-D vectors" if source.rank else "0-D vector element types"
-        self.check(
-            self._row_bits(source) == self._row_bits(result), f"source/result bitwidth of the {what} must be equal"
-        )
-
-    def _row_bits(self, type: VectorType) -> int:
-        if not isinstance(type.element, NumberType):
-            raise self.error(f"needs elements of a known width, but got '{type.element}'")
-        return math.prod(type.shape[-1:]) * type.element.width
+        self.check(row_bits(source) == row_bits(result), f"source/result bitwidth of the {what} must be equal")
 
 
 def transposed_type(source: VectorType, permutation: Sequence[int]) -> VectorType:

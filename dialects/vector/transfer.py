@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
-from pyopt.dialects.vector.common import UNIT_DIM, Maskable, MaskVector, dims_of, vector_of
+from pyopt.dialects.vector.common import UNIT_DIM, Maskable, MaskVector, dims_of, row_bits, vector_of
 from pyopt.dialects.vector.memory import AccessOp, TensorOrMemRef
 from pyopt.ir import (
     AFFINE_MAP,
@@ -20,7 +19,6 @@ from pyopt.ir import (
     DestinationStyle,
     Effect,
     IRError,
-    NumberType,
     Op,
     Operand,
     Operands,
@@ -54,13 +52,6 @@ def transfer_mask_type(vector: VectorType, permutation_map: AffineMap) -> Vector
     pairs = zip(permutation_map.positions, dims_of(vector), strict=False)
     along = sorted((position, dim) for position, dim in pairs if position is not None)
     return vector_of([dim for _, dim in along] or [UNIT_DIM], i1)
-
-
-def _row_bits(type: Type) -> int:
-    element = type.scalar
-    if not isinstance(element, NumberType):
-        raise IRError(f"a vector transfer needs elements of a known width, but got '{element}'")
-    return math.prod(dim.size for dim in dims_of(type)[-1:]) * element.width
 
 
 class TransferOp(AccessOp, Maskable):
@@ -133,9 +124,9 @@ class TransferOp(AccessOp, Maskable):
         base, vector, permutation_map = self.base.type, self.vector_type, self.permutation_map
         self.check("masked" not in self.attrs, "masked attribute has been removed. Use in_bounds instead.")
         inner_rank = len(dims_of(base.element))
-        source_bits = _row_bits(base.element)
+        source_bits = row_bits(base.element)
         self.check(
-            source_bits and _row_bits(vector) % source_bits == 0,
+            source_bits and row_bits(vector) % source_bits == 0,
             "requires the bitwidth of the minor 1-D vector to be an integral multiple of the bitwidth of the "
             "source element type",
         )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import combinations
 from typing import Any
 
 from pyopt.dialects.wave.expressions import ExprList, IndexMapping, IterSymbol, PlainSymbol
@@ -74,24 +73,25 @@ class WaveOp(Op):
 
         return upgrade_index(super().parse(p))
 
+    def _check_one(self, what: str, found: Iterable[object]) -> None:
+        distinct = dict.fromkeys(found)
+        if len(distinct) > 1:
+            raise self.error(f"expects one {what}, but has {' and '.join(map(str, distinct))}")
+
     def check_shapes_agree(self, values: Iterable[Value]) -> None:
-        shapes = dict.fromkeys(shape for shape in map(shape_of, values) if shape is not None)
-        self.check(len(shapes) <= 1, f"expects one shape, but has {' and '.join(map(shape_text, shapes))}")
+        self._check_one("shape", [shape_text(shape) for shape in map(shape_of, values) if shape is not None])
 
     def check_lengths_agree(self, values: Iterable[Value]) -> None:
-        lengths = dict.fromkeys(filter(None, map(length_of, values)))
-        self.check(len(lengths) <= 1, f"expects one vector length, but has {' and '.join(map(str, lengths))}")
+        self._check_one("vector length", filter(None, map(length_of, values)))
 
     def check_elements_agree(self, values: Iterable[Value]) -> None:
-        elements = dict.fromkeys(map(element_type, values))
-        self.check(len(elements) <= 1, f"expects one element type, but has {' and '.join(map(str, elements))}")
+        self._check_one("element type", map(element_type, values))
 
     def check_compatible(self, values: Sequence[Value]) -> None:
         self.check_elements_agree(values)
         self.check_shapes_agree(values)
-        spaces = [value.type.space for value in values if isinstance(value.type, Tensor)]
-        for pair in combinations(sorted({*spaces} - {"unspecified"}), 2):
-            raise self.error(f"expects one address space, but has {' and '.join(pair)}")
+        spaces = {value.type.space for value in values if isinstance(value.type, Tensor)}
+        self._check_one("address space", sorted(spaces - {"unspecified"}))
 
     def verify(self) -> None:
         slots: Sequence[Any] | None

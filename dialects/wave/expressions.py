@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from pyopt.affine.expressions import OPERATORS, AffineVariable
 from pyopt.ir import AffineConstant, AffineDim, AffineExpr, AffineSymbol, Attribute, IRError, require
@@ -30,15 +30,19 @@ class MentionsSymbols(Attribute):
 
 
 class ExprSymbol(Attribute):
-    """What a name in an expression can stand for."""
+    """What a name in an expression can stand for. It has one parameter, which is spelled after `prefix`."""
 
-    @property
+    prefix: ClassVar[str] = ""
+    # Where its kind comes in the canonical order.
+    level: ClassVar[int] = 0
+
+    @cached_property
     def spelling(self) -> str:
-        raise NotImplementedError
+        return f"{self.prefix}{self.params[0]}"
 
-    @property
-    def sort_key(self) -> tuple[int, int, str]:
-        raise NotImplementedError
+    @cached_property
+    def sort_key(self) -> tuple[int, Any]:
+        return self.level, self.params[0]
 
 
 class _QuotedSymbol(ExprSymbol):
@@ -55,16 +59,10 @@ class _QuotedSymbol(ExprSymbol):
 class PlainSymbol(_QuotedSymbol, MentionsSymbols, name="wave.symbol"):
     """A dimension, or any other hyperparameter."""
 
+    level = 2
+
     def verify(self) -> None:
         check_symbol_name(self.name)
-
-    @property
-    def spelling(self) -> str:
-        return self.name
-
-    @property
-    def sort_key(self) -> tuple[int, int, str]:
-        return 2, 0, self.name
 
     @property
     def mentioned(self) -> Sequence[str]:
@@ -74,13 +72,7 @@ class PlainSymbol(_QuotedSymbol, MentionsSymbols, name="wave.symbol"):
 class IterSymbol(_QuotedSymbol, name="wave.iter"):
     """The counter of the enclosing loop over a dimension."""
 
-    @property
-    def spelling(self) -> str:
-        return f"_Iter_{self.name}"
-
-    @property
-    def sort_key(self) -> tuple[int, int, str]:
-        return 1, 0, self.name
+    prefix, level = "_Iter_", 1
 
 
 class IndexSymbol(ExprSymbol, name="wave.index_symbol"):
@@ -88,13 +80,9 @@ class IndexSymbol(ExprSymbol, name="wave.index_symbol"):
 
     name: str
 
-    @property
-    def spelling(self) -> str:
-        return self.name
-
-    @property
-    def sort_key(self) -> tuple[int, int, str]:
-        return 0, INDEX_SYMBOL_NAMES.index(self.name), ""
+    @cached_property
+    def sort_key(self) -> tuple[int, Any]:
+        return self.level, INDEX_SYMBOL_NAMES.index(self.name)
 
     @classmethod
     def parse_body(cls, p: Parser) -> Attribute:
@@ -108,17 +96,10 @@ class OperandSymbol(ExprSymbol, name="wave.operand"):
     """An operand of `wave.apply_expr`."""
 
     number: int
+    prefix, level = "_Operand_", 3
 
     def verify(self) -> None:
         require(self.number >= 0, "an operand number cannot be negative")
-
-    @property
-    def spelling(self) -> str:
-        return f"_Operand_{self.number}"
-
-    @property
-    def sort_key(self) -> tuple[int, int, str]:
-        return 3, self.number, ""
 
     @classmethod
     def parse_body(cls, p: Parser) -> Attribute:

@@ -39,6 +39,8 @@ def loop_that_computes_nothing(op: For) -> Folded:
 def compose_loop_bounds(op: For) -> Folded:
     """Each bound is in its simplest form, without the results that can never decide it."""
     before = op.lower_map, op.upper_map, op.operands
+    if len(op.operands) == len(op.results) and len(before[0].results) == len(before[1].results) == 1:  # two numbers
+        return None
     lower, upper = _simplest_bound(op.lower, greatest=True), _simplest_bound(op.upper, greatest=False)
     if before == (lower.map, upper.map, [*lower.operands, *upper.operands, *op.inits]):
         return None

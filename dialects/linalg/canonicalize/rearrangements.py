@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pyopt.dialects import tensor
 from pyopt.dialects.linalg import Broadcast, Transpose, inverse_permutation
+from pyopt.ir.interfaces.slices import without_dims
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
 
@@ -26,7 +27,7 @@ def merge_transposes(op: Transpose, rewriter: Rewriter) -> bool:
 
 def _kept_dims(op: Broadcast) -> list[int]:
     """Where each dimension of the input is in the output."""
-    return [dim for dim in range(op.loop_count) if dim not in op.dimensions]
+    return without_dims(range(op.loop_count), op.dimensions)
 
 
 @pattern(Transpose)
