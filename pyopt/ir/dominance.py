@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.core import Op
 from pyopt.ir.interfaces.traits import GraphRegions
 from pyopt.ir.values import Value
+
+T = TypeVar("T")
 
 
 def is_graph_region(region: Region) -> bool:
@@ -16,22 +21,30 @@ def is_graph_region(region: Region) -> bool:
     )
 
 
+def postorder(starts: Iterable[T], following: Callable[[T], Iterable[T]], seen: set[T]) -> list[T]:
+    """The nodes of a graph that can be reached and are not yet `seen`, each after those that it leads to."""
+    order: list[T] = []
+    path: list[T] = []
+    stack = [iter(starts)]
+    while stack:
+        for node in stack[-1]:
+            if node not in seen:
+                seen.add(node)
+                path.append(node)
+                stack.append(iter(following(node)))
+                break
+        else:
+            stack.pop()
+            if path:
+                order.append(path.pop())
+    return order
+
+
 def reverse_postorder(region: Region) -> list[Block]:
     """The reachable blocks, each before its successors except along back edges."""
-    if not region.blocks:
-        return []
-    order, seen = [], {region.block}
-    stack = [(region.block, iter(region.block.successors))]
-    while stack:
-        block, successors = stack[-1]
-        following = next((each for each in successors if each not in seen and each.parent is region), None)
-        if following is None:
-            order.append(block)
-            stack.pop()
-        else:
-            seen.add(following)
-            stack.append((following, iter(following.successors)))
-    return order[::-1]
+    return postorder(region.blocks[:1], lambda block: [to for to in block.successors if to.parent is region], set())[
+        ::-1
+    ]
 
 
 class DominatorTree:

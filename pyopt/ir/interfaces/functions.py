@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 from pyopt.ir import registry
@@ -12,6 +12,7 @@ from pyopt.ir.builtin.types import FunctionType
 from pyopt.ir.core import Op
 from pyopt.ir.declaration.attr_kinds import DICTIONARY, FUNCTION_TYPE, SYMBOL_NAME, ArrayOf
 from pyopt.ir.declaration.fields import Attr, Body, OptionalAttr
+from pyopt.ir.dominance import postorder
 from pyopt.ir.interfaces.control import types_text
 from pyopt.ir.interfaces.symbols import Symbol, SymbolTables
 from pyopt.ir.interfaces.traits import AffineScope, IsolatedFromAbove, StackFrame
@@ -94,22 +95,11 @@ class CallLike(Op):
         return self.operands
 
 
-def callees_first(functions: Iterable[FunctionLike], symbols: SymbolTables) -> Iterator[FunctionLike]:
+def callees_first(functions: Iterable[FunctionLike], symbols: SymbolTables) -> list[FunctionLike]:
     """The functions and all that they call by name, each after its callees, except round a recursion."""
 
-    def callees(function: Op) -> Iterator[Op | None]:
-        calls = [call for call in function.find(CallLike) if isinstance(call.called, str)]
-        return iter([symbols.lookup(call, str(call.called)) for call in calls])
+    def callees(function: Op) -> list[FunctionLike]:
+        found = [symbols.lookup(call, call.called) for call in function.find(CallLike) if isinstance(call.called, str)]
+        return [each for each in found if isinstance(each, FunctionLike)]
 
-    seen: set[Op] = set()
-    stack: list[tuple[FunctionLike | None, Iterator[Op | None]]] = [(None, iter(functions))]
-    while stack:
-        function, remaining = stack[-1]
-        callee = next((each for each in remaining if isinstance(each, FunctionLike) and each not in seen), None)
-        if callee is not None:
-            seen.add(callee)
-            stack.append((callee, callees(callee)))
-            continue
-        stack.pop()
-        if function is not None:
-            yield function
+    return postorder(functions, callees, set())
