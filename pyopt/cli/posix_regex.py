@@ -23,11 +23,11 @@ _NAMES = {
 }
 _NAMES |= {"hyphen": "-", "period": ".", "slash": "/", "backslash": "\\", "circumflex": "^", "underscore": "_"}
 _NAMES |= {"left-brace": "{", "right-brace": "}", "newline": "\n", "tab": "\t"}
-_ANCHORS = {"[[:<:]]": r"\b(?=\w)", "[[:>:]]": r"\b(?<=\w)", "^": r"\A", "$": r"\Z", "{": r"\{"}
-_CHARACTER = r"\[\..+?\.\]|\[=.+?=\]|."
-_MEMBER = re.compile(rf"\[:(\w*):\]|({_CHARACTER})(?:-({_CHARACTER}))?")
+_ANCHORS = {"[[:<:]]": r"(?:\b(?=\w))", "[[:>:]]": r"(?:\b(?<=\w))", "^": r"\A", "$": r"(?:\Z)", "{": r"\{"}
+_NAMED = r"\[\..+?\.\]|\[=.+?=\]"
+_MEMBER = re.compile(rf"\[:(\w*):\]|({_NAMED}|.)(?:-({_NAMED}|.))?")
 # What Python would read differently: an anchor, a brace that starts no count, an escape, or a bracket expression.
-_SPECIAL = re.compile(r"\[\[:[<>]:\]\]|[$^]|\{(?!\d)|\\([^1-9])|\[(\^?+)(\]?+(?:\[([:.=]).+?\4\]|[^\]])*+)\]")
+_SPECIAL = re.compile(rf"\[\[:[<>]:\]\]|[$^]|\{{(?!\d)|\\([^1-9])|\[(\^?)(\]?(?:\[:\w*:\]|{_NAMED}|[^\]])*)(\]?)")
 
 
 def _member(match: re.Match[str]) -> str:
@@ -41,7 +41,9 @@ def _member(match: re.Match[str]) -> str:
 
 
 def _special(match: re.Match[str]) -> str:
-    escaped, negation, members, _ = match.groups()
+    escaped, negation, members, closing = match.groups()
+    if closing == "":
+        raise re.error("a '[' is not closed")
     if members is not None:
         return f"[{negation}{_MEMBER.sub(_member, members)}]"
     return re.escape(escaped) if escaped else _ANCHORS[match[0]]

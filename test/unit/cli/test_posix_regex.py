@@ -26,7 +26,7 @@ CASES = [
     ("ab cd", "ab[[:>:]] [[:<:]]cd", "ab[[:<:]] cd"),
     ("a{,2}", "a{,2}()", "a{1,2}()"),
     ("abab", r"(a)(b)\2b", r"(a)(b)a\2"),
-    ("ab", "x|ab", "a$b"),
+    ("ab", "x|a$?b", "a$b"),
     ("é", "..", "."),
 ]
 
@@ -51,7 +51,17 @@ def test_verdicts(tool, column, unmet):
 
 
 @pytest.mark.parametrize(
-    "regex", ["{{[[:word:]]}}", "{{[[.nope.]]}}", "{{(}}", "{{[z-a]}}", "{{[a}}", "{{a{99999999999}b}}", "{{a"]
+    "regex",
+    [
+        "{{[[:word:]]}}",
+        "{{[[.nope.]]}}",
+        "{{(}}",
+        "{{[z-a]}}",
+        "{{[[:digit:]}}",
+        "{{[[.a.][}}",
+        "{{a{99999999999}b}}",
+        "{{a",
+    ],
 )
 def test_a_bad_regex_is_a_located_error(regex):
     done = command("pyopt", "--verify-diagnostics", stdin=f"// expected-error-re {{{{{regex}}}}}")
