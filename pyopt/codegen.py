@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
+from types import CodeType, FunctionType
 from typing import Any
+
+
+@lru_cache(maxsize=64)
+def _compiled(source: str) -> CodeType:
+    """The ops of a family have the same source, with other constants."""
+    return next(each for each in compile(source, "<generated>", "exec").co_consts if isinstance(each, CodeType))
 
 
 class FunctionSource:
     def __init__(self, parameters: str) -> None:
         self._lines = [f"def generated({parameters}):"]
         self._indent = " "
-        self._constants: dict[str, Any] = {}
+        self._constants: dict[int, tuple[str, object]] = {}
 
     @property
     def depth(self) -> int:
@@ -37,12 +45,9 @@ class FunctionSource:
 
     def constant(self, value: object) -> str:
         """The name under which the function sees an object."""
-        name = f"k{id(value):x}"
-        self._constants[name] = value
-        return name
+        return self._constants.setdefault(id(value), (f"k_{len(self._constants)}", value))[0]
 
     def build(self, label: str) -> Callable[..., Any]:
         """`label` stands for the file name in a traceback."""
-        exec(compile("\n".join(self._lines), f"<{label}>", "exec"), self._constants)
-        function: Callable[..., Any] = self._constants["generated"]
-        return function
+        code = _compiled("\n".join(self._lines)).replace(co_filename=f"<{label}>")
+        return FunctionType(code, dict(self._constants.values()))

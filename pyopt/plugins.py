@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+from contextlib import suppress
 
 from pyopt.diagnostics import IRError
 from pyopt.memo import cache
@@ -61,9 +62,8 @@ def _any_installed() -> bool:
     """A look at the metadata files, because importing `importlib.metadata` would slow every start by a third."""
     for folder in filter(os.path.isdir, sys.path):
         for name in os.listdir(folder):
-            listing = os.path.join(folder, name, "entry_points.txt")
-            if name.endswith((".dist-info", ".egg-info")) and os.path.isfile(listing):
-                with open(listing, "rb") as stream:
+            if name.endswith((".dist-info", ".egg-info")):
+                with suppress(OSError), open(os.path.join(folder, name, "entry_points.txt"), "rb") as stream:
                     if f"[{ENTRY_POINT_GROUP}]".encode() in stream.read():
                         return True
     return False
