@@ -57,9 +57,7 @@ class MaterializeInDestination(Bufferizable[ops.MaterializeInDestination]):
 @bufferizable(ops.ToTensor)
 class ToTensor(Bufferizable[ops.ToTensor]):
     def contents(self, value: Value) -> Contents:
-        if not self.op.restrict:
-            return "volatile"
-        return "writable" if self.op.writable else "read-only"
+        return "borrowed" if self.op.restrict and self.op.writable else "volatile"
 
     def buffer_type(self, value: Value, types: BufferTypes) -> BaseMemRefType:
         return self.op.buffer.type

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects import arith, memref, tensor
+from pyopt.analysis import ACCESSES, CHANGES, effect_kinds, is_undisturbed, ops_after, users_of
+from pyopt.dialects import arith, build, memref, tensor
 from pyopt.dialects.bufferization.buffers import is_safe_cast, plain_type
 from pyopt.dialects.bufferization.ops import AllocTensor, Clone, Dealloc, ToBuffer, ToTensor
-from pyopt.ir import MemRefType, Op, TensorType, Value, ViewLike, constant_int, i1
+from pyopt.ir import MemRefType, TensorType, Value, constant_int, i1
 from pyopt.ir.interfaces.slices import fold_mixed
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
@@ -21,11 +22,21 @@ def tensor_of_its_buffer(op: ToTensor) -> Folded:
     return seam.tensor if seam and seam.next is op and seam.tensor.type is op.result.type else None
 
 
+def _can_share(op: ToBuffer, seam: ToTensor) -> bool:
+    """Whether the first buffer is done with, or the two keep the same contents while the second is used."""
+    if seam.buffer.defined_by(memref.Alloc) and seam.buffer.block is op.parent and seam.result.has_one_use:
+        users = [user.ancestor_in(op.block) for user in users_of(seam.buffer) or ()]
+        if users and all(user is not None and (user is seam or user.is_before(seam)) for user in users):
+            return True
+    later = users_of(op.buffer)
+    return later is not None and all(is_undisturbed(each, CHANGES, seam, later) for each in (seam.buffer, op.buffer))
+
+
 @fold(ToBuffer)
 def buffer_of_its_tensor(op: ToBuffer) -> Folded:
     """to_buffer(to_tensor(m)) -> m"""
     seam = op.tensor.defined_by(ToTensor)
-    return seam.buffer if seam and seam.buffer.type is op.buffer.type else None
+    return seam.buffer if seam and seam.buffer.type is op.buffer.type and _can_share(op, seam) else None
 
 
 @pattern(ToBuffer)
@@ -35,7 +46,9 @@ def buffer_of_its_tensor_retyped(op: ToBuffer, rewriter: Rewriter) -> bool:
     if seam is None:
         return False
     if is_safe_cast(seam.buffer.type, type):
-        return rewriter.replace(op, memref.Cast(seam.buffer, result=type))
+        return _can_share(op, seam) and rewriter.replace(op, memref.Cast(seam.buffer, result=type))
+    if seam.buffer.type is type or not is_undisturbed(seam.buffer, CHANGES, seam, [op]):
+        return False
     if not isinstance(type, MemRefType) or not isinstance(seam.buffer.type, MemRefType) or type.layout_map().symbols:
         return False
     copy = rewriter(memref.Alloc(memref.dynamic_sizes(rewriter, seam.buffer), result=type))
@@ -117,31 +130,24 @@ def clone_of_cast(op: Clone) -> Folded:
     return True
 
 
-def _frees(op: Op) -> bool:
-    effects = op.effects()
-    return effects is None or any(effect.kind == "free" for effect in effects)
-
-
 @pattern(Clone)
 def drop_freed_clone(op: Clone, rewriter: Rewriter) -> bool:
-    """c = clone(m); ...; dealloc(c) -> m, if that is the next free. So too where it frees m: c then takes m's place."""
+    """c = clone(m); ...; dealloc(c) -> m, if that is the next free and neither is written before.
+
+    So too where it frees m, whose place c then takes.
+    """
     source, type = op.input, op.output.type
-    base: Value = source
-    while isinstance(base.op, ViewLike):
-        base = base.op.view_source
-    frees = [user for value in (op.output, base) for user in value.users if isinstance(user, memref.Dealloc)]
-    if not any(free.parent is op.parent for free in frees) or not (
-        source.type is type or is_safe_cast(source.type, type)
-    ):
+    free = next((each for each in ops_after(op) if "free" in effect_kinds(each)), None)
+    if not isinstance(free, memref.Dealloc) or not (source.type is type or is_safe_cast(source.type, type)):
         return False
-    following = op.next
-    while following is not None and not _frees(following):
-        following = following.next
-    # A free through the clone would not release the whole of a buffer that it only views.
-    if following not in frees or (following.operands[0] is base and not _is_cast_of(source, base)):
+    if free.memref is not op.output and not _is_cast_of(source, free.memref):
         return False
-    rewriter.erase(following)
-    return rewriter.replace(op, source if source.type is type else memref.Cast(source, result=type))
+    until = [free.prev or op]
+    is_moved = free.memref is not op.output and is_undisturbed(source, ACCESSES, op, until)
+    if not is_moved and not all(is_undisturbed(each, CHANGES, op, until) for each in (source, op.output)):
+        return False
+    rewriter.erase(free)
+    return rewriter.replace(op, build.cast(rewriter, source, type))
 
 
 def _is_cast_of(value: Value, base: Value) -> bool:

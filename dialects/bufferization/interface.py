@@ -19,6 +19,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
+from pyopt.analysis import Calls
 from pyopt.ir import BaseMemRefType, BaseTensorType, FunctionType, Loop, Op, RegionBranch, SymbolTables, Value
 from pyopt.ir.interfaces.slices import Slice
 from pyopt.ir.registry import OpTable
@@ -44,8 +45,8 @@ __all__ = [
 OpT = TypeVar("OpT", bound=Op)
 
 # What the buffer of a value allows. A "shared" one may turn out to be a constant, though the operands that it may
-# alias stay writable. A "volatile" one is read-only, and ops on memrefs may change it.
-Contents = Literal["writable", "undefined", "read-only", "shared", "volatile"]
+# alias stay writable. Ops on memrefs may use a "borrowed" one, and a "volatile" one, which is read-only.
+Contents = Literal["writable", "undefined", "read-only", "shared", "volatile", "borrowed"]
 # How an op runs its regions: at most one of them once, or any number of times in turn, or at the same time.
 Repetition = Literal["once", "repeated", "parallel"]
 
@@ -189,6 +190,7 @@ class Context:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.symbols = SymbolTables()
+        self.calls = Calls()
         # Of the functions that have been analysed.
         self.summaries: dict[Op, Summary] = {}
         # Of the functions whose signature on buffers is settled.

@@ -25,7 +25,6 @@ from pyopt.ir import (
     OptionalAttr,
     OptionalOperand,
     OptionalResult,
-    Pure,
     RankedType,
     Result,
     Results,
@@ -64,7 +63,7 @@ class AllocTensor(Op, name="bufferization.alloc_tensor"):
     copy = OptionalOperand(AnyTensor, same_as("result"))
     size_hint = OptionalOperand(index)
     memory_space = OptionalAttr(ANY_ATTR)
-    result = Result(AnyTensor)
+    result = Result(AnyTensor, effect="write")
     syntax = (
         "`(` $dynamic_sizes `)` (`copy` `(` $copy^ `)`)? (`size_hint` `` `=` `` $size_hint^)? "
         "attr-dict `:` type($result)"
@@ -84,12 +83,12 @@ class AllocTensor(Op, name="bufferization.alloc_tensor"):
 class DeallocTensor(Op, name="bufferization.dealloc_tensor"):
     """Frees the buffer behind a tensor."""
 
-    tensor = Operand(AnyTensor)
+    tensor = Operand(AnyTensor, effect="write")
     syntax = "$tensor attr-dict `:` type($tensor)"
 
 
 class Clone(Op, name="bufferization.clone"):
-    """A buffer with the contents of another; neither may be written afterwards."""
+    """A new buffer with the contents of another."""
 
     input = Operand(AnyMemRef)
     output = Result(AnyMemRef)
@@ -153,13 +152,20 @@ class ToTensor(SeamOp, name="bufferization.to_tensor"):
     )
 
 
-class ToBuffer(SeamOp, Pure, name="bufferization.to_buffer"):
-    """The buffer that a tensor gets; `read_only` promises that nothing writes into it."""
+class ToBuffer(SeamOp, name="bufferization.to_buffer"):
+    """A buffer that starts with a tensor's contents; `read_only` promises that nothing writes into it."""
 
     tensor = Operand(AnyTensor)
     read_only = Flag()
     buffer = Result(AnyMemRef)
     syntax = "$tensor (`read_only` $read_only^)? attr-dict `:` type($tensor) `to` type($buffer)"
+
+    def effects(self) -> Sequence[Effect]:
+        """One that may be written is a new buffer each time, though not one that the program frees."""
+        return () if self.read_only else (Effect("allocate", self.buffer),)
+
+    def can_speculate(self) -> bool:
+        return True
 
 
 class Dealloc(Op, name="bufferization.dealloc"):
@@ -187,7 +193,10 @@ class Dealloc(Op, name="bufferization.dealloc"):
 def _verify_attribute(op: Op, name: str, value: Attribute) -> None:
     op.check(name == MANUAL_DEALLOCATION, f"attribute '{name}' not supported as an op attribute")
     owns = any(effect.kind in ("allocate", "free") for effect in op.effects() or ())
-    op.check(owns, f"attribute '{name}' can be used only on ops that have an allocation and/or free side effect")
+    op.check(
+        owns and not isinstance(op, ToBuffer),
+        f"attribute '{name}' can be used only on ops that have an allocation and/or free side effect",
+    )
 
 
 def _verify_argument_attribute(op: Op, name: str, value: Attribute) -> None:

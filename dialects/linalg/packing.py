@@ -81,7 +81,7 @@ class RelayoutOp(DestinationStyle, Pure):
         return all(constant_int(tile) is not None for tile in self.inner_tiles)
 
     def can_speculate(self) -> bool:
-        return self.has_constant_tiles and self.plain_type.is_static
+        return self.has_constant_tiles and self.plain_type.is_static and self.packed_type.is_static
 
     def verify_types(self) -> None:
         plain, packed, tiles = self.plain_type, self.packed_type, static_sizes(self.inner_tiles)
@@ -123,9 +123,6 @@ class Pack(RelayoutOp, name="linalg.pack", order=("source", "dest", "padding_val
         """Whether the types and constants show that some tile is not full."""
         shape, outer = self.plain_type.shape, self.outer_sizes
         return any((shape[dim] or 0) % (constant_int(tile) or outer[dim] or 1) for dim, tile in self.tiles.items())
-
-    def can_speculate(self) -> bool:
-        return self.padding_value is not None or super().can_speculate()
 
     def verify(self) -> None:
         padding, element = self.padding_value, self.source.type.element

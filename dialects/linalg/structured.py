@@ -138,7 +138,10 @@ class Structured(DestinationStyle, RecursiveEffects):
         return [*reads, *(Effect("write", buffer) for buffer in self.outputs)] if buffers else ()
 
     def can_speculate(self) -> bool:
-        return self.is_on_tensors and super().can_speculate()
+        """Dynamic sizes may disagree, unless one tensor gives each loop its own."""
+        shapes = [indexed_shape(type) for type in self.operand_types]
+        agree = all(None not in shape for shape in shapes) or sum(map(len, shapes)) == self.loop_count
+        return self.is_on_tensors and agree and super().can_speculate()
 
     def verify_definition(self) -> None:
         """Checks what `iterator_types` and `indexing_maps` are derived from."""

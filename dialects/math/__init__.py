@@ -5,7 +5,17 @@ from __future__ import annotations
 from types import new_class
 
 from pyopt.dialects.arith import FASTMATH_CLAUSE, ArithOp, FastMath, FloatBinaryOp, FloatUnaryOp, IntegerBinaryOp
-from pyopt.ir import FloatLike, IntegerOrIndexLike, Op, Operand, Result, bools_like, compatible_types, same_as
+from pyopt.ir import (
+    FloatLike,
+    IntegerOrIndexLike,
+    Op,
+    Operand,
+    Result,
+    bools_like,
+    compatible_types,
+    constant_int,
+    same_as,
+)
 
 
 class IntegerUnaryOp(ArithOp):
@@ -111,4 +121,10 @@ AbsI = _op("AbsI", IntegerUnaryOp, "The magnitude.")
 Ctlz = _op("Ctlz", IntegerUnaryOp, "Counts leading zero bits.")
 CtPop = _op("CtPop", IntegerUnaryOp, "Counts one bits.")
 Cttz = _op("Cttz", IntegerUnaryOp, "Counts trailing zero bits.")
-IPowI = _op("IPowI", IntegerBinaryOp, "A signed integer to a signed integer power.")
+
+
+class IPowI(IntegerBinaryOp, name="math.ipowi"):
+    """A signed integer to a signed integer power."""
+
+    def can_speculate(self) -> bool:
+        return (exponent := constant_int(self.operands[1])) is not None and exponent >= 0

@@ -10,6 +10,7 @@ from pyopt.ir import (
     AnyMemRef,
     Body,
     Edge,
+    Effect,
     Op,
     Operand,
     Operands,
@@ -70,11 +71,14 @@ class Alloca(AllocLikeOp, StackAllocation, name="memref.alloca"):
 class Realloc(Op, name="memref.realloc"):
     """Frees a flat buffer, and gives one of another size that starts with the same elements."""
 
-    source = Operand(_FlatMemRef, effect="free")
+    source = Operand(_FlatMemRef)
     dynamic_size = OptionalOperand(index)
     alignment = OptionalAttr(ALIGNMENT)
-    result = Result(_FlatMemRef, effect="allocate")
+    result = Result(_FlatMemRef)
     syntax = "$source (`(` $dynamic_size^ `)`)? attr-dict `:` type($source) `to` type($result)"
+
+    def effects(self) -> Sequence[Effect]:
+        return Effect("read", self.source), Effect("free", self.source), Effect("allocate", self.result)
 
     def verify_types(self) -> None:
         source, result = self.source.type, self.result.type

@@ -98,6 +98,9 @@ class _StorageChange(Pure):
 
     reduced = Flag()
 
+    def can_speculate(self) -> bool:
+        return not self.reduced
+
     def check_storage(self, modular: Type, integers: Type) -> None:
         self.check(isinstance(modular, ModularType | TensorType), "works on scalars and ranked tensors")
         stored = storage_type(modular)

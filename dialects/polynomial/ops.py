@@ -177,6 +177,9 @@ class FromTensor(PolynomialOp, name="polynomial.from_tensor"):
     result = Result(AnyPolynomial)
     syntax = f"$input attr-dict `:` type($input) `->` {_BARE_RESULT}"
 
+    def can_speculate(self) -> bool:
+        return self.input.type.is_static
+
     def verify_types(self) -> None:
         given, ring = self.input.type, self.result.type.ring
         self.check_coefficient(self.result.type, given.element)

@@ -182,7 +182,7 @@ class Yield(ReturnLike, name="tensor.yield"):
     syntax = "$value attr-dict `:` type($value)"
 
 
-class ElementBodyOp(Op):
+class ElementBodyOp(RecursiveEffects):
     """Its body is given the indices of an element of the result, and yields that element."""
 
     body = Body("tensor.yield")
@@ -201,7 +201,7 @@ class ElementBodyOp(Op):
         self.check(self.yielded.type is type.element, "expected yield type to match shape element type")
 
 
-class Generate(SizedOp, ElementBodyOp, RecursiveEffects, name="tensor.generate"):
+class Generate(SizedOp, ElementBodyOp, name="tensor.generate"):
     """A tensor whose elements are computed from their indices."""
 
     syntax = "$dynamic_sizes $body attr-dict `:` type($result)"

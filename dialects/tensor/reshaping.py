@@ -27,6 +27,7 @@ from pyopt.ir import (
     compatible_shapes,
     constant_of,
     index,
+    is_effect_free,
     static_sizes,
 )
 from pyopt.ir.interfaces.reassociation import CollapseOp, ExpandOp, ReassociatingOp, Reassociation, collapsed_shape
@@ -114,7 +115,7 @@ def padded_shape(shape: Sequence[Size], low: Sequence[Mixed], high: Sequence[Mix
     return tuple(map(_total, zip(shape, static_sizes(low), static_sizes(high), strict=True)))
 
 
-class Pad(ElementBodyOp, TensorOp, name="tensor.pad"):
+class Pad(ElementBodyOp, name="tensor.pad"):
     """Surrounds a tensor with elements that the body computes. With `nofold` it stays even if it adds none."""
 
     source = Operand(RankedTensor)
@@ -140,7 +141,8 @@ class Pad(ElementBodyOp, TensorOp, name="tensor.pad"):
     def uniform_padding(self) -> Value | None:
         """The value of all the padding, if it is a constant or comes from outside. A constant may be in the body."""
         value = self.yielded
-        return value if constant_of(value) is not None or value.block is not self.body.block else None
+        is_uniform = constant_of(value) is not None or value.block is not self.body.block
+        return value if is_uniform and is_effect_free(self) else None
 
     def rebuilt(
         self, builder: Builder, source: Value, low: Sequence[Mixed], high: Sequence[Mixed], shape: Sequence[Size]
@@ -154,7 +156,8 @@ class Pad(ElementBodyOp, TensorOp, name="tensor.pad"):
         return builder(pad)
 
     def can_speculate(self) -> bool:
-        return super().can_speculate() and all(op.can_speculate() for op in self.body.block.ops)
+        is_fixed = all(isinstance(amount, int) and amount >= 0 for amount in (*self.low, *self.high))
+        return is_fixed and self.source.type.is_static and super().can_speculate()
 
     def verify_types(self) -> None:
         source, result = self.source.type, self.result.type

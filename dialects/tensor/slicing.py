@@ -10,6 +10,7 @@ from pyopt.ir import (
     DENSE_I64S,
     Attr,
     DestinationStyle,
+    Effect,
     Flag,
     Op,
     Operand,
@@ -102,6 +103,9 @@ class ParallelInsertSlice(InsertSliceOp, name="tensor.parallel_insert_slice", or
     """One thread's contribution to a shared output of the `scf.forall` around it."""
 
     parents = ("scf.forall.in_parallel",)
+
+    def effects(self) -> Sequence[Effect]:
+        return [Effect("write", self.dest)]
 
 
 class _CoordinateOp(Pure):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pyopt.dialects.vector.common import UNIT_DIM, Maskable, MaskVector, dims_of, row_bits, vector_of
+from pyopt.dialects.vector.common import UNIT_DIM, Dim, Maskable, MaskVector, dims_of, row_bits, vector_of
 from pyopt.dialects.vector.memory import AccessOp, TensorOrMemRef
 from pyopt.ir import (
     AFFINE_MAP,
@@ -31,6 +31,7 @@ from pyopt.ir import (
     Type,
     Value,
     VectorType,
+    constant_int,
     i1,
     index,
     require,
@@ -81,8 +82,22 @@ class TransferOp(AccessOp, Maskable):
     def expected_mask_type(self) -> VectorType:
         return transfer_mask_type(self.vector_type, self.permutation_map)
 
+    @property
+    def extents(self) -> list[Dim]:
+        """How far it reaches along each dimension of its base."""
+        along = dict(zip(self.permutation_map.positions, dims_of(self.vector_type), strict=False))
+        return [along.get(at, UNIT_DIM) for at in range(self.base.type.rank)]
+
     def can_speculate(self) -> bool:
-        return isinstance(self.base.type, TensorType)
+        """On a tensor, where constant indices show that each lane is inside or is left out."""
+        checked = [at for at, is_in in zip(self.permutation_map.positions, self.in_bounds, strict=True) if not is_in]
+        places = zip(map(constant_int, self.indices), self.extents, self.base.type.shape, strict=True)
+        return isinstance(self.base.type, TensorType) and all(
+            start is not None
+            and start >= 0
+            and (at in checked or (not dim.scalable and start + dim.size <= (size or 0)))
+            for at, (start, dim, size) in enumerate(places)
+        )
 
     @classmethod
     def _parse_tail(cls, p: Parser) -> tuple[OperandRef | None, dict[str, Attribute], Type, Type]:

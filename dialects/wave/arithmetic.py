@@ -166,6 +166,10 @@ class SelfIndex(RegisterOp, FixesLength, name="wave.self_index"):
     dim = Attr(DIM)
     syntax = f"$dim {INDEXES} `:` type($result)"
 
+    def depends_on_parent(self) -> bool:
+        """Inside a `wave.iterate`, they move with its trips."""
+        return True
+
     def verify_types(self) -> None:
         self.check(isinstance(element_type(self.result), IntegerType), "gives integer elements")
         self.check(shape_of(self.result) in (None, (self.dim,)), f"gives the shape {shape_text((self.dim,))}")

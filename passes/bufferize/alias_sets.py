@@ -3,16 +3,31 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from pyopt.ir import Value
+from pyopt.ir import Op, Value
 from pyopt.passes.bufferize.timeline import Access
 
 # Up to this many claims are searched one by one.
 _FEW = 12
 _BY_COUNTDOWN = attrgetter("countdown")
+
+
+def _named(op: Op) -> str:
+    position = op.loc.position()
+    return f"'{op.name}' at {position.line}:{position.column}" if position else f"'{op.name}'"
+
+
+class Reason(NamedTuple):
+    """Why something is copied: a text, in which {0} and {1} stand for the ops that are involved."""
+
+    template: str
+    ops: Sequence[Op] = ()
+
+    def __str__(self) -> str:
+        return self.template.format(*map(_named, self.ops))
 
 
 class Claim(NamedTuple):
@@ -26,6 +41,10 @@ class Claim(NamedTuple):
     last: int
     access: Access
     kind: Literal["live", "rest", "read", "write"]
+
+    def overwritten_by(self, write: Op) -> Reason:
+        verb = "writes at the same time" if self.kind == "write" else "is yet to read"
+        return Reason(f"the write by {{0}} would overwrite what {{1}} {verb}", (write, self.access.op))
 
 
 class Write(NamedTuple):

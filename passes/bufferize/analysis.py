@@ -6,37 +6,15 @@ place joins its buffer with those of its aliases, and that is allowed if no writ
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, combinations
-from typing import NamedTuple
 
 from pyopt.dialects.bufferization.interface import Carried, Summary, Use, is_tensor
-from pyopt.ir import BaseMemRefType, CallLike, Effect, FunctionLike, IRError, Op, Value, ViewLike
-from pyopt.passes.bufferize.alias_sets import AliasSet, Claim, Write
+from pyopt.ir import FunctionLike, IRError, Op, Value
+from pyopt.passes.bufferize.alias_sets import AliasSet, Claim, Reason, Write
 from pyopt.passes.bufferize.flow import Flow
 from pyopt.passes.bufferize.timeline import Access
-
-
-def _named(op: Op) -> str:
-    position = op.loc.position()
-    return f"'{op.name}' at {position.line}:{position.column}" if position else f"'{op.name}'"
-
-
-class Reason(NamedTuple):
-    """Why something is copied: a text, in which {0} and {1} stand for the ops that are involved."""
-
-    template: str
-    ops: Sequence[Op] = ()
-
-    def __str__(self) -> str:
-        return self.template.format(*map(_named, self.ops))
-
-
-def _overwritten(write: Op, claim: Claim) -> Reason:
-    verb = "writes at the same time" if claim.kind == "write" else "is yet to read"
-    return Reason(f"the write by {{0}} would overwrite what {{1}} {verb}", (write, claim.access.op))
 
 
 class Analysis:
@@ -47,7 +25,6 @@ class Analysis:
         self.copied: dict[Access, Reason] = {}
         self.snapshots: dict[Value, Reason] = {}
         self._sets: dict[Value, AliasSet] = {}
-        self._equivalent: dict[Value, Value] = {}
         self._twins: dict[Value, list[Value]] = {}
         for left, right in flow.twins:
             self._twins.setdefault(left, []).append(right)
@@ -62,17 +39,16 @@ class Analysis:
         flow = self.flow
         self._stake_claims()
         for left, right in flow.twins:
-            self._set_of(left).join(self._set_of(right))
+            self.set_of(left).join(self.set_of(right))
         pinned = [access for access, use in flow.uses.items() if use.pinned]
         for access in sorted(pinned, key=lambda each: flow.uses[each].writes):
             if reason := self._try_in_place(access, flow.uses[access]):
                 raise access.op.error(f"is not bufferizable under the given constraints: {reason}")
         for op in order:
             for at, use in flow.context.uses(op).items():
-                is_open = (use.writes or use.aliases) and not use.pinned
+                is_open = (use.writes or use.aliases) and not use.pinned and Access(op, at) not in self.copied
                 if is_open and (reason := self._try_in_place(Access(op, at), use)):
                     self.copied[Access(op, at)] = reason
-        self._guard_volatile()
         if flow.carried and not allow_new_buffers_from_loops:
             self._require_equivalent_yields()
         for loop, carried in flow.carried.items():
@@ -80,7 +56,7 @@ class Analysis:
 
     # Conflicts.
 
-    def _set_of(self, value: Value) -> AliasSet:
+    def set_of(self, value: Value) -> AliasSet:
         return self._sets[value].find()
 
     def _stake_claims(self) -> None:
@@ -105,7 +81,7 @@ class Analysis:
     def _try_in_place(self, access: Access, use: Use) -> Reason | None:
         """Joins the buffers, or says why not."""
         flow, op = self.flow, access.op
-        sets = [*dict.fromkeys(map(self._set_of, (access.value, *use.aliases)))]
+        sets = [*dict.fromkeys(map(self.set_of, (access.value, *use.aliases)))]
         write = Write(-flow.timeline.start[op], access)
         hold = Claim(flow.timeline.start[op], flow.timeline.end[op], access, "write")
         clashes = [left.clashes(right) for left, right in combinations(sets, 2)]
@@ -122,7 +98,7 @@ class Analysis:
                 return Reason("{0} would write to a read-only buffer", (writer.access.op,))
         for clashing, claim in chain.from_iterable(clashes):
             if not self._is_harmless(clashing.access, claim):
-                return _overwritten(clashing.access.op, claim)
+                return claim.overwritten_by(clashing.access.op)
         joined = sets[0]
         for other in sets[1:]:
             joined = joined.join(other)
@@ -150,51 +126,6 @@ class Analysis:
         coincide = flow.root[read.value] is flow.root[write.value]
         return read.at == write.at or (coincide and model is not None and model.is_elementwise(read.at, write.at))
 
-    def _guard_volatile(self) -> None:
-        """Copies a tensor that views a memref, if memory may change while it is yet to be read."""
-        volatile = [value for value, contents in self.flow.contents.items() if contents == "volatile"]
-        start = self.flow.timeline.start if volatile else {}
-        writers = [op for op in start if isinstance(op, Op) and self._may_write_memrefs(op)]
-        reasons: dict[AliasSet, Reason | None] = {}
-
-        def first_clash(claims: Iterable[Claim]) -> Reason | None:
-            for claim in claims:
-                at = bisect_left(writers, claim.first, key=start.__getitem__)
-                if at < len(writers) and start[writers[at]] <= claim.last:
-                    return _overwritten(writers[at], claim)
-            return None
-
-        for value in volatile:
-            members = self._set_of(value)
-            if members not in reasons:
-                reasons[members] = first_clash(members.claims)
-            if reason := reasons[members] or self._outlives_function(value):
-                self.snapshots[value] = reason
-
-    def _outlives_function(self, view: Value) -> Reason | None:
-        """A caller could change a buffer that the function did not allocate while it still needs the result."""
-        assert view.op is not None
-        base, members = view.op.operands[0], self._set_of(view)
-        while isinstance(base.op, ViewLike):
-            base = base.op.view_source
-        if base.op is not None and Effect("allocate", base) in (base.op.effects() or ()):
-            return None
-        returned = self._returned_sets.get(members)
-        return Reason("{0} hands it to a caller, who may write to the buffer", (returned,)) if returned else None
-
-    @cached_property
-    def _returned_sets(self) -> dict[AliasSet, Op]:
-        scope, context = self.flow.timeline.scope, self.flow.context
-        returns = [*filter(context.model, scope.returns)] if isinstance(scope, FunctionLike) else []
-        return {self._set_of(each.operands[at]): each for each in returns for at in context.uses(each)}
-
-    def _may_write_memrefs(self, op: Op) -> bool:
-        has_memrefs = any(isinstance(type, BaseMemRefType) for type in op.operand_types)
-        if not has_memrefs:
-            return isinstance(op, CallLike) or not op.is_registered
-        effects = op.effects()
-        return effects is None or any(effect.kind in ("write", "free") for effect in effects)
-
     # Loops.
 
     def _origins(self, value: Value, within: Op | None = None) -> Iterator[Value]:
@@ -209,17 +140,23 @@ class Analysis:
                 pending += found
 
     def _is_read_only(self, value: Value) -> bool:
-        return self.flow.contents[value] in ("read-only", "shared", "volatile")
+        """For another trip or another function, which knows nothing of the memref behind a view."""
+        return self.flow.contents[value] not in ("writable", "undefined")
 
-    def _require_equivalent_yields(self) -> None:
-        flow, equivalent = self.flow, self._equivalent
+    @cached_property
+    def equivalent(self) -> dict[Value, Value]:
+        """For each tensor, the earliest of whose very buffer it is all."""
+        flow, equivalent = self.flow, dict[Value, Value]()
         for value in flow.timeline.tensors:
             sources = flow.sources.get(value, ())
             found = {None if each in self.copied else equivalent.get(each.value) for each in sources}
             only = found.pop() if len(found) == 1 and flow.is_whole(value, equivalent.get) else None
             equivalent[value] = only or value
-        for carried in chain.from_iterable(flow.carried.values()):
-            if equivalent[carried.terminator.operands[carried.at]] is not carried.own:
+        return equivalent
+
+    def _require_equivalent_yields(self) -> None:
+        for carried in chain.from_iterable(self.flow.carried.values()):
+            if self.equivalent[carried.terminator.operands[carried.at]] is not carried.own:
                 what = f"Condition arg #{carried.into.index}" if carried.into else f"Yield operand #{carried.at}"
                 raise IRError(
                     f"{what} is not equivalent to the corresponding iter bbArg; "
@@ -258,10 +195,10 @@ class Analysis:
 
     def _is_never_written(self, loop: Op, carried: Carried, origins: Iterable[Value]) -> bool:
         """Whether nothing here writes into a yielded buffer, in a later trip or after the loop."""
-        if len(loop.regions) > 1 or carried.own is None or carried.result is None or self._set_of(carried.own).writes:
+        if len(loop.regions) > 1 or carried.own is None or carried.result is None or self.set_of(carried.own).writes:
             return False
-        is_steady = all(self.flow.contents[origin] != "volatile" for origin in origins)
-        return is_steady and all(write.access.op is loop for write in self._set_of(carried.result).writes)
+        is_steady = all(self.flow.contents[origin] not in ("volatile", "borrowed") for origin in origins)
+        return is_steady and all(write.access.op is loop for write in self.set_of(carried.result).writes)
 
     # Functions.
 
@@ -288,7 +225,7 @@ class Analysis:
                 partial.add(argument)
         return Summary(
             reads=frozenset(arg.index for arg in arguments if not flow.reads.isdisjoint(arg.uses())),
-            writes=frozenset(arg.index for arg in arguments if self._set_of(arg).writes),
+            writes=frozenset(arg.index for arg in arguments if self.set_of(arg).writes),
             returned={argument: [*results] for argument, results in returned.items()},
             whole=frozenset(returned.keys() - partial),
             shared=frozenset(shared),

@@ -210,7 +210,7 @@ class BufferFlow:
             self._define(results, op.block)
 
     def _scan_buffer_op(self, op: Op, results: list[Value]) -> None:
-        effects = () if op.regions else op.effects() or ()
+        effects = () if op.regions or isinstance(op, bufferization.ToBuffer) else op.effects() or ()
         self._freed += [value for kind, value in effects if kind == "free" and value is not None]
         self._escapes += [(value, op) for value in _escaping_operands(op)]
         if MANUAL in op.attrs:

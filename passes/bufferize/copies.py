@@ -5,7 +5,8 @@ from __future__ import annotations
 from pyopt.dialects import bufferization, tensor
 from pyopt.dialects.bufferization.buffers import BufferTypes, explain_copy
 from pyopt.ir import Builder, Op, TensorType, Value
-from pyopt.passes.bufferize.analysis import Analysis, Reason
+from pyopt.passes.bufferize.alias_sets import Reason
+from pyopt.passes.bufferize.analysis import Analysis
 
 
 def insert_copies(analysis: Analysis, types: BufferTypes) -> None:
@@ -31,6 +32,7 @@ def insert_copies(analysis: Analysis, types: BufferTypes) -> None:
 
     # Judged before any operand changes.
     needed = {access for access in analysis.copied if access in flow.reads and access.value not in flow.undefined}
+    unread = {result for result in analysis.snapshots if flow.reads.isdisjoint(result.uses())}
     for access in sorted(analysis.copied, key=lambda each: (flow.timeline.start[each.op], each.at)):
         (op, at), use = access, flow.uses[access]
         reason = analysis.copied[access] if access in needed else None
@@ -41,4 +43,4 @@ def insert_copies(analysis: Analysis, types: BufferTypes) -> None:
         else:
             op.set_operand(at, allocate(Builder(op.loc).before(op), op, access.value, f"operand #{at}", reason))
     for result, reason in analysis.snapshots.items():
-        replace_result(result, reason)
+        replace_result(result, None if result in unread else reason)

@@ -2,9 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pyopt.dialects import bufferization, scf, tensor
+from pyopt.analysis import ACCESSES, Calls, Dominance, is_undisturbed, may_affect
+from pyopt.dialects import bufferization, tensor
 from pyopt.dialects.bufferization.interface import Context, Options, is_tensor
-from pyopt.ir import BaseMemRefType, Builder, DestinationStyle, Dominance, FunctionLike, Op, Value, ViewLike
+from pyopt.ir import BaseMemRefType, Builder, DestinationStyle, FunctionLike, Op, Value
 from pyopt.passes.bufferize.flow import Flow
 from pyopt.passes.bufferize.timeline import Access, Timeline
 from pyopt.pipeline import Pass
@@ -35,36 +36,31 @@ class EliminateEmptyTensors(Pass, name="eliminate-empty-tensors"):
             for insertion in timeline.left:
                 if isinstance(insertion, Insertion):
                     for access in _empty_destinations(Access(insertion, 0), flow, seen):
-                        _redirect(access, insertion, dominance)
+                        _redirect(access, insertion, dominance, context.calls)
             for empty in timeline.left:
                 if isinstance(empty, tensor.Empty) and not empty.is_used:
                     empty.erase()
 
 
 def _empty_destinations(start: Access, flow: Flow, seen: set[Access]) -> Iterator[Access]:
-    """The uses of a `tensor.empty` that become the operand `start` with no change of shape."""
-    pending = [start]
+    """The uses of a `tensor.empty` that become the operand `start`, and that surely have its shape."""
+    # A value that is only one of several choices may have any shape, unless its type rules that out.
+    pending = [(start, True)]
     while pending:
-        access = pending.pop()
+        access, is_sure = pending.pop()
         value = access.value
-        if access in seen:
+        if access in seen or not (is_sure or tensor.is_static_tensor(value.type)):
             continue
         seen.add(access)
         if isinstance(value.op, tensor.Empty):
             yield access
         elif value in flow.sources and flow.is_whole(value, flow.root.get):
-            keeps_shape = isinstance(value.op, DestinationStyle | tensor.Cast | scf.If) or tensor.is_static_tensor(
-                value.type
-            )
-            if keeps_shape:
-                pending += [
-                    each
-                    for each in flow.sources[value]
-                    if each.value.type is value.type or isinstance(value.op, tensor.Cast)
-                ]
+            is_cast = isinstance(value.op, tensor.Cast)
+            is_sure &= is_cast or isinstance(value.op, DestinationStyle)
+            pending += [(each, is_sure) for each in flow.sources[value] if is_cast or each.value.type is value.type]
 
 
-def _redirect(access: Access, insertion: Insertion, dominance: Dominance) -> None:
+def _redirect(access: Access, insertion: Insertion, dominance: Dominance, calls: Calls) -> None:
     """Replaces a use of an empty tensor by the destination of `insertion`, if that exists early enough."""
     empty, dest = access.value, insertion.dest
     # The part is taken out only on paths that put it back, since on others it might not exist.
@@ -73,10 +69,10 @@ def _redirect(access: Access, insertion: Insertion, dominance: Dominance) -> Non
     if outer is None or access.op is insertion or dest is empty or empty.op is None:
         return
     places = [empty.op, outer] if empty.block is block else [outer]
-    place = next(
-        (each for each in places if all(dominance.dominates(needed, each) for needed in insertion.operands[1:])), None
-    )
-    if place is None or (not is_tensor(dest) and _is_used_meanwhile(dest, place, insertion)):
+    places = [each for each in places if all(dominance.dominates(needed, each) for needed in insertion.operands[1:])]
+    # A buffer is written from that place on, which nothing may notice.
+    place = next((each for each in places if is_tensor(dest) or _is_left_alone(dest, each, insertion, calls)), None)
+    if place is None:
         return
     builder, part = Builder(insertion.loc).before(place), _destination(insertion)
     if part is not None:
@@ -84,15 +80,9 @@ def _redirect(access: Access, insertion: Insertion, dominance: Dominance) -> Non
         access.op.set_operand(access.at, tensor.cast_to(builder, value, empty.type))
 
 
-def _is_used_meanwhile(buffer: Value, start: Op, insertion: Op) -> bool:
-    """Whether anything could notice that a buffer is written from `start` on, and not only by `insertion`."""
-    for user in buffer.users:
-        outer = user.ancestor_in(insertion.block)
-        if isinstance(user, ViewLike):
-            return True
-        if not user.is_pure and outer is not None and not outer.is_before(start) and outer.is_before(insertion):
-            return True
-    return False
+def _is_left_alone(buffer: Value, first: Op, insertion: Op, calls: Calls) -> bool:
+    until = [insertion.prev or first]
+    return not may_affect(first, ACCESSES, buffer, calls) and is_undisturbed(buffer, ACCESSES, first, until, calls)
 
 
 def _destination(insertion: Insertion) -> Op | Value | None:

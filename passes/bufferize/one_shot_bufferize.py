@@ -1,13 +1,15 @@
 from __future__ import annotations
 
-from pyopt.dialects import func
+from pyopt.analysis import is_dead
+from pyopt.dialects import bufferization, func
 from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes
 from pyopt.dialects.bufferization.interface import Context, Options
-from pyopt.ir import BaseTensorType, FunctionLike, IRError, Op, is_dead
+from pyopt.ir import BaseTensorType, FunctionLike, IRError, Op
 from pyopt.ir.interfaces.functions import callees_first
 from pyopt.passes.bufferize.analysis import Analysis
 from pyopt.passes.bufferize.copies import insert_copies
 from pyopt.passes.bufferize.flow import Flow
+from pyopt.passes.bufferize.seams import Seams
 from pyopt.passes.bufferize.timeline import Timeline
 from pyopt.pipeline import Option, Pass
 
@@ -76,13 +78,16 @@ class OneShotBufferize(Pass, name="one-shot-bufferize"):
         if not self.allow_unknown_ops:
             _refuse_unknown_ops(timeline, context)
         analysis = Analysis(Flow(timeline, context))
+        has_seams = any(isinstance(op, bufferization.SeamOp) and context.model(op) for op in timeline.entered)
         if self.copy_before_write:
             analysis.copy_every_write()
-        else:
+        if has_seams or not self.copy_before_write:
             order = timeline.left if self.analysis_heuristic == "top-down" else reversed(timeline.left)
-            analysis.decide(order, self.allow_return_allocs_from_loops)
-            if isinstance(scope, FunctionLike) and not scope.is_declaration:
-                context.summaries[scope] = analysis.summary(scope)
+            analysis.decide(order, self.allow_return_allocs_from_loops or self.copy_before_write)
+        if has_seams:
+            Seams(analysis).separate()
+        if isinstance(scope, FunctionLike) and not scope.is_declaration and not self.copy_before_write:
+            context.summaries[scope] = analysis.summary(scope)
         if analysis.copied or analysis.snapshots:
             insert_copies(analysis, types)
             timeline = Timeline(scope, context)

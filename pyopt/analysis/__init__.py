@@ -8,7 +8,7 @@
 | move or forward an access | `is_undisturbed`, or `may_affect` for one op |
 """
 
-from pyopt.analysis.aliases import is_allocation, may_alias, names_of, origins
+from pyopt.analysis.aliases import LONGEST_SEARCH, is_allocation, may_alias, origins, users_of
 from pyopt.analysis.effects import (
     ACCESSES,
     CHANGES,
@@ -25,6 +25,7 @@ from pyopt.ir.effects import Effect, is_dead, is_effect_free, is_removable
 __all__ = [
     "ACCESSES",
     "CHANGES",
+    "LONGEST_SEARCH",
     "Calls",
     "Dominance",
     "Effect",
@@ -37,7 +38,7 @@ __all__ = [
     "is_undisturbed",
     "may_affect",
     "may_alias",
-    "names_of",
     "ops_after",
     "origins",
+    "users_of",
 ]

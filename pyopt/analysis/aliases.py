@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.ir import BaseMemRefType, Branch, Effect, FunctionLike, RegionBranch, Value, ViewLike, index
+from pyopt.ir import BaseMemRefType, Branch, Effect, FunctionLike, Op, RegionBranch, Value, ViewLike, index
 
 # A search that takes more steps gives the safe answer, so that the time stays linear.
 LONGEST_SEARCH = 64
@@ -60,8 +60,8 @@ def may_alias(left: Value, right: Value) -> bool:
     return not all(map(is_allocation, ones)) and not all(map(is_allocation, others))
 
 
-def names_of(buffer: Value) -> list[Value] | None:
-    """A buffer and all views of it; None if one is passed on or stored, so that there may be more."""
+def users_of(buffer: Value) -> list[Op] | None:
+    """The ops that use a buffer or a view of it; None if one passes it on or stores it, so that there may be more."""
     names = [buffer]
     for name in names:
         for user in name.users:
@@ -73,4 +73,4 @@ def names_of(buffer: Value) -> list[Value] | None:
                 names += [view for view in _buffers(user.results) if view not in names]
             elif not any(effect.value is name for effect in user.effects() or ()):
                 return None
-    return names
+    return [user for name in names for user in name.users]

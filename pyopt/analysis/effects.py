@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import get_args
 
 from pyopt.analysis.aliases import LONGEST_SEARCH, is_allocation, may_alias, origins
@@ -83,7 +83,12 @@ def ops_after(op: Op) -> Iterator[Op]:
 
 
 def is_undisturbed(
-    buffer: Value, kinds: Collection[EffectKind], first: Op, end: Op, calls: Calls | None = None
+    buffer: Value, kinds: Collection[EffectKind], first: Op, until: Iterable[Op], calls: Calls | None = None
 ) -> bool:
-    """Whether `end` soon follows `first` in one block, and no op between them has such an effect on the buffer."""
-    return next((op for op in ops_after(first) if op is end or may_affect(op, kinds, buffer, calls)), None) is end
+    """Whether nothing has such an effect on the buffer from just after `first` until each of these ops has run."""
+    pending = {op.ancestor_in(first.block) for op in until} - {first}
+    for op in ops_after(first):
+        if not pending or may_affect(op, kinds, buffer, calls):
+            break
+        pending.discard(op)
+    return not pending

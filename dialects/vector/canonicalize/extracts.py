@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.analysis import LONGEST_SEARCH
 from pyopt.dialects import vector
 from pyopt.dialects.vector import UNIT_DIM, dims_of
 from pyopt.dialects.vector.canonicalize.facts import (
-    LONGEST_SEARCH,
     broadcast_source,
     delinearize,
     is_part,

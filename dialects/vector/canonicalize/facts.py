@@ -6,13 +6,11 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile, product
 
+from pyopt.analysis import LONGEST_SEARCH
 from pyopt.dialects import vector
 from pyopt.dialects.ub import POISON
 from pyopt.dialects.vector import UNIT_DIM, Dim, dims_of
 from pyopt.ir import DenseAttr, Mixed, Type, Value, VectorType, constant_int, constant_of
-
-# How far a rule looks back along a chain of inserts or writes, so that a long chain costs linear time.
-LONGEST_SEARCH = 64
 
 
 def slice_inserts(value: Value) -> Iterator[vector.InsertStridedSlice]:

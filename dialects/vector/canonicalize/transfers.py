@@ -4,18 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from pyopt.analysis import LONGEST_SEARCH
 from pyopt.dialects import tensor, vector
-from pyopt.dialects.vector import UNIT_DIM, Dim, dims_of
-from pyopt.dialects.vector.canonicalize.facts import LONGEST_SEARCH, uniform_mask
+from pyopt.dialects.vector import Dim, dims_of
+from pyopt.dialects.vector.canonicalize.facts import uniform_mask
 from pyopt.ir import TensorType, constant_int, constant_of, uniform_number
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 from pyopt.rewrite.folding import take_instead
-
-
-def _extents(op: vector.TransferOp) -> list[Dim]:
-    """How far it reaches along each dimension of its base."""
-    along = dict(zip(op.permutation_map.positions, dims_of(op.vector_type), strict=False))
-    return [along.get(at, UNIT_DIM) for at in range(op.base.type.rank)]
 
 
 def _is_plain(op: vector.TransferOp) -> bool:
@@ -37,7 +32,7 @@ def _are_disjoint(first: vector.TransferOp, second: vector.TransferOp) -> bool:
     starts = zip(map(constant_int, first.indices), map(constant_int, second.indices), strict=True)
     return (_is_plain(first) and _is_plain(second)) and any(
         a is not None and b is not None and not (n.scalable or m.scalable) and (a + n.size <= b or b + m.size <= a)
-        for (a, b), n, m in zip(starts, _extents(first), _extents(second), strict=True)
+        for (a, b), n, m in zip(starts, first.extents, second.extents, strict=True)
     )
 
 
@@ -72,7 +67,7 @@ def fold_write_after_read(op: vector.TransferWrite) -> Folded:
         return read.base
     if read.permutation_map is not op.permutation_map or not (_moves_every_lane(read) and _moves_every_lane(op)):
         return None
-    is_whole = _extents(op) == [Dim(size or 0) for size in op.base.type.shape]
+    is_whole = op.extents == [Dim(size or 0) for size in op.base.type.shape]
     return read.base if is_whole and all(constant_int(at) == 0 for at in read.indices + op.indices) else None
 
 
@@ -121,7 +116,7 @@ def rearrange_written_vector(op: vector.TransferRead, rewriter: Rewriter) -> boo
     if write is None or not (_moves_every_lane(write) and _moves_every_lane(op)) or write.indices != op.indices:
         return False
     written, read = write.permutation_map.positions, op.permutation_map.positions
-    if not set(written) <= set(read) or _extents(write) != _extents(op):
+    if not set(written) <= set(read) or write.extents != op.extents:
         return False
     # The broadcast puts the repeated dimensions first, then those of v.
     order = [at for at, position in enumerate(read) if position not in written] + [read.index(each) for each in written]

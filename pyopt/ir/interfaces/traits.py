@@ -7,7 +7,7 @@ from operator import methodcaller
 from typing import ClassVar
 
 from pyopt.ir.builtin.attribute import Attribute
-from pyopt.ir.builtin.shaped import BaseTensorType, VectorType, compatible_types
+from pyopt.ir.builtin.shaped import BaseTensorType, TensorType, VectorType, compatible_types
 from pyopt.ir.core import Op
 from pyopt.ir.effects import Effect
 from pyopt.ir.values import Value
@@ -22,7 +22,7 @@ class Pure(Op):
         return ()
 
     def can_speculate(self) -> bool:
-        return True
+        return not isinstance(self, Elementwise) or self.has_agreeing_shapes
 
 
 class RecursiveEffects(Op):
@@ -130,6 +130,12 @@ def constant_of(value: Value) -> Attribute | None:
 
 class Elementwise(Op):
     """On vectors and tensors, applies its scalar meaning to each element; scalar operands are broadcast."""
+
+    @property
+    def has_agreeing_shapes(self) -> bool:
+        """Whether the operands cannot turn out to differ in shape, which would be undefined."""
+        tensors = [operand.type for operand in set(self.operands) if isinstance(operand.type, BaseTensorType)]
+        return len(tensors) < 2 or all(isinstance(type, TensorType) and type.is_static for type in tensors)
 
     def verify_types(self) -> None:
         operands = [type for type in self.operand_types if isinstance(type, VectorType | BaseTensorType)]

@@ -10,13 +10,29 @@ func.func @round_trip(%t: tensor<?xi32>) -> tensor<?xi32> {
 
 // Only a layout that says less can be had by a cast.
 // CHECK-LABEL: func @layouts
-// CHECK: memref.cast %arg0
 // CHECK: memref.copy %arg0, %alloc
-func.func @layouts(%m: memref<?x?xi32, strided<[?, 1]>>) -> (memref<?x?xi32, strided<[?, ?], offset: ?>>, memref<?x?xi32>) {
+// CHECK: memref.load %arg0
+func.func @layouts(%m: memref<?x?xi32, strided<[?, 1]>>, %i: index) -> (i32, memref<?x?xi32>) {
   %t = bufferization.to_tensor %m : memref<?x?xi32, strided<[?, 1]>> to tensor<?x?xi32>
   %open = bufferization.to_buffer %t : tensor<?x?xi32> to memref<?x?xi32, strided<[?, ?], offset: ?>>
   %dense = bufferization.to_buffer %t : tensor<?x?xi32> to memref<?x?xi32>
-  return %open, %dense : memref<?x?xi32, strided<[?, ?], offset: ?>>, memref<?x?xi32>
+  %x = memref.load %open[%i, %i] : memref<?x?xi32, strided<[?, ?], offset: ?>>
+  return %x, %dense : i32, memref<?x?xi32>
+}
+
+// The caller may write to the first result, and would then change its argument.
+// CHECK-LABEL: func @returned
+// CHECK: %[[COPY:.*]] = bufferization.to_buffer
+// CHECK-NOT: bufferization
+// CHECK: return %[[COPY]], %alloc
+func.func @returned(%m: memref<i32>, %x: i32) -> (memref<i32>, memref<i32>) {
+  %t = bufferization.to_tensor %m : memref<i32> to tensor<i32>
+  %copy = bufferization.to_buffer %t : tensor<i32> to memref<i32>
+  %own = memref.alloc() : memref<i32>
+  memref.store %x, %own[] : memref<i32>
+  %u = bufferization.to_tensor %own : memref<i32> to tensor<i32>
+  %moved = bufferization.to_buffer %u : tensor<i32> to memref<i32>
+  return %copy, %moved : memref<i32>, memref<i32>
 }
 
 // CHECK-LABEL: func @queries
