@@ -27,8 +27,11 @@ PIPELINES = [
 
 def outcome(module, at, condition):
     buffers = np.arange(11, 99, 11, dtype=np.int32), np.int32([-5, 6, -7, 9])
-    results = pyopt.run(module, np.arange(1, 9, dtype=np.int32), *buffers, at, condition, 1000 + at)
-    return [each.tolist() for each in (*results, *buffers)]
+    printed = []
+    results = pyopt.run(
+        module, np.arange(1, 9, dtype=np.int32), *buffers, at, condition, 1000 + at, write=printed.append
+    )
+    return [each.tolist() for each in (*results, *buffers)], "".join(printed)
 
 
 def check_program(seed):

@@ -18,6 +18,8 @@ class MixedGenerator(Generator):
             (step,) = self.random.choices([*MIXED_STEPS], self.weights)
             if self.depth < 2 or step not in NESTING:
                 step(self)
+        if self.chance(0.4):
+            self.show()
 
     def buffer_type(self):
         return self.random.choice((LONG, LONG, SHORT, VIEW))
@@ -71,6 +73,12 @@ class MixedGenerator(Generator):
             fill if self.chance(0.5) else f"memref.store {value}, {buffer}[{self.pick('index')}] : {type_}"
         )
 
+    def show(self):
+        type_ = self.random.choice((WHOLE, HALF, LONG, SHORT, VIEW))
+        lanes = f"vector<{8 if type_ in (WHOLE, LONG) else 4}xi32>"
+        value = self.emit(f"vector.transfer_read {self.pick(type_)}[%c0], %three : {type_}, {lanes}")
+        self.lines.append(f"vector.print {value} : {lanes}")
+
     def load_inside(self):
         """An op on tensors whose body reads a buffer."""
         buffer, source, dest, x = self.pick(LONG), self.pick(HALF), self.destination(HALF), self.name()
@@ -92,14 +100,14 @@ class MixedGenerator(Generator):
 
     # Seams.
 
-    def to_tensor(self):
-        type_ = self.buffer_type()
-        self.emit(f"bufferization.to_tensor {self.pick(type_)} : {type_} to {TENSOR_OF[type_]}", TENSOR_OF[type_])
+    def to_tensor(self, type_=None):
+        type_ = type_ or self.buffer_type()
+        tensor = TENSOR_OF[type_]
+        return self.emit(f"bufferization.to_tensor {self.pick(type_)} : {type_} to {tensor}", tensor)
 
     def lend(self):
         """A buffer that only this function knows is given to one tensor, and perhaps written back."""
         buffer, flags = self.emit(f"memref.alloc() : {SHORT}"), self.random.choice(("restrict", "restrict writable"))
-        self.store(SHORT, buffer)
         self.lines.append(f"linalg.fill ins({self.pick('i32')} : i32) outs({buffer} : {SHORT})")
         tensor = self.emit(f"bufferization.to_tensor {buffer} {flags} : {SHORT} to {HALF}", HALF)
         for _ in range(self.random.randint(1, 4)):
@@ -116,11 +124,13 @@ class MixedGenerator(Generator):
 
     def to_buffer(self):
         type_ = self.buffer_type()
-        self.emit(f"bufferization.to_buffer {self.pick(TENSOR_OF[type_])} : {TENSOR_OF[type_]} to {type_}", type_)
+        source = self.to_tensor(type_) if self.chance(0.3) else self.pick(TENSOR_OF[type_])
+        self.steps(1)
+        self.emit(f"bufferization.to_buffer {source} : {TENSOR_OF[type_]} to {type_}", type_)
 
     def read_only(self):
         type_ = self.buffer_type()
-        source = self.pick(TENSOR_OF[type_])
+        source = self.to_tensor(type_) if self.chance(0.3) else self.pick(TENSOR_OF[type_])
         buffer = self.emit(f"bufferization.to_buffer {source} read_only : {TENSOR_OF[type_]} to {type_}")
         self.steps(2)
         self.load(type_, buffer)
@@ -152,7 +162,8 @@ MIXED_STEPS = {
     MixedGenerator.new_buffer: 1,
     MixedGenerator.view: 2,
     MixedGenerator.select_buffer: 1,
-    MixedGenerator.load: 4,
+    MixedGenerator.load: 3,
+    MixedGenerator.show: 4,
     MixedGenerator.store: 4,
     MixedGenerator.load_inside: 2,
     MixedGenerator.to_tensor: 4,
