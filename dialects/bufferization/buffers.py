@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from pyopt.dialects import memref
-from pyopt.dialects.arith import index_value
+from pyopt.dialects import build, memref
 from pyopt.dialects.bufferization.interface import Context, is_tensor
 from pyopt.dialects.bufferization.ops import ToBuffer, ToTensor
 from pyopt.ir import (
@@ -207,8 +206,7 @@ class BufferRewriter(Rewriter):
 
     def allocate_like(self, type: Type, model: Value) -> Value[MemRefType]:
         """A new buffer that takes its dynamic sizes from another."""
-        dims = type.expect(MemRefType).dynamic_dims
-        return self.allocate(type, [index_value(self, memref.dim_size(self, model, dim)) for dim in dims])
+        return self.allocate(type, build.dynamic_sizes(self, model, type))
 
     def copy(self, source: Value, target: Value) -> None:
         self.insert(memref.Copy(source, target))

@@ -8,8 +8,9 @@ from pyopt.analysis import ACCESSES, CHANGES, effect_kinds, is_undisturbed, ops_
 from pyopt.dialects import arith, build, memref, tensor
 from pyopt.dialects.bufferization.buffers import is_safe_cast, plain_type
 from pyopt.dialects.bufferization.ops import AllocTensor, Clone, Dealloc, ToBuffer, ToTensor
+from pyopt.dialects.memref.canonicalize import fold_memref_casts
 from pyopt.ir import MemRefType, TensorType, Value, constant_int, i1
-from pyopt.ir.interfaces.slices import fold_mixed
+from pyopt.ir.interfaces.slices import more_static_shape
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 # Seams.
@@ -51,7 +52,7 @@ def buffer_of_its_tensor_retyped(op: ToBuffer, rewriter: Rewriter) -> bool:
         return False
     if not isinstance(type, MemRefType) or not isinstance(seam.buffer.type, MemRefType) or type.layout_map().symbols:
         return False
-    copy = rewriter(memref.Alloc(memref.dynamic_sizes(rewriter, seam.buffer), result=type))
+    copy = rewriter(memref.Alloc(build.dynamic_sizes(rewriter, seam.buffer), result=type))
     rewriter.insert(memref.Copy(seam.buffer, copy))
     return rewriter.replace(op, copy)
 
@@ -99,13 +100,11 @@ def load_of_to_buffer(op: memref.Load, rewriter: Rewriter) -> bool:
 @pattern(AllocTensor)
 def constant_sizes_into_type(op: AllocTensor, rewriter: Rewriter) -> bool:
     """alloc_tensor(%c4) : tensor<?xT> -> cast(alloc_tensor() : tensor<4xT>)"""
-    folded, type = fold_mixed(op.dynamic_sizes), op.result.type.expect(TensorType)
-    dynamic = [size for size in folded if isinstance(size, Value)]
-    if len(dynamic) == len(folded):
+    type = op.result.type.expect(TensorType)
+    folded = more_static_shape(type.shape, op.dynamic_sizes) if op.copy is None else None
+    if folded is None:
         return False
-    known = {dim: size for dim, size in zip(type.dynamic_dims, folded, strict=True) if isinstance(size, int)}
-    static = type.replace(shape=tuple(known.get(dim, size) for dim, size in enumerate(type.shape)))
-    new = AllocTensor(dynamic, None, op.size_hint, result=static, memory_space=op.memory_space)
+    new = AllocTensor(folded[1], None, op.size_hint, result=type.replace(shape=folded[0]), memory_space=op.memory_space)
     return rewriter.replace(op, tensor.Cast(rewriter(new), result=type))
 
 
@@ -123,11 +122,7 @@ def dim_of_alloc_tensor(op: tensor.Dim, rewriter: Rewriter) -> bool:
 @fold(Clone)
 def clone_of_cast(op: Clone) -> Folded:
     """clone(cast(m)) -> clone(m)"""
-    cast = op.input.defined_by(memref.Cast)
-    if cast is None or not isinstance(cast.source.type, MemRefType):
-        return None
-    op.input = cast.source
-    return True
+    return fold_memref_casts(op)
 
 
 @pattern(Clone)
@@ -140,7 +135,7 @@ def drop_freed_clone(op: Clone, rewriter: Rewriter) -> bool:
     free = next((each for each in ops_after(op) if "free" in effect_kinds(each)), None)
     if not isinstance(free, memref.Dealloc) or not (source.type is type or is_safe_cast(source.type, type)):
         return False
-    if free.memref is not op.output and not _is_cast_of(source, free.memref):
+    if free.memref is not op.output and memref.uncast(free.memref) is not memref.uncast(source):
         return False
     until = [free.prev or op]
     is_moved = free.memref is not op.output and is_undisturbed(source, ACCESSES, op, until)
@@ -148,12 +143,6 @@ def drop_freed_clone(op: Clone, rewriter: Rewriter) -> bool:
         return False
     rewriter.erase(free)
     return rewriter.replace(op, build.cast(rewriter, source, type))
-
-
-def _is_cast_of(value: Value, base: Value) -> bool:
-    while isinstance(value.op, memref.Cast):
-        value = value.op.source
-    return value is base
 
 
 # Conditional frees.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
 
-from pyopt.dialects import arith, linalg, memref, scf
+from pyopt.dialects import arith, build, linalg, memref
 from pyopt.dialects.bufferization.buffers import BufferRewriter
 from pyopt.dialects.bufferization.interface import Bufferizable, OpT, Use, bufferizable
 from pyopt.dialects.bufferization.models import Destination
@@ -22,6 +22,18 @@ def map_over_indices(builder: Builder, output: Value, element: Callable[[list[Va
     for unused in [each for each in indices if not each.is_used]:
         unused.erase()
     return linalg.Map((), output, body=Region([block]))
+
+
+def load_or(
+    builder: Builder, buffer: Value, indices: list[Value], dims: Sequence[int], otherwise: Callable[[], list[Value]]
+) -> Value:
+    """An element of a buffer, or what `otherwise` builds where an index is outside along one of the dimensions."""
+    if not dims:
+        return build.load(builder, buffer, indices)
+    sizes = {dim: build.index_value(builder, build.size(builder, buffer, dim)) for dim in dims}
+    inside = [builder(arith.CmpI(indices[dim], size, predicate="ult")) for dim, size in sizes.items()]
+    condition = reduce(lambda left, right: builder(arith.AndI(left, right)), inside)
+    return build.if_else(builder, condition, lambda: [build.load(builder, buffer, indices)], otherwise)[0]
 
 
 class PerElement(Bufferizable[OpT]):
@@ -100,17 +112,8 @@ class Pack(_Relayout[linalg.Pack]):
         plain = [indices[op.outer_order.index(dim)] for dim in range(rank)]
         for dim, tile, inner in zip(op.inner_dims_pos, op.inner_tiles, indices[rank:], strict=True):
             plain[dim] = builder(arith.AddI(builder(arith.MulI(plain[dim], arith.index_value(builder, tile))), inner))
-        if op.padding_value is None or not op.inner_dims_pos:
-            return builder(memref.Load(source, plain))
-        sizes = {dim: arith.index_value(builder, memref.dim_size(builder, source, dim)) for dim in op.inner_dims_pos}
-        inside = [builder(arith.CmpI(plain[dim], size, predicate="ult")) for dim, size in sizes.items()]
-        condition = reduce(lambda left, right: builder(arith.AndI(left, right)), inside)
-        choice = builder.insert(scf.If.on(condition, [op.padding_value.type]))
-        with builder.inside(choice.then_region.block):
-            builder.insert(scf.Yield([builder(memref.Load(source, plain))]))
-        with builder.inside(choice.else_region.block):
-            builder.insert(scf.Yield([op.padding_value]))
-        return choice.results[0]
+        padding = [op.padding_value] if op.padding_value else []
+        return load_or(builder, source, plain, op.inner_dims_pos if padding else (), lambda: padding)
 
 
 @bufferizable(linalg.Unpack)

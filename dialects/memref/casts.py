@@ -12,6 +12,7 @@ from pyopt.ir import (
     Result,
     StridedMemRef,
     Type,
+    Value,
     ViewLike,
     compatible_shapes,
 )
@@ -62,6 +63,13 @@ class Cast(CastOp, name="memref.cast"):
 
     def _allows(self, source: BaseMemRefType, result: BaseMemRefType) -> bool:
         return are_cast_compatible(source, result)
+
+
+def uncast(buffer: Value) -> Value:
+    """What a chain of casts began with."""
+    while isinstance(buffer.op, Cast):
+        buffer = buffer.op.source
+    return buffer
 
 
 class MemorySpaceCast(CastOp, name="memref.memory_space_cast"):

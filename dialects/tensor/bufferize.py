@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from itertools import product
 from typing import TypeVar
 
-from pyopt.dialects import arith, build, builtin, memref, scf, tensor
+from pyopt.analysis import is_speculatable
+from pyopt.dialects import arith, build, builtin, memref, tensor
 from pyopt.dialects.arith import index_value
 from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes, plain_type, reshaped_type, strided_type
 from pyopt.dialects.bufferization.interface import Bufferizable, Contents, OpT, Subset, Use, bufferizable
-from pyopt.dialects.linalg.bufferize import PerElement, map_over_indices
+from pyopt.dialects.linalg.bufferize import PerElement, load_or, map_over_indices
 from pyopt.ir import BaseMemRefType, Builder, IntegerType, MemRefType, Mixed, Op, RankedType, Type, Value, index
 from pyopt.ir.interfaces.slices import Slice, dropped_dims, with_dims, without_dims
 
@@ -77,7 +77,7 @@ class Cast(_View[tensor.Cast]):
         return reshaped_type(viewed, self.op.result.type)
 
     def view(self, rewriter: BufferRewriter, viewed: Value, type: BaseMemRefType) -> Value:
-        return viewed if viewed.type is type else rewriter(memref.Cast(viewed, result=type))
+        return build.cast(rewriter, viewed, type)
 
 
 @bufferizable(tensor.ExtractSlice)
@@ -197,8 +197,7 @@ def _addressed(builder: Builder, coordinates: Value, dims: Sequence[int], whole:
     rest = at[batch:]
     indices = rest if len(rest) == whole.type.expect(RankedType).rank else with_dims(rest, dims, coordinates)
     for number, dim in enumerate(dims):
-        loaded = builder(memref.Load(coordinates, [*at[:batch], index_value(builder, number)]))
-        indices[dim] = loaded if loaded.type is index else builder(arith.IndexCast(loaded, result=index))
+        indices[dim] = build.convert(builder, build.load(builder, coordinates, [*at[:batch], number]), index)
     return indices
 
 
@@ -213,12 +212,11 @@ class Scatter(Bufferizable[tensor.Scatter]):
     def rewrite(self, rewriter: BufferRewriter) -> None:
         op = self.op
         source, dest, coordinates = map(rewriter.buffer, op.operands)
-        zero, one = index_value(rewriter, 0), index_value(rewriter, 1)
-        sizes = [index_value(rewriter, size) for size in memref.mixed_sizes(rewriter, source)]
-        with ExitStack() as nest:
-            at = [nest.enter_context(scf.loop(rewriter, zero, size, one)) for size in sizes]
-            element = rewriter(memref.Load(source, at))
-            rewriter.insert(memref.Store(element, dest, _addressed(rewriter, coordinates, op.scatter_dims, dest, at)))
+        with build.loop_nest(rewriter, build.sizes(rewriter, source)) as nest:
+            element = build.load(rewriter, source, nest.counters)
+            build.store(
+                rewriter, element, dest, _addressed(rewriter, coordinates, op.scatter_dims, dest, nest.counters)
+            )
         rewriter.replace_with_buffers(op, [rewriter.convert(dest, rewriter.types.of(op.result))])
 
 
@@ -291,15 +289,23 @@ class Generate(_Maker[BodyOpT]):
 @bufferizable(tensor.Pad)
 class Pad(Generate[tensor.Pad]):
     def size(self, rewriter: BufferRewriter, dim: int) -> Mixed:
-        inner = memref.dim_size(rewriter, rewriter.buffer(self.op.source), dim)
+        inner = build.size(rewriter, rewriter.buffer(self.op.source), dim)
         return build.add(rewriter, [inner, self.op.low[dim], self.op.high[dim]])
 
     def fill(self, rewriter: BufferRewriter, buffer: Value[MemRefType]) -> Value:
-        source, padded = rewriter.buffer(self.op.source), rewriter.buffer(super().fill(rewriter, buffer))
-        rewriter.copy(
-            source, rewriter(memref.SubView.of(padded, Slice.of(memref.mixed_sizes(rewriter, source), self.op.low)))
-        )
-        return padded
+        op, source = self.op, rewriter.buffer(self.op.source)
+        if all(map(is_speculatable, op.body.block.ops)):
+            padded = rewriter.buffer(super().fill(rewriter, buffer))
+            return build.insert_slice(rewriter, source, padded, Slice.of(build.sizes(rewriter, source), op.low))
+
+        def element(indices: list[Value]) -> Value:
+            """This body may run only for the padding."""
+            inner = [
+                rewriter(arith.SubI(at, index_value(rewriter, low))) for at, low in zip(indices, op.low, strict=True)
+            ]
+            return load_or(rewriter, source, inner, range(len(inner)), lambda: rewriter.inline(op.body.block, indices))
+
+        return self.mapped(rewriter, buffer, element)
 
 
 @bufferizable(tensor.Concat)
@@ -311,16 +317,16 @@ class Concat(_Maker[tensor.Concat]):
         inputs = self.op.inputs
         if dim != self.op.dim:
             inputs = [min(inputs, key=lambda each: each.type.shape[dim] is None)]
-        return build.add(rewriter, [memref.dim_size(rewriter, rewriter.buffer(each), dim) for each in inputs])
+        return build.add(rewriter, [build.size(rewriter, rewriter.buffer(each), dim) for each in inputs])
 
     def fill(self, rewriter: BufferRewriter, buffer: Value[MemRefType]) -> Value:
         along, rank = self.op.dim, buffer.type.rank
-        sizes = [0 if dim == along else memref.dim_size(rewriter, buffer, dim) for dim in range(rank)]
+        sizes = [0 if dim == along else build.size(rewriter, buffer, dim) for dim in range(rank)]
         offsets: list[Mixed] = [0] * rank
         for source in map(rewriter.buffer, self.op.inputs):
             offsets[along] = build.add(rewriter, [offsets[along], sizes[along]])
-            sizes[along] = memref.dim_size(rewriter, source, along)
-            rewriter.copy(source, rewriter(memref.SubView.of(buffer, Slice.of(sizes, offsets))))
+            sizes[along] = build.size(rewriter, source, along)
+            rewriter.copy(source, build.extract_slice(rewriter, buffer, Slice.of(sizes, offsets)))
         return buffer
 
 
@@ -329,11 +335,10 @@ class Gather(_Maker[tensor.Gather]):
     def size(self, rewriter: BufferRewriter, dim: int) -> Mixed:
         op, batch = self.op, self.op.indices.type.rank - 1
         if dim < batch:
-            return memref.dim_size(rewriter, rewriter.buffer(op.indices), dim)
+            return build.size(rewriter, rewriter.buffer(op.indices), dim)
         dropped = op.gather_dims if op.result.type.rank < batch + op.source.type.rank else ()
-        return memref.dim_size(
-            rewriter, rewriter.buffer(op.source), without_dims(range(op.source.type.rank), dropped)[dim - batch]
-        )
+        kept = without_dims(range(op.source.type.rank), dropped)
+        return build.size(rewriter, rewriter.buffer(op.source), kept[dim - batch])
 
     def fill(self, rewriter: BufferRewriter, buffer: Value[MemRefType]) -> Value:
         source, coordinates = map(rewriter.buffer, self.op.operands)

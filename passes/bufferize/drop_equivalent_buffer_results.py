@@ -41,7 +41,7 @@ class DropEquivalentBufferResults(Pass, name="drop-equivalent-buffer-results"):
             if function.visibility != "private" or len(calls) != len(users[function]):
                 continue
             returns, results = function.returns, range(len(function.function_type.results))
-            found = {at: {_uncast(each.operands[at]) for each in returns} for at in results}
+            found = {at: {memref.uncast(each.operands[at]) for each in returns} for at in results}
             dropped = {
                 at: only.index
                 for at, values in found.items()
@@ -51,12 +51,6 @@ class DropEquivalentBufferResults(Pass, name="drop-equivalent-buffer-results"):
                 _drop_results(function, dropped)
                 for call in dict.fromkeys(calls):
                     _update_call(call, dropped)
-
-
-def _uncast(value: Value) -> Value:
-    while isinstance(value.op, memref.Cast):
-        value = value.op.source
-    return value
 
 
 def _is_buffer_argument(value: Value) -> bool:

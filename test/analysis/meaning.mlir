@@ -228,3 +228,14 @@ func.func @sizes_agree_only_if_the_loop_runs(%a: tensor<?xi32>, %b: tensor<?xi32
   }
   return %r : i32
 }
+
+// The body would be out of bounds anywhere but in the padding.
+func.func @padding_from_a_table(%t: tensor<2x3xi32>, %table: tensor<1xi32>) -> tensor<3x3xi32> {
+  %r = tensor.pad %t low[1, 0] high[0, 0] {
+  ^bb0(%i: index, %j: index):
+    %x = tensor.extract %table[%i] : tensor<1xi32>
+    vector.print %j : index
+    tensor.yield %x : i32
+  } : tensor<2x3xi32> to tensor<3x3xi32>
+  return %r : tensor<3x3xi32>
+}
