@@ -25,6 +25,7 @@ from pyopt.ir import (
     index,
     is_effect_free,
 )
+from pyopt.ir.interfaces.slices import DimOp
 from pyopt.syntax.parse_affine import parse_affine_expr
 
 if TYPE_CHECKING:
@@ -124,9 +125,6 @@ class Roles:
         return known[value]
 
 
-_DIM_OPS = ("memref.dim", "tensor.dim")
-
-
 def _is_pure(op: Op) -> bool:
     """As upstream has it, where an affine division by a value counts as harmless."""
     return is_effect_free(op) and (op.can_speculate() or (op.dialect == "affine" and not op.regions))
@@ -136,7 +134,7 @@ def _deciding_values(value: Value, top_level: set[Region | None]) -> Sequence[Va
     op = value.op
     if op is None or value.type is not index or value.block.parent in top_level:
         return ()
-    if op.name in _DIM_OPS:
+    if isinstance(op, DimOp):
         return _size_operands(op) or ()
     return op.operands if _is_pure(op) else ()
 
@@ -153,11 +151,11 @@ def _role(value: Value, top_level: set[Region | None], inputs: list[Role]) -> Ro
     weakest = min(inputs, default=Role.SYMBOL)
     if isinstance(op, IndexArithmetic):
         return weakest
-    traced = _size_operands(op) is not None if op.name in _DIM_OPS else _is_pure(op)
+    traced = _size_operands(op) is not None if isinstance(op, DimOp) else _is_pure(op)
     return Role.SYMBOL if traced and weakest is Role.SYMBOL else Role.NONE
 
 
-def _size_operands(dim: Op) -> list[Value] | None:
+def _size_operands(dim: DimOp) -> list[Value] | None:
     """The values that the size read by a `dim` op depends on within its scope; None if they cannot be found."""
     shaped, position = dim.operands[0], constant_int(dim.operands[1])
     if isinstance(shaped.block.parent_op, AffineScope):

@@ -23,13 +23,13 @@ from pyopt.ir import (
     Type,
     Value,
     ViewLike,
-    constant_int,
     index,
     same_as,
 )
+from pyopt.ir.interfaces.slices import DimOp
 
 
-class Dim(Pure, name="memref.dim"):
+class Dim(DimOp, name="memref.dim"):
     """The size of one dimension of a buffer."""
 
     source = Operand(
@@ -40,12 +40,7 @@ class Dim(Pure, name="memref.dim"):
     )
     dimension = Operand(index)
     result = Result(index)
-    result_name = "dim"
     syntax = "attr-dict $source `,` $dimension `:` type($source)"
-
-    def can_speculate(self) -> bool:
-        type, dim = self.source.type, constant_int(self.dimension)
-        return isinstance(type, MemRefType) and dim is not None and 0 <= dim < type.rank
 
 
 def dim_size(builder: Builder, memref: Value, dim: int) -> Mixed:

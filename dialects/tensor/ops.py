@@ -36,7 +36,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.builtin.layouts import row_major_position
 from pyopt.ir.declaration.fields import split_mixed
-from pyopt.ir.interfaces.slices import with_values
+from pyopt.ir.interfaces.slices import DimOp, with_values
 
 StaticTensor = RankedTensor.where("statically shaped tensor", lambda type: type.is_static)
 _NumberTensor = AnyTensor.of(AnyInteger | AnyFloat)
@@ -109,23 +109,13 @@ class Bitcast(_Conversion, name="tensor.bitcast"):
         return before.expect(NumberType).width == after.expect(NumberType).width
 
 
-class Dim(Pure, name="tensor.dim"):
+class Dim(DimOp, name="tensor.dim"):
     """The size of one dimension."""
 
     source = Operand(_TensorWithDims)
     result = Result(index)
     index = Operand(index)
     syntax = "attr-dict $source `,` $index `:` type($source)"
-    result_name = "dim"
-
-    @property
-    def constant_dim(self) -> int | None:
-        """The dimension that is asked for, if that is constant and the source is known to have it."""
-        dim, type = constant_int(self.index), self.source.type
-        return dim if dim is not None and isinstance(type, TensorType) and 0 <= dim < type.rank else None
-
-    def can_speculate(self) -> bool:
-        return self.constant_dim is not None
 
 
 class Rank(Pure, name="tensor.rank"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyopt.dialects import arith, memref
 from pyopt.dialects.memref.canonicalize.casts import fold_memref_casts
-from pyopt.ir import Dominance, IntegerAttr, MemRefType, Mixed, StridedMemRef, Value, constant_int, index
+from pyopt.ir import Dominance, IntegerAttr, MemRefType, Mixed, StridedMemRef, Value, index
 from pyopt.ir.interfaces.slices import without_dims
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
@@ -24,8 +24,8 @@ def _size_given_to(buffer: Value, type: MemRefType, dim: int) -> Mixed | None:
 @fold(memref.Dim)
 def known_dim(op: memref.Dim) -> Folded:
     """dim(x, 0) is the size in the type, or the one that x was made with; dim(cast(x), 0) -> dim(x, 0)"""
-    type, dim = op.source.type, constant_int(op.dimension)
-    if not isinstance(type, MemRefType) or dim is None or not 0 <= dim < type.rank:
+    type, dim = op.source.type, op.constant_dim
+    if not isinstance(type, MemRefType) or dim is None:
         return None
     size = _size_given_to(op.source, type, dim) if type.shape[dim] is None else type.shape[dim]
     return IntegerAttr(size, index) if isinstance(size, int) else size or fold_memref_casts(op)

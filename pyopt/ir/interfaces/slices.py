@@ -6,9 +6,11 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple, Self, TypeVar
 
 from pyopt.ir.builtin.layouts import Size
+from pyopt.ir.builtin.shaped import RankedType
 from pyopt.ir.core import Op
 from pyopt.ir.declaration.fields import Mixed, MixedIndices, split_mixed
 from pyopt.ir.interfaces.constants import constant_int, static_sizes
+from pyopt.ir.interfaces.traits import Pure
 from pyopt.ir.values import Value
 
 T = TypeVar("T")
@@ -121,6 +123,21 @@ class SliceOp(Op):
         problem = self.slice.bounds_error(shape)
         if problem:
             raise self.error(problem)
+
+
+class DimOp(Pure):
+    """Gives the size of its first operand, a tensor or a buffer, along the dimension that its second names."""
+
+    result_name = "dim"
+
+    @property
+    def constant_dim(self) -> int | None:
+        """The dimension that is asked for, if that is constant and the source is known to have it."""
+        type, dim = self.operands[0].type, constant_int(self.operands[1])
+        return dim if dim is not None and isinstance(type, RankedType) and 0 <= dim < type.rank else None
+
+    def can_speculate(self) -> bool:
+        return self.constant_dim is not None
 
 
 def dropped_dims(shape: Sequence[Size], reduced: Sequence[Size], keep_last: bool = False) -> list[int] | None:
