@@ -99,7 +99,10 @@ class Clone(Op, name="bufferization.clone"):
 
 
 class MaterializeInDestination(DestinationStyle, name="bufferization.materialize_in_destination"):
-    """Copies a tensor into a buffer, or into the very buffer that another tensor gets."""
+    """Copies a tensor into a buffer, or into the very buffer that another tensor gets.
+
+    `restrict` promises that no caller passes the buffer for another argument that is restricted too.
+    """
 
     source = Operand(AnyTensor)
     dest = Operand(AnyShaped)

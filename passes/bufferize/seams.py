@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Set
 
 from pyopt.analysis import ACCESSES, CHANGES, LONGEST_SEARCH, is_allocation, may_affect, may_alias, origins, users_of
 from pyopt.dialects import memref
 from pyopt.dialects.bufferization import MaterializeInDestination, ToBuffer, ToTensor
-from pyopt.ir import AllocationScope, BaseMemRefType, FunctionLike, Op, RecursiveEffects, Value
+from pyopt.ir import AllocationScope, BaseMemRefType, Block, FunctionLike, Op, RecursiveEffects, Value
 from pyopt.ir.effects import EffectKind
 from pyopt.passes.bufferize.alias_sets import Reason
 from pyopt.passes.bufferize.analysis import Analysis
+
+_USES = ACCESSES - {"free"}
 
 
 class Seams:
@@ -22,12 +25,22 @@ class Seams:
         scope, context = self._timeline.scope, self._flow.context
         returns = scope.returns if isinstance(scope, FunctionLike) and context.model(scope) else []
         self._returned = {analysis.set_of(each.operands[at]): each for each in returns for at in context.uses(each)}
-        # The ops that may use memory by themselves, in order.
-        self._users = [op for op in self._timeline.start if isinstance(op, Op) and self._uses_memory(op)]
+        self._views = [op for op in self._timeline.left if isinstance(op, ToTensor)]
+        self._restricted = {view.buffer for view in self._views if view.restrict}
+        # When a tensor is put in a buffer, for each block.
+        self._overwrites: dict[tuple[Value, Block], list[int]] = defaultdict(list)
+        for op in self._timeline.left:
+            if isinstance(op, MaterializeInDestination):
+                self._overwrites[op.dest, op.block].append(self._timeline.start[op])
+        # The ops that may use memory by themselves, in order, and those of them that may change it.
+        kinds = {op: self._kinds(op) for op in self._timeline.start if isinstance(op, Op) and not op.is_pure}
+        self._users = {wanted: [op for op in kinds if kinds[op] & wanted] for wanted in (_USES, CHANGES)}
 
-    def _uses_memory(self, op: Op) -> bool:
+    def _kinds(self, op: Op) -> Set[EffectKind]:
+        if isinstance(op, ToTensor) and self._analysis.set_of(op.result).writes:
+            return _USES
         effects = op.own_effects() if isinstance(op, RecursiveEffects) else self._flow.context.calls.effects(op)
-        return effects is None or any(effect.is_on_memory and effect.kind in ACCESSES for effect in effects)
+        return ACCESSES if effects is None else {effect.kind for effect in effects if effect.is_on_memory}
 
     def separate(self) -> None:
         analysis, flow = self._analysis, self._flow
@@ -40,9 +53,12 @@ class Seams:
         for access, use in flow.uses.items():
             if use.escapes and analysis.set_of(access.value) in shared and None in map(users_of, access.op.results):
                 analysis.copied[access] = Reason("{0} makes a memref that may outlive the tensor", (access.op,))
-        for op in flow.timeline.left:
-            if isinstance(op, ToTensor) and (reason := self._outlives(op) or self._changes(op) or self._shows(op)):
-                analysis.snapshots[op.result] = reason
+        sharing = Counter(analysis.set_of(view.result) for view in self._views)
+        for view in self._views:
+            if sharing[analysis.set_of(view.result)] > LONGEST_SEARCH:
+                analysis.snapshots[view.result] = Reason("too many others may be chosen in its place")
+            elif reason := self._outlives(view) or self._changes(view) or self._shows(view):
+                analysis.snapshots[view.result] = reason
 
     def _outlives(self, view: ToTensor) -> Reason | None:
         """Whether the tensor is still needed when its buffer is gone, or in a caller's hands."""
@@ -74,42 +90,43 @@ class Seams:
         writes, start = [each.access.op for each in self._analysis.set_of(view.result).writes], self._timeline.start
         if not writes:
             return None
-        ends = [start[op] for op in view.buffer.users if self._puts_back(op, view) and op.parent is view.parent]
-        end = min((time for time in ends if time > start[writes[0]]), default=self._timeline.now)
+        ends = self._overwrites[view.buffer, view.block]
+        at = bisect_right(ends, start[writes[0]])
+        end = ends[at] if at < len(ends) else self._timeline.now
         if not ends and any(isinstance(op, MaterializeInDestination) for op in writes):
             return None
         is_once = view.parent_op is self._timeline.scope and view.block.is_entry
         is_new = view.buffer.block is view.block and is_allocation(view.buffer)
-        user = self._first_user(view, ("read", "write"), start[view] + 1, end - 1)
+        user = self._first_user(view, _USES, start[view] + 1, end - 1)
         if user is None and end == self._timeline.now and (ends or not (is_once or is_new)):
             user = view
         return Reason("{0} would write to a buffer that {1} uses", (writes[0], user)) if user else None
 
-    def _puts_back(self, op: Op, view: ToTensor) -> bool:
-        return isinstance(op, MaterializeInDestination) and op.dest is view.buffer
+    def _first_user(self, view: ToTensor, kinds: frozenset[EffectKind], first: int, last: int) -> Op | None:
+        users, time = self._users[kinds], self._timeline.start.__getitem__
+        low, high = bisect_left(users, first, key=time), bisect_right(users, last, key=time)
+        if high - low > LONGEST_SEARCH:
+            return users[low]
+        return next((op for op in users[low:high] if self._disturbs(op, view, kinds)), None)
 
-    def _first_user(self, view: ToTensor, kinds: Collection[EffectKind], first: int, last: int) -> Op | None:
-        time = self._timeline.start.__getitem__
-        low, high = bisect_left(self._users, first, key=time), bisect_right(self._users, last, key=time)
-        for at in range(low, high):
-            if at - low == LONGEST_SEARCH or self._disturbs(self._users[at], view, kinds):
-                return self._users[at]
-        return None
-
-    def _disturbs(self, op: Op, view: ToTensor, kinds: Collection[EffectKind]) -> bool:
-        if op is view or (self._puts_back(op, view) and self._analysis.equivalent[op.operands[0]] is view.result):
-            return False
+    def _disturbs(self, op: Op, view: ToTensor, kinds: frozenset[EffectKind]) -> bool:
         if isinstance(op, ToTensor | MaterializeInDestination):
             other = op.operands[-1]
-            if view.restrict and _is_restricted(other):
-                # Their callers promise that such arguments are apart.
-                ones, others = origins(view.buffer), origins(other)
-                if ones is not None and others is not None and not ones & others:
-                    return False
+            if op is view or (other is view.buffer and self._analysis.equivalent.get(op.operands[0]) is view.result):
+                return False
+            if view.restrict and other in self._restricted and _are_other_arguments(view.buffer, other):
+                return False
             if isinstance(op, ToTensor) and self._analysis.set_of(op.result).writes:
                 return may_alias(other, view.buffer)
         return may_affect(op, kinds, view.buffer, self._flow.context.calls)
 
 
-def _is_restricted(buffer: Value) -> bool:
-    return any(isinstance(user, ToTensor) and user.restrict for user in buffer.users)
+def _are_other_arguments(left: Value, right: Value) -> bool:
+    """Whether they can overlap only if a caller makes them, which `restrict` promises that none does."""
+    ones, others = origins(left), origins(right)
+    return (
+        ones is not None
+        and others is not None
+        and not ones & others
+        and any(all(each.op is None for each in places) for places in (ones, others))
+    )

@@ -8,6 +8,7 @@ from typing import get_args
 from pyopt.analysis.aliases import LONGEST_SEARCH, is_allocation, may_alias, origins
 from pyopt.ir import CallLike, Effect, FunctionLike, Op, RecursiveEffects, SymbolTables, Value, is_effect_free
 from pyopt.ir.effects import EffectKind
+from pyopt.ir.interfaces.functions import callees_first
 
 CHANGES: frozenset[EffectKind] = frozenset(["write", "free"])
 ACCESSES: frozenset[EffectKind] = CHANGES | {"read"}
@@ -30,6 +31,7 @@ class Calls:
 
     def __init__(self) -> None:
         self._symbols = SymbolTables()
+        self._seen: set[FunctionLike] = set()
         self._summaries: dict[Op, Sequence[Effect] | None] = {}
 
     def effects(self, op: Op) -> Sequence[Effect] | None:
@@ -41,10 +43,10 @@ class Calls:
         callee = self._symbols.lookup(op, op.called)
         if not isinstance(callee, FunctionLike) or callee.is_declaration:
             return None
-        if callee not in self._summaries:
-            self._summaries[callee] = None  # for a call that comes back to it
-            self._summaries[callee] = self._summary(callee)
-        summary = self._summaries[callee]
+        for function in callees_first([callee], self._symbols, self._seen):
+            self._summaries[function] = None if function.is_declaration else self._summary(function)
+        # A function that is being summed up has none yet, so a recursion may do anything.
+        summary = self._summaries.get(callee)
         given: dict[Value | None, Value] = dict(zip(callee.body.args, op.call_arguments, strict=False))
         return None if summary is None else [Effect(kind, given.get(value, value)) for kind, value in summary]
 

@@ -239,3 +239,18 @@ func.func @padding_from_a_table(%t: tensor<2x3xi32>, %table: tensor<1xi32>) -> t
   } : tensor<2x3xi32> to tensor<3x3xi32>
   return %r : tensor<3x3xi32>
 }
+
+memref.global @cell : memref<i32> = dense<0>
+
+func.func @one_global_by_two_names(%x: i32, %y: i32) -> i32 {
+  %m = memref.get_global @cell : memref<i32>
+  %n = memref.get_global @cell : memref<i32>
+  %e = tensor.empty() : tensor<i32>
+  %first = tensor.insert %x into %e[] : tensor<i32>
+  bufferization.materialize_in_destination %first in restrict writable %m : (tensor<i32>, memref<i32>) -> ()
+  %f = tensor.empty() : tensor<i32>
+  %second = tensor.insert %y into %f[] : tensor<i32>
+  bufferization.materialize_in_destination %second in restrict writable %n : (tensor<i32>, memref<i32>) -> ()
+  %r = tensor.extract %first[] : tensor<i32>
+  return %r : i32
+}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.analysis import is_effect_free
 from pyopt.dialects import arith
 from pyopt.dialects.tensor import Cast, Extract, ExtractSlice, FromElements, Gather, Generate, Insert, Reshape, Splat
 from pyopt.ir import (
@@ -14,7 +15,6 @@ from pyopt.ir import (
     Value,
     constant_int,
     constant_of,
-    is_effect_free,
     number_attr,
     uniform_number,
 )

@@ -95,11 +95,16 @@ class CallLike(Op):
         return self.operands
 
 
-def callees_first(functions: Iterable[FunctionLike], symbols: SymbolTables) -> list[FunctionLike]:
-    """The functions and all that they call by name, each after its callees, except round a recursion."""
+def callees_first(
+    functions: Iterable[FunctionLike], symbols: SymbolTables, seen: set[FunctionLike] | None = None
+) -> list[FunctionLike]:
+    """The functions and all that they call by name, each after its callees, except round a recursion.
+
+    Those in `seen` are left out, and it learns the others.
+    """
 
     def callees(function: Op) -> list[FunctionLike]:
         found = [symbols.lookup(call, call.called) for call in function.find(CallLike) if isinstance(call.called, str)]
         return [each for each in found if isinstance(each, FunctionLike)]
 
-    return postorder(functions, callees, set())
+    return postorder(functions, callees, set() if seen is None else seen)
