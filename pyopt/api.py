@@ -20,7 +20,7 @@ from pyopt.syntax import PrintOptions, Source, parse_source, print_op
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from pyopt.execute.compare import Report
+    from pyopt.check.compare import Report
 
 __all__ = [
     "Diagnostic",
@@ -75,7 +75,7 @@ def run_passes(module: Op, passes: str | Sequence[Pass | Nested], *, check_seman
         if not check_semantics:
             run_steps(module, list(flatten(passes)))
             return module
-        from pyopt.execute.checker import SemanticsChecker, require_some_checked
+        from pyopt.check.checker import SemanticsChecker, require_some_checked
 
         checker = SemanticsChecker()
         run_steps(module, list(flatten(passes)), [checker])
@@ -123,7 +123,7 @@ def compare(before: Op, after: Op, *, max_steps: int | None = None) -> Report:
 
     The report's `checked` and `skipped` say which functions were compared, and why the others were not.
     """
-    from pyopt.execute.compare import DEFAULT_MAX_STEPS, compare_modules
+    from pyopt.check.compare import DEFAULT_MAX_STEPS, compare_modules
 
     with tuned_process():
         return compare_modules(before, after, max_steps=max_steps or DEFAULT_MAX_STEPS)

@@ -1,125 +1,45 @@
-"""Maps become plain Python expressions, whose `//` and `%` round just as `floordiv` and `mod` do."""
+"""How affine ops run. What a map computes is in `semantics`."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-
-from pyopt.affine.expressions import INT64, AffineVariable
-from pyopt.dialects import affine, memref, vector
+from pyopt.algebra.meanings import Meaning
+from pyopt.dialects import affine, vector
 from pyopt.dialects.affine import Applied
 from pyopt.dialects.affine.reductions import neutral_element
-from pyopt.dialects.scf.evaluate import counted, grid
-from pyopt.execute import CannotRun, Machine, Poison, Translator, UndefinedBehaviour, evaluate, kernel_of, translate
-from pyopt.execute.values import PoisonUse
-from pyopt.ir import AffineBinary, AffineExpr, Op, Value, index
-
-# Python's parser has a limit on brackets, so deeper parts of an expression get a line of their own.
-_DEEPEST = 32
-_TEMPLATES = {
-    "+": "({} + {})",
-    "*": "({} * {})",
-    "floordiv": "({} // {})",
-    "ceildiv": "-(-{} // {})",
-    "mod": "({} % {})",
-}
+from pyopt.dialects.affine.semantics import results_of
+from pyopt.dialects.arith.reductions import combining_op
+from pyopt.dialects.scf.evaluate import grid
+from pyopt.execute import CannotRun, Translator, translate
+from pyopt.ir import AffineMap, Value, index
+from pyopt.memo import cache
 
 
-def _positive(divisor: int) -> int:
-    if divisor <= 0:
-        raise UndefinedBehaviour(f"divides by {divisor}, which is not positive")
-    return divisor
+@cache
+def _exact_results(map: AffineMap) -> Meaning:
+    return Meaning(lambda *inputs: results_of(map, inputs), [index] * map.inputs)
 
 
 def _sources(t: Translator, applied: Applied) -> list[str]:
     """An expression for each result."""
-
-    def source(expr: AffineExpr, depth: int) -> str:
-        if isinstance(expr, AffineVariable):
-            return t.name(applied.operand(expr))
-        if not isinstance(expr, AffineBinary):
-            return f"({expr.constant})"
-        if depth == _DEEPEST:
-            part = t.temporary()
-            t.line(f"{part} = {source(expr, 0)}")
-            return part
-        left, right = source(expr.left, depth + 1), source(expr.right, depth + 1)
-        if expr.is_division and (expr.right.constant or 0) <= 0:
-            right = f"{t.constant(_positive)}({right})"
-        return _TEMPLATES[expr.kind].format(left, right)
-
-    return [source(expr, 0) for expr in applied.map.results]
+    return t.expressions(_exact_results(applied.map), applied.operands)
 
 
 def _extremum(t: Translator, function: str, applied: Applied) -> str:
-    sources = _sources(t, applied)
-    return sources[0] if len(sources) == 1 else f"{function}({', '.join(sources)})"
-
-
-def _fitted(op: Op, machine: Machine, value: int) -> int | Poison:
-    return value if value in INT64 else machine.poison(op, "this gave poison: the result does not fit in an index")
-
-
-@translate(affine.MapOp)
-def _map(op: affine.MapOp, t: Translator) -> None:
-    result = t.name(op.result)
-    with t.block("try"):
-        t.line(f"{result} = {_extremum(t, 'max' if isinstance(op, affine.Max) else 'min', op.applied)}")
-        with t.block(f"if not {INT64.start} <= {result} < {INT64.stop}"):
-            t.line(f"{result} = {t.constant(_fitted)}({t.constant(op)}, machine, {result})")
-    with t.block(f"except {t.constant(PoisonUse)} as error"):
-        t.line(f"{result} = {t.constant(Poison)}(error.origin)")
-
-
-def _breaks_unit_bound(op: affine.BasisOp, first_digit: int, basis: list[int]) -> bool:
-    """The outer bound takes no part in the result, but a digit with the bound 1 is taken to be 0."""
-    return op.has_outer_bound and len(basis) > 1 and basis[0] == 1 and first_digit != 0
-
-
-@evaluate(affine.DelinearizeIndex)
-def _delinearize(op: affine.DelinearizeIndex, machine: Machine, rest: int, basis: list[int]) -> Sequence[int | Poison]:
-    radices, digits = [*map(_positive, basis[op.has_outer_bound :])], []
-    if isinstance(rest, Poison):
-        return [rest] * len(op.results)
-    for radix in reversed(radices):
-        rest, digit = divmod(rest, radix)
-        digits.append(digit)
-    if _breaks_unit_bound(op, rest, basis):
-        return [machine.poison(op, "this gave poison: the index is outside its basis")] * len(op.results)
-    return [rest, *reversed(digits)][: len(op.results)]
-
-
-@evaluate(affine.LinearizeIndex)
-def _linearize(op: affine.LinearizeIndex, machine: Machine, digits: list[int], basis: list[int]) -> int | Poison:
-    radices = basis[op.has_outer_bound :]
-    for value in (*digits, *basis):
-        if isinstance(value, Poison):
-            return value
-    if op.disjoint and len(digits) > 1:
-        # Only the first digit may be negative.
-        below = all(digit < bound for digit, bound in zip(digits[::-1], basis[::-1], strict=False))
-        if not below or min(digits[1:] + basis) < 0 or _breaks_unit_bound(op, digits[0], basis):
-            return machine.poison(op, "this gave poison: a digit is outside its bound")
-    return _fitted(op, machine, sum(digit * math.prod(radices[at:]) for at, digit in enumerate(digits)))
+    """A variable, since the next use of the same map would overwrite what an expression refers to."""
+    sources, name = _sources(t, applied), t.temporary()
+    t.line(f"{name} = {sources[0]}" if len(sources) == 1 else f"{name} = {function}({', '.join(sources)})")
+    return name
 
 
 @translate(affine.For)
 def _for(op: affine.For, t: Translator) -> None:
-    bounds = f"{_extremum(t, 'max', op.lower)}, {_extremum(t, 'min', op.upper)}, {op.step}"
-    t.assign(op.iter_args, op.inits)
-    with t.block(f"for {t.name(op.induction_variable)} in {t.constant(counted)}(machine, {bounds})"):
-        t.assign(op.iter_args, t.body(op.body))
-    t.assign(op.results, op.iter_args)
+    t.loop(op, [_extremum(t, "max", op.lower), _extremum(t, "min", op.upper), str(op.step)], op.inits)
 
 
 @translate(affine.If)
 def _if(op: affine.If, t: Translator) -> None:
     pairs = zip(_sources(t, op.constraints), op.condition.equalities, strict=True)
-    condition = " & ".join(f"({source} {'==' if equal else '>='} 0)" for source, equal in pairs)
-    for header, region in zip((f"if {condition}", "else"), op.regions, strict=True):
-        if region.blocks:
-            with t.block(header):
-                t.assign(op.results, t.body(region.block))
+    t.choice(op, " & ".join(f"({source} {'==' if equal else '>='} 0)" for source, equal in pairs))
 
 
 @translate(affine.Parallel)
@@ -130,9 +50,8 @@ def _parallel(op: affine.Parallel, t: Translator) -> None:
     uppers = ", ".join(_extremum(t, "min", bound) for bound in op.uppers)
     with t.block(f"for [{t.names(op.body.args)}] in {t.constant(grid)}(machine, [{lowers}], [{uppers}], {op.steps})"):
         for kind, result, value in zip(op.reductions, op.results, t.body(op.body), strict=True):
-            stand_in = Value(result.type)
-            combine = kernel_of(memref.combining_op(kind)(stand_in, stand_in), t.machine)
-            t.line(f"{t.names([result])}= {t.constant(combine)}({t.names([result, value])})")
+            combine = t.constant(t.machine.combiner(combining_op(kind, result.type), result.type))
+            t.line(f"{t.name(result)} = {combine}({t.names([result, value])})")
 
 
 @translate(affine.Load)
@@ -153,7 +72,7 @@ def _vector_access(op: affine.VectorLoad | affine.VectorStore, t: Translator) ->
     t.assign(stand_ins, given)
     t.line(f"[{t.names(indices)}] = [{', '.join(_sources(t, op.subscripts))}]")
     twin = (vector.Load if op.results else vector.Store).create([*stand_ins, *indices], op.result_types, loc=op.loc)
-    translate.all_for(type(twin))[0](twin, t)
+    t.op(twin)
     t.assign(op.results, twin.results)
 
 

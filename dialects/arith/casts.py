@@ -116,6 +116,7 @@ class TruncF(_FloatToFloat, _Rounding, name="arith.truncf"):
     """Rounds to a narrower float."""
 
     width_change = -1
+    folds_by_meaning = False  # as upstream, it folds only where nothing is lost
     syntax = f"$source ($rounding^)? {FASTMATH_CLAUSE} {_TYPES}"
 
 

@@ -8,19 +8,13 @@ from typing import Any
 import numpy as np
 
 from pyopt.dialects import arith
-from pyopt.execute import Array, Kernel, Machine, Poison, Translator, as_array, constant_value, kernel, translate
+from pyopt.execute import Array, Kernel, Machine, Poison, as_array, constant_value, kernel
 from pyopt.execute.elementwise import common_shape
 from pyopt.ir import ShapedType
-from pyopt.ir.meaning import where
-
-
-@translate(arith.Constant)
-def _constant(op: arith.Constant, t: Translator) -> None:
-    t.line(f"{t.name(op.result)} = {t.constant(constant_value(op.value))}")
 
 
 @kernel(arith.Constant)
-def _constant_in_lanes(op: arith.Constant, machine: Machine) -> Kernel:
+def _constant(op: arith.Constant, machine: Machine) -> Kernel:
     results = (constant_value(op.value),)
     return lambda: results
 
@@ -37,7 +31,7 @@ def _select(op: arith.Select, machine: Machine) -> Kernel:
             return (if_true if condition else if_false,)
         sides = [as_array(side, type.scalar) for side in (if_true, if_false)]
         shape = common_shape(op, [condition, *sides])
-        chosen = Array.combine(lambda a, b: where(condition.data != 0, a, b), *sides)
+        chosen = Array.choose(condition.data != 0, *sides)
         if condition.marks is None:
             return (chosen,)
         return (Array(chosen.data, np.broadcast_to(np.maximum(chosen.all_marks, condition.marks), shape)),)

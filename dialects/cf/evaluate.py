@@ -1,12 +1,14 @@
 from __future__ import annotations
 
 from pyopt.dialects import cf
-from pyopt.execute import Machine, Translator, UndefinedBehaviour, evaluate, translate
+from pyopt.execute import Array, Machine, Translator, UndefinedBehaviour, evaluate, translate
+from pyopt.execute.rules import in_lanes
 
 
 @evaluate(cf.Assert)
-def _assert(op: cf.Assert, machine: Machine, condition: int) -> None:
-    if not condition:
+@in_lanes
+def _assert(op: cf.Assert, machine: Machine, condition: int | Array) -> None:
+    if not (condition.defined().all() if isinstance(condition, Array) else condition):
         raise UndefinedBehaviour(f"failed: {op.message}")
 
 

@@ -8,26 +8,28 @@ from operator import itemgetter
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data
 from pyopt.dialects import gpu
-from pyopt.dialects.vector.combining import combiner_name
-from pyopt.execute import Array, CannotRun
-from pyopt.execute.grid import Launch, Threads, Triple, declared_launch, simulate
-from pyopt.execute.grid_memory import View
-from pyopt.execute.values import Data
-from pyopt.ir import Op
+from pyopt.dialects.arith.reductions import combining_op
+from pyopt.execute import Array, CannotRun, Closure, MemRef
+from pyopt.execute.grid import Grid, Launch, Threads, Triple, declared_launch, shared_memory_tests, simulate
+from pyopt.execute.values import integers
+from pyopt.ir import MemRefType, Op
+
+shared_memory_tests.append(gpu.is_shared)
 
 _ALONG_AXIS: dict[type[Op], Callable[[Threads, int], Data | int]] = {
     gpu.ThreadId: Threads.thread_ids,
     gpu.BlockId: Threads.workgroup_ids,
-    gpu.GlobalId: lambda t, axis: t.workgroup_ids(axis) * t.batch.block[axis] + t.thread_ids(axis),
-    gpu.BlockDim: lambda t, axis: t.batch.block[axis],
-    gpu.GridDim: lambda t, axis: t.batch.grid[axis],
+    gpu.GlobalId: lambda t, axis: t.workgroup_ids(axis) * t.block[axis] + t.thread_ids(axis),
+    gpu.BlockDim: lambda t, axis: t.block[axis],
+    gpu.GridDim: lambda t, axis: t.grid[axis],
 }
 _OF_WAVES: dict[type[Op], Callable[[Threads], Data | int]] = {
     gpu.LaneId: lambda t: t.lane,
     gpu.SubgroupId: lambda t: t.wave,
-    gpu.SubgroupSize: lambda t: t.batch.wave_size,
-    gpu.NumSubgroups: lambda t: -(-t.batch.block_size // t.batch.wave_size),
+    gpu.SubgroupSize: lambda t: t.wave_size,
+    gpu.NumSubgroups: lambda t: -(-t.block_size // t.wave_size),
 }
 
 
@@ -41,58 +43,58 @@ def _known_sizes(function: gpu.Func) -> Launch:
 
 
 @simulate(gpu.Func)
-def _attributions(function: gpu.Func, t: Threads) -> list[View]:
-    shared = [t.allocate(buffer, is_shared=True) for buffer in function.workgroup_buffers]
-    return shared + [t.allocate(buffer, is_shared=False) for buffer in function.private_buffers]
+def _attributions(function: gpu.Func, grid: Grid) -> list[MemRef]:
+    shared, private = (
+        [each.type.expect(MemRefType) for each in buffers]
+        for buffers in (function.workgroup_buffers, function.private_buffers)
+    )
+    if not all(type.is_static for type in shared + private):
+        raise CannotRun("cannot be run: a kernel's own buffers must have static shapes")
+    buffers = [grid.allocate_shared(function, type, type.static_shape, number=at) for at, type in enumerate(shared)]
+    return buffers + [grid.allocate(function, type, type.static_shape) for type in private]
 
 
 @simulate(gpu.IdOp)
-def _id(op: gpu.IdOp, t: Threads) -> list[Array]:
+def _id(op: gpu.IdOp, grid: Grid) -> Array:
+    t = grid.threads
+    if isinstance(op, gpu.BlockId | gpu.GlobalId | gpu.GridDim):
+        grid.require_grid()
     ids = (
         _ALONG_AXIS[type(op)](t, gpu.AXES.index(op.dimension)) if isinstance(op, gpu.AxisOp) else _OF_WAVES[type(op)](t)
     )
-    return [Array(np.broadcast_to(np.asarray(ids, np.int64), t.count))]
+    return Array(np.broadcast_to(np.asarray(ids, np.int64), t.count))
 
 
 @simulate(gpu.Barrier)
-def barrier(op: Op, t: Threads) -> list[Array]:
-    workgroups = t.workgroup[:: t.together("workgroup")]
-    for memory in t.batch.allocations.values():
-        memory.synchronize(workgroups)
-    return []
+def barrier(op: Op, grid: Grid) -> None:
+    grid.barrier()
 
 
 @simulate(gpu.Shuffle)
-def _shuffle(op: gpu.Shuffle, t: Threads) -> list[Array]:
-    size, offset = t.together("wave"), t.defined(op.offset)
+def _shuffle(op: gpu.Shuffle, grid: Grid, value: Array, offsets: Array, widths: Array) -> list[Array]:
+    t, offset = grid.threads, integers(offsets)
     source = {"xor": t.lane ^ offset, "down": t.lane + offset, "up": t.lane - offset, "idx": offset}[op.mode]
-    valid = (source >= 0) & (source < np.minimum(t.defined(op.width), size))
-    moved = t[op.value].map(lambda data: data[np.arange(t.count) + np.where(valid, source - t.lane, 0)])
+    valid = (source >= 0) & (source < np.minimum(integers(widths), t.together("wave")))
+    moved = value.map(lambda data: data[np.arange(t.count) + np.where(valid, source - t.lane, 0)])
     if not valid.all():
-        marks = moved.all_marks.copy()
-        marks[~valid] = t.batch.machine.poison(op, "this shuffle asked for a lane outside its width").origin
-        moved = Array(moved.data, marks)
+        moved = moved.updated(~valid, grid.poison(op, "this shuffle asked for a lane outside its width"))
     return [moved, Array(-valid.astype(np.int8))]
 
 
 @simulate(gpu.SubgroupReduce, gpu.AllReduce)
-def _reduce(op: gpu.SubgroupReduce | gpu.AllReduce, t: Threads) -> list[Array]:
-    size, stride, element = (
-        t.together("workgroup" if isinstance(op, gpu.AllReduce) else "wave"),
-        1,
-        op.value.type.scalar,
-    )
+def _reduce(op: gpu.SubgroupReduce | gpu.AllReduce, grid: Grid, value: Array, *body: Closure) -> Array:
+    size = grid.threads.together("workgroup" if isinstance(op, gpu.AllReduce) else "wave")
+    stride, element = 1, op.value.type.scalar
     if isinstance(op, gpu.SubgroupReduce) and op.cluster_size:
         if size % (op.cluster_size * op.cluster_stride):
             raise CannotRun(f"cannot be run: its clusters do not fit in a wave of {size}")
         size, stride = op.cluster_size, op.cluster_stride
-    name = combiner_name(op.kind, element) if op.kind else None
-    if name is None:
+    if not op.kind:
         raise CannotRun("cannot be run with a body")
-    value: Array = t[op.value]
+    combine = grid.combiner(combining_op(op.kind, element), element)
     members = value.map(lambda data: data.reshape(-1, size, stride, *data.shape[1:]).swapaxes(0, 1))
-    total = _pairwise(t.combiner(name, element), [members.map(itemgetter(at)) for at in range(size)])
-    return [total.map(lambda data: np.repeat(data[:, None], size, axis=1).reshape(value.shape))]
+    total = _pairwise(combine, [members.map(itemgetter(at)) for at in range(size)])
+    return total.map(lambda data: np.repeat(data[:, None], size, axis=1).reshape(value.shape))
 
 
 def _pairwise(combine: Callable[[Array, Array], Array], parts: Sequence[Array]) -> Array:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from functools import partial
 
+from pyopt.algebra import Term, applied, larger, meaning, poison_if, select, smaller, undefined_if
 from pyopt.dialects import math as ops
-from pyopt.dialects.arith.semantics import float_op, operand_width
-from pyopt.ir import FloatType, Op
-from pyopt.ir.meaning import Meaning, divide, meaning
+from pyopt.dialects.arith.semantics import float_meanings, is_infinite, within_fastmath
+from pyopt.ir import FloatType, Op, f64
 
 Unary = Callable[[float], float]
 
@@ -45,7 +45,7 @@ def _power(base: float, exponent: float) -> float:
 
 _sqrt, _sin, _cos = _total(math.sqrt), _total(math.sin), _total(math.cos)
 _AT_ZERO = {0.0: -math.inf}
-_FLOAT_OPS: dict[type[Op], Callable[..., Any]] = {
+_IN_F64: dict[type[Op], Callable[..., float]] = {
     ops.Acos: _total(math.acos),
     ops.Acosh: _total(math.acosh),
     ops.Asin: _total(math.asin),
@@ -55,7 +55,6 @@ _FLOAT_OPS: dict[type[Op], Callable[..., Any]] = {
     ops.Atanh: _total(math.atanh, {1.0: math.inf, -1.0: -math.inf}),
     ops.Cbrt: math.cbrt,
     ops.Ceil: _to_integer(math.ceil),
-    ops.CopySign: math.copysign,
     ops.Cos: _cos,
     ops.Cosh: _total(math.cosh),
     ops.Erf: math.erf,
@@ -65,9 +64,6 @@ _FLOAT_OPS: dict[type[Op], Callable[..., Any]] = {
     ops.ExpM1: _total(math.expm1),
     ops.FPowI: lambda base, exponent: math.copysign(_power(abs(base), exponent), base if exponent % 2 else 1),
     ops.Floor: _to_integer(math.floor),
-    ops.IsFinite: math.isfinite,
-    ops.IsInf: math.isinf,
-    ops.IsNaN: math.isnan,
     ops.Log: _total(math.log, _AT_ZERO),
     ops.Log10: _total(math.log10, _AT_ZERO),
     ops.Log1p: _total(math.log1p, {-1.0: -math.inf}),
@@ -75,37 +71,52 @@ _FLOAT_OPS: dict[type[Op], Callable[..., Any]] = {
     ops.PowF: _power,
     ops.Round: _to_integer(lambda x: math.floor(abs(x)) + (abs(x) % 1 >= 0.5)),
     ops.RoundEven: _to_integer(round),
-    ops.Rsqrt: lambda x: divide(1.0, _sqrt(x)),
     ops.Sin: _sin,
-    ops.SinCos: lambda x: (_sin(x), _cos(x)),
     ops.Sinh: _total(math.sinh, is_odd=True),
     ops.Sqrt: _sqrt,
     ops.Tan: _total(math.tan),
     ops.Tanh: math.tanh,
     ops.Trunc: _to_integer(math.trunc),
 }
-meaning(*_FLOAT_OPS)(lambda op: float_op(op, _FLOAT_OPS[type(op)], array_width=0))
-meaning(ops.AbsF)(lambda op: float_op(op, abs))
-meaning(ops.AbsI)(lambda op: Meaning(abs))
-meaning(ops.CtPop)(lambda op: Meaning(int.bit_count, unsigned=True, array_width=0))
+
+
+def with_sign_of(magnitude: Term, sign: Term) -> Term:
+    return select(applied(partial(math.copysign, 1.0), f64, sign) < 0.0, -abs(magnitude), abs(magnitude))
+
+
+float_meanings({op: partial(applied, function, f64) for op, function in _IN_F64.items()})
+float_meanings(
+    {
+        ops.AbsF: abs,
+        ops.CopySign: with_sign_of,
+        ops.IsFinite: lambda x: abs(x) < math.inf,
+        ops.IsInf: is_infinite,
+        ops.IsNaN: lambda x: x.is_nan,
+        ops.Rsqrt: lambda x: 1.0 / applied(_sqrt, f64, x),
+    }
+)
+meaning(ops.AbsI)(lambda op, x: abs(x))
+
+
+@meaning(ops.SinCos)
+def _sine_and_cosine(op: Op, x: Term) -> list[Term]:
+    return [within_fastmath(op, applied(function, f64, x), x) for function in (_sin, _cos)]
 
 
 @meaning(ops.ClampF)
-def _clamp(op: ops.ClampF) -> Meaning:
-    def clamp(x: float, low: float, high: float) -> float:
-        return math.nan if any(map(math.isnan, (x, low, high))) else min(max(x, low), high)
-
-    return Meaning(clamp, array_width=0, poison=(lambda x, low, high: low > high, "its range was empty"))
+def _clamp(op: Op, x: Term, low: Term, high: Term) -> Term:
+    poison_if(low > high, "its range was empty")
+    return select(x.is_nan | low.is_nan | high.is_nan, math.nan, smaller(high, larger(low, x)))
 
 
 @meaning(ops.IsNormal)
-def _is_normal(op: Op) -> Meaning:
-    smallest = 2.0 ** (1 - op.operands[0].type.scalar.expect(FloatType).encoding.bias)
-    return float_op(op, lambda x: (abs(x) >= smallest) & (abs(x) < math.inf))
+def _is_normal(op: Op, x: Term) -> Term:
+    smallest = 2.0 ** op.operands[0].type.scalar.expect(FloatType).encoding.lowest_exponent
+    return within_fastmath(op, (abs(x) >= smallest) & (abs(x) < math.inf), x)
 
 
 @meaning(ops.Fma)
-def _fused_multiply_add(op: ops.Fma) -> Meaning:
+def fused_multiply_add(op: Op, *operands: Term) -> Term:
     encoding = op.result.type.scalar.expect(FloatType).encoding
 
     def fma(a: float, b: float, c: float) -> float:
@@ -116,22 +127,21 @@ def _fused_multiply_add(op: ops.Fma) -> Meaning:
         exact = Fraction(a) * Fraction(b) + Fraction(c)
         return encoding.decode(encoding.encode_ratio(exact < 0, *abs(exact).as_integer_ratio())) if exact else a * b + c
 
-    return float_op(op, fma, array_width=0)
+    return within_fastmath(op, applied(fma, f64, *operands), *operands)
 
 
-@meaning(ops.Ctlz, ops.Cttz)
-def _count_zeros(op: Op) -> Meaning:
-    width = operand_width(op)
-    if isinstance(op, ops.Ctlz):
-        return Meaning(lambda x: width - x.bit_length(), unsigned=True, array_width=0)
-    return Meaning(lambda x: (x & -x).bit_length() - 1 if x else width, unsigned=True, array_width=0)
+_COUNTS: dict[type[Op], Callable[[int, int], int]] = {
+    ops.CtPop: lambda width, x: x.bit_count(),
+    ops.Ctlz: lambda width, x: width - x.bit_length(),
+    ops.Cttz: lambda width, x: (x & -x).bit_length() - 1 if x else width,
+}
+meaning(*_COUNTS)(lambda op, x: applied(partial(_COUNTS[type(op)], x.width), x.type, x.unsigned))
 
 
 @meaning(ops.IPowI)
-def _integer_power(op: Op) -> Meaning:
-    modulus = 1 << operand_width(op)
+def _integer_power(op: Op, base: Term, exponent: Term) -> Term:
+    def power(x: int, n: int) -> int:
+        return pow(x, abs(n), 1 << base.width) if n >= 0 or abs(x) == 1 else 0
 
-    def power(base: int, exponent: int) -> int:
-        return pow(base, abs(exponent), modulus) if exponent >= 0 or abs(base) == 1 else 0
-
-    return Meaning(power, array_width=0, undefined=[(lambda base, exponent: base == 0 > exponent, "division by zero")])
+    undefined_if((base == 0) & (exponent < 0), "division by zero")
+    return applied(power, op.result.type.scalar, base, exponent)

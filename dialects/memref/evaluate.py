@@ -11,7 +11,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from pyopt.dialects import memref
+from pyopt.dialects.arith.reductions import combining_op
 from pyopt.execute import (
+    Array,
     CannotRun,
     Closure,
     Machine,
@@ -21,11 +23,11 @@ from pyopt.execute import (
     UndefinedBehaviour,
     constant_value,
     evaluate,
-    kernel_of,
     translate,
 )
 from pyopt.execute.memory import row_major
-from pyopt.ir import ElementsAttr, MemRefType, Op, Type, Value
+from pyopt.execute.rules import in_lanes
+from pyopt.ir import ElementsAttr, MemRefType, Op, Type
 from pyopt.ir.interfaces.slices import without_dims
 
 # Allocation.
@@ -85,33 +87,33 @@ def _get_global(op: memref.GetGlobal, machine: Machine) -> MemRef:
 # Elements.
 
 
-@translate(memref.Load)
-def _load(op: memref.Load, t: Translator) -> None:
-    t.load(op.result, op.memref, [*map(t.name, op.indices)])
+@evaluate(memref.Load)
+@in_lanes
+def _load(op: memref.Load, machine: Machine, buffer: MemRef, indices: list[Any]) -> Array:
+    return buffer.gather(buffer.locate(indices, machine.lanes))
 
 
-@translate(memref.Store)
-def _store(op: memref.Store, t: Translator) -> None:
-    t.store(op.value, op.memref, [*map(t.name, op.indices)])
+@evaluate(memref.Store)
+@in_lanes
+def _store(op: memref.Store, machine: Machine, value: Array, buffer: MemRef, indices: list[Any]) -> None:
+    buffer.scatter(buffer.locate(indices, machine.lanes), value)
 
 
-@translate(memref.AtomicRMW)
-def _atomic_rmw(op: memref.AtomicRMW, t: Translator) -> None:
-    indices, old, new = [*map(t.name, op.indices)], op.result, Value(op.value.type)
-    t.load(old, op.memref, indices)
-    if op.kind == "assign":
-        t.assign([new], [op.value])
-    else:
-        combine = kernel_of(memref.combining_op(op.kind)(new, new), t.machine)
-        t.line(f"{t.names([new])}= {t.constant(combine)}({t.names([old, op.value])})")
-    t.store(new, op.memref, indices)
+# For one lane the translator has a shortcut.
+translate(memref.Load)(lambda op, t: t.load(op.result, op.memref, [*map(t.name, op.indices)]))
+translate(memref.Store)(lambda op, t: t.store(op.value, op.memref, [*map(t.name, op.indices)]))
+
+
+@evaluate(memref.AtomicRMW)
+def _atomic_rmw(op: memref.AtomicRMW, machine: Machine, value: Any, buffer: MemRef, indices: list[int]) -> Any:
+    type = op.value.type
+    combine = None if op.kind == "assign" else machine.combiner(combining_op(op.kind, type), type)
+    return buffer.update(indices, lambda old: combine(old, value) if combine else value)
 
 
 @evaluate(memref.GenericAtomicRMW)
 def _generic_atomic_rmw(op: Op, machine: Machine, buffer: MemRef, indices: list[int], body: Closure) -> Any:
-    old = buffer.load(indices)
-    buffer.store(indices, *body(old))
-    return old
+    return buffer.update(indices, lambda old: body(old)[0])
 
 
 @evaluate(memref.Copy)
@@ -249,7 +251,7 @@ def _transpose(op: memref.Transpose, machine: Machine, source: MemRef) -> MemRef
 def _view(op: memref.View, machine: Machine, source: MemRef, shift: int, dynamic: list[int]) -> MemRef:
     sizes = _all_sizes(op.result.type, dynamic)
     buffer = source.buffer.reinterpreted(op.result.type.element, shift, math.prod(sizes))
-    if (end := shift + buffer.data.nbytes) > source.sizes[0]:
+    if (end := shift + buffer.length * buffer.data.itemsize) > source.sizes[0]:
         raise UndefinedBehaviour(f"is out of bounds: bytes {shift} to {end} of a view of {source.sizes[0]}")
     return MemRef(buffer, 0, sizes)
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data
 from pyopt.dialects import mod_arith
 from pyopt.dialects.mod_arith import ModularType
 from pyopt.execute import (
@@ -24,7 +25,6 @@ from pyopt.execute import (
     evaluate,
     type_model,
 )
-from pyopt.execute.values import Data
 from pyopt.ir import IntegerType, Op, ShapedType, Type
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data
 from pyopt.dialects import polynomial
 from pyopt.dialects.mod_arith import ModularType, first_negative
 from pyopt.dialects.mod_arith.evaluate import integer_of, modular_value, residues_of, sample_residue
@@ -27,9 +28,7 @@ from pyopt.execute import (
     evaluate,
     type_model,
 )
-from pyopt.execute.values import Data
 from pyopt.ir import FloatType, IntegerType, IntegralType, IRError, Type, require
-from pyopt.ir.meaning import fit
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,7 @@ class PolynomialModel(TypeModel[PolynomialType]):
         ring = self.type.ring
         rows = numbers.reshape(ring.degree, -1).T.tolist()
         if isinstance(ring.coefficient, FloatType):
-            return Polynomial.of([[fit(float(each), ring.coefficient) for each in rows[0]]])
+            return Polynomial.of([[_rounded(float(each), ring.coefficient) for each in rows[0]]])
         if isinstance(ring.coefficient, IntegerType):
             rows = [list(map(ring.coefficient.unsigned, rows[0]))]
         for row, modulus in zip(rows, ring.moduli, strict=True):
@@ -121,14 +120,18 @@ class PolynomialModel(TypeModel[PolynomialType]):
     def sample(self, random: Random, at_edges: bool) -> Polynomial:
         ring, count = self.type.ring, self.shape[0]
         if isinstance(ring.coefficient, FloatType):
-            return Polynomial.of([[fit(random.uniform(-2, 2), ring.coefficient) for _ in range(count)]])
+            return Polynomial.of([[_rounded(random.uniform(-2, 2), ring.coefficient) for _ in range(count)]])
         return Polynomial.of(
             [sample_residue(random, modulus, at_edges) for _ in range(count)] for modulus in ring.moduli
         )
 
 
+def _rounded(number: float, type: Type) -> float:
+    return type.expect(FloatType).encoding.round(number)
+
+
 def _on_floats(operation: Callable[[float, float], float], type: Type, *rows: Iterable[float]) -> Polynomial:
-    return Polynomial.of([[fit(each, type) for each in map(operation, *rows)]])
+    return Polynomial.of([[_rounded(each, type) for each in map(operation, *rows)]])
 
 
 @elementwise(polynomial.BinaryOp)
@@ -184,7 +187,7 @@ def leading_term(op: polynomial.LeadingTerm, value: Polynomial) -> tuple[int, An
 def constant(op: polynomial.Constant, machine: Machine) -> Polynomial:
     coefficient = op.result.type.ring.coefficient
     if isinstance(coefficient, FloatType):
-        return Polynomial.of([[fit(each, coefficient) for each in float_coefficients(op.value)]])
+        return Polynomial.of([[_rounded(each, coefficient) for each in float_coefficients(op.value)]])
     return Polynomial.of(constant_rows(op.value))
 
 
@@ -241,10 +244,10 @@ def evaluate_series(op: polynomial.Eval, x: Any) -> Any:
     if isinstance(type, IntegralType):
         return type.wrap(sum(int(c) * pow(x, k, 1 << type.width) for k, c in terms))
     if not isinstance(op.polynomial, polynomial.TypedChebyshevPolynomial):
-        return fit(float(sum(c * np.float64(x) ** k for k, c in terms if c)), type)
+        return _rounded(float(sum(c * np.float64(x) ** k for k, c in terms if c)), type)
     low, high = op.domain()
     scaled = (2 * x - low - high) / (high - low)
     basis = [1.0, scaled]
     while len(basis) < len(terms):
         basis.append(2 * scaled * basis[-1] - basis[-2])
-    return fit(float(sum(c * basis[k] for k, c in terms if c)), type)
+    return _rounded(float(sum(c * basis[k] for k, c in terms if c)), type)

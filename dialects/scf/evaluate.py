@@ -6,40 +6,19 @@ from itertools import product
 from typing import Any
 
 from pyopt.dialects import scf
-from pyopt.execute import Machine, Translator, UndefinedBehaviour, evaluate, translate
+from pyopt.execute import Machine, Translator, evaluate, translate
+from pyopt.execute.translator import counted
 from pyopt.ir import IntegralType, Mixed
-
-
-def counted(machine: Machine, lower: int, upper: int, step: int) -> range:
-    """The values of a loop's counter, paid for in advance."""
-    if step <= 0:
-        raise UndefinedBehaviour(f"has the step {step}, which is not positive")
-    machine.spend(max(-((lower - upper) // step), 0))
-    return range(lower, upper, step)
-
-
-def _unsigned_counter(machine: Machine, type: IntegralType, *bounds: int) -> Iterator[int]:
-    return map(type.wrap, counted(machine, *map(type.unsigned, bounds)))
 
 
 @translate(scf.For)
 def _for(op: scf.For, t: Translator) -> None:
-    bounds = t.names(op.operands[:3])
-    counter = f"{t.constant(counted)}(machine, {bounds})"
-    if op.unsigned:
-        counter = f"{t.constant(_unsigned_counter)}(machine, {t.constant(op.lower.type)}, {bounds})"
-    t.assign(op.iter_args, op.inits)
-    with t.block(f"for {t.name(op.induction_variable)} in {counter}"):
-        t.assign(op.iter_args, t.body(op.body.block))
-    t.assign(op.results, op.iter_args)
+    t.loop(op, [*map(t.name, op.operands[:3])], op.inits, op.lower.type.expect(IntegralType) if op.unsigned else None)
 
 
 @translate(scf.If)
 def _if(op: scf.If, t: Translator) -> None:
-    for header, region in zip((f"if {t.name(op.condition)}", "else"), op.regions, strict=True):
-        if region.blocks:
-            with t.block(header):
-                t.assign(op.results, t.body(region.block))
+    t.choice(op, t.name(op.condition))
 
 
 @translate(scf.IndexSwitch)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data, bits_of, with_bits
 from pyopt.dialects import tensor
 from pyopt.execute import (
     Array,
@@ -17,12 +18,11 @@ from pyopt.execute import (
     UndefinedBehaviour,
     check_indices,
     check_shape,
-    dtype_of,
     evaluate,
-    fit_array,
 )
-from pyopt.execute.values import Data
-from pyopt.ir import FloatType, IntegralType, NumberType, Op, TensorType, compatible_shapes
+from pyopt.execute.rules import in_lanes
+from pyopt.execute.values import check_all_indices, integers
+from pyopt.ir import NumberType, Op, TensorType, compatible_shapes
 from pyopt.ir.interfaces.slices import without_dims
 
 
@@ -76,8 +76,13 @@ def _dim(op: tensor.Dim, machine: Machine, source: Array, dim: int) -> int:
 
 
 @evaluate(tensor.Extract)
-def _extract(op: tensor.Extract, machine: Machine, source: Array, indices: list[int]) -> Any:
-    return source.item(indices)
+@in_lanes
+def _extract(op: tensor.Extract, machine: Machine, source: Array, indices: list[Any]) -> Any:
+    if Array not in map(type, indices):
+        return source.item(indices)
+    along = tuple(np.broadcast_arrays(*map(integers, indices)))
+    check_all_indices(along, source.shape)
+    return source.map(lambda data: data[along])
 
 
 @evaluate(tensor.Insert)
@@ -91,22 +96,10 @@ def _cast(op: tensor.Cast, machine: Machine, source: Array) -> Array:
     return _as_result(op, source)
 
 
-def _same_bits(data: Data, before: NumberType, after: NumberType) -> Data:
-    if before.width == 8 * data.itemsize == 8 * dtype_of(after).itemsize and data.dtype != object:
-        return data.view(dtype_of(after))
-    numbers = data.reshape(-1).tolist()
-    if isinstance(before, FloatType):
-        numbers = [before.encoding.encode(float(number)) for number in numbers]
-    if isinstance(after, IntegralType):
-        return fit_array(np.array(numbers, object), after).reshape(data.shape)
-    decode = after.expect(FloatType).encoding.decode
-    return np.array([decode(bits % (1 << after.width)) for bits in numbers], dtype_of(after)).reshape(data.shape)
-
-
 @evaluate(tensor.Bitcast)
 def _bitcast(op: tensor.Bitcast, machine: Machine, source: Array) -> Array:
     before, after = (value.type.element.expect(NumberType) for value in (op.source, op.result))
-    return _as_result(op, Array(_same_bits(source.data, before, after), source.marks))
+    return _as_result(op, Array(with_bits(bits_of(source.data, before), after), source.marks))
 
 
 def _reshaped(op: Op, source: Array, shape: Sequence[int]) -> Array:

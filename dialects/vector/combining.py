@@ -132,6 +132,7 @@ class Scan(Pure, name="vector.scan"):
 class FMA(Pure, Elementwise, name="vector.fma"):
     """`lhs * rhs + acc` in each lane, rounded once."""
 
+    folds_by_meaning = False  # as upstream
     lhs = Operand(AnyVector.of(AnyFloat))
     rhs = Operand(same_as(lhs))
     acc = Operand(same_as(lhs))

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data
 from pyopt.cli.files import write_output
-from pyopt.execute.values import Data
 from pyopt.ir import IRError
 
 _SPELLINGS = {"nan": "NaN", "inf": "Infinity", "True": "true", "False": "false"}

@@ -124,7 +124,7 @@ def _job(steps: list[Step], flags: Values) -> Job:
     is_watched = any(value for name, value in flags.items() if name.startswith(_WATCHING))
     instruments = _watchers(printing, flags) if is_watched else []
     if flags["check_semantics"]:
-        from pyopt.execute.checker import SemanticsChecker
+        from pyopt.check.checker import SemanticsChecker
 
         # Outermost, so that the others have shown a pass's result before it is refused.
         instruments.insert(0, SemanticsChecker(flags["max_steps"]))

@@ -18,8 +18,8 @@ from pyopt.ir import FunctionLike, IRError, Op, Type, verify
 from pyopt.syntax import Source, parse_source
 
 if TYPE_CHECKING:
+    from pyopt.algebra.dtypes import Data
     from pyopt.execute.calling import Outcome
-    from pyopt.execute.values import Data
 
 
 def _launch_shape(text: str) -> tuple[int, ...]:
@@ -78,9 +78,9 @@ def _module(source: Source, allow_unregistered: bool) -> Op:
 
 
 def _compare(before: Op, after: Op, after_name: str, flags: Values) -> None:
+    from pyopt.check.checker import require_some_checked, summary
+    from pyopt.check.compare import DEFAULT_MAX_STEPS, compare_modules
     from pyopt.execute.calling import find_entry, functions_of
-    from pyopt.execute.checker import require_some_checked, summary
-    from pyopt.execute.compare import DEFAULT_MAX_STEPS, compare_modules
 
     entry = find_entry(before, flags["entry"]) if flags["entry"] else None
     only = next((name for name, function in functions_of(before).items() if function is entry), None)

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from pyopt.algebra.dtypes import dtype_of, fit_array
+from pyopt.algebra.meanings import CannotRun
 from pyopt.execute.memory import MemRef, extent, new_memref
 from pyopt.execute.models import model_of
-from pyopt.execute.values import Array, CannotRun, Poison, dtype_of, fit_array
+from pyopt.execute.values import Array, Poison
 from pyopt.ir import (
     BaseMemRefType,
     ComplexType,

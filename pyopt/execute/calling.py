@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data, dtype_of
+from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
 from pyopt.diagnostics import did_you_mean
 from pyopt.execute.boundary import from_numbers, number_type, to_numbers
 from pyopt.execute.machine import Machine
 from pyopt.execute.memory import MemRef
-from pyopt.execute.values import Array, CannotRun, Data, dtype_of
+from pyopt.execute.values import Array
 from pyopt.ir import ComplexType, FloatType, FunctionLike, IntegralType, IRError, Op, SymbolTable, Type
-from pyopt.ir.meaning import UndefinedBehaviour
 
 
 class Outcome(NamedTuple):
@@ -119,9 +120,11 @@ def call(
     write: Callable[[str], object] = lambda text: None,
     max_steps: float = math.inf,
     check_leaks: bool = False,
+    machine: Machine | None = None,
 ) -> Outcome:
     """Runs the function. It is an error if a result depends on uninitialised memory or poison."""
-    machine, signature = Machine(write), function.function_type
+    machine, signature = machine or Machine(), function.function_type
+    machine.write = write
     arguments = prepare_arguments(function, inputs)
     returned = machine.run(function, arguments, max_steps)
     results = []

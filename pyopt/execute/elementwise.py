@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyopt.execute.values import Array, CannotRun, Data, Marks, Poison, PoisonUse, check_shape, dtype_of, fit_array
-from pyopt.ir import BaseMemRefType, FloatType, IntegralType, Op, ShapedType
-from pyopt.ir.meaning import Meaning, UndefinedBehaviour, meaning_of, on_numbers
+from pyopt.algebra.dtypes import Data
+from pyopt.algebra.meanings import Meaning, UndefinedBehaviour, meaning_of
+from pyopt.algebra.on_arrays import TooWide, on_arrays
+from pyopt.algebra.on_numbers import on_numbers
+from pyopt.algebra.terms import in_order
+from pyopt.execute.values import Array, Poison, PoisonUse, check_shape
+from pyopt.ir import BaseMemRefType, Op, ShapedType
 from pyopt.ir.registry import OpTable
 
 if TYPE_CHECKING:
@@ -33,13 +37,11 @@ def kernel_of(op: Op, machine: Machine) -> Kernel | None:
     """
     if special := kernel.get(type(op)):
         return special(op, machine)
-    rule, described = elementwise.get(type(op)), meaning_of(op)
     if any(isinstance(type, BaseMemRefType) for type in op.operand_types):
         return None
-    if rule is not None:
-        single = len(op.results) == 1
-        return _Elementwise(op, machine, lambda *items: (rule(op, *items),) if single else rule(op, *items), None)
-    return _Elementwise(op, machine, on_numbers(op, described), described) if described else None
+    rule = elementwise.get(type(op))
+    described = None if rule else meaning_of(op)
+    return Elementwise(op, machine, rule, described) if rule or described else None
 
 
 def as_array(value: Any, element: Any) -> Array:
@@ -48,6 +50,8 @@ def as_array(value: Any, element: Any) -> Array:
 
 def common_shape(op: Op, arrays: Sequence[Array]) -> tuple[int, ...]:
     """The shape of the result. Operands that the op's types call shaped must agree exactly."""
+    if len({array.shape for array in arrays}) == 1:
+        return arrays[0].shape
     shaped = {array.shape for array, type in zip(arrays, op.operand_types, strict=True) if isinstance(type, ShapedType)}
     if len(shaped) > 1:
         raise UndefinedBehaviour(
@@ -58,55 +62,61 @@ def common_shape(op: Op, arrays: Sequence[Array]) -> tuple[int, ...]:
     return shape
 
 
-class _Elementwise:
-    def __init__(
-        self, op: Op, machine: Machine, on_scalars: Callable[..., Sequence[Any] | None], described: Meaning | None
-    ):
-        self._op, self._machine, self._on_scalars, self._meaning = op, machine, on_scalars, described
-        self._operand_types = [type.scalar for type in op.operand_types]
-        self._result_types = [type.scalar for type in op.result_types]
-        types = [*self._operand_types, *self._result_types]
-        widest = max([type.width for type in types if isinstance(type, IntegralType)], default=1)
-        self._uses_numpy = described is not None and widest <= described.array_width
+class Elementwise:
+    """The kernel of an op that has a meaning in the scalar algebra, or else a rule on scalars."""
+
+    def __init__(self, op: Op, machine: Machine, rule: Callable[..., Any] | None, meaning: Meaning | None) -> None:
+        self._op, self._machine, self._rule, self.meaning = op, machine, rule, meaning
+        self._operand_types = [each.type.scalar for each in op.operands]
+        self._result_types = [each.type.scalar for each in op.results]
 
     def __call__(self, *operands: Any) -> Sequence[Any]:
-        if Array in map(type, operands):
-            return self._on_arrays([*map(as_array, operands, self._operand_types)])
-        poison = [operand for operand in operands if isinstance(operand, Poison)]
-        if poison and self._meaning and self._meaning.undefined:
-            self._check_divisor(operands)
-        results = None if poison else self._on_scalars(*operands)
-        return results or [poison[0] if poison else self._new_poison()] * len(self._result_types)
-
-    def _check_divisor(self, operands: Sequence[Any]) -> None:
-        """Poison might be any number, so it must not be what decides whether the op is defined."""
-        if isinstance(operands[-1], Poison):
-            raise PoisonUse(operands[-1].origin)
-        self._on_scalars(*[0 if isinstance(each, Poison) else each for each in operands])
-
-    def _new_poison(self) -> Poison:
-        assert self._meaning and self._meaning.poison
-        return self._machine.poison(self._op, f"this gave poison: {self._meaning.poison[1]}")
-
-    def _on_arrays(self, arrays: list[Array]) -> Sequence[Array]:
+        if Array not in map(type, operands):
+            return self._on_scalars(*operands)
+        arrays = [*map(as_array, operands, self._operand_types)]
         shape = common_shape(self._op, arrays)
-        described = self._meaning
-        if not self._uses_numpy or described is None:
-            return self._one_by_one(arrays, shape)
-        lanes = [
-            _widened(array.data, type, described.unsigned)
-            for array, type in zip(arrays, self._operand_types, strict=True)
-        ]
-        marks = [array.marks for array in arrays if array.marks is not None]
-        if described.undefined and (marks or any(np.any(test(*lanes)) for test, _ in described.undefined)):
-            return self._one_by_one(arrays, shape)
-        if described.poison and np.any(poisoned := described.poison[0](*lanes)):
-            marks.append(np.asarray(poisoned * np.uint8(self._new_poison().origin)))
-        computed = described.compute(*lanes)
-        merged: Marks | None = np.broadcast_to(reduce(np.maximum, marks), shape) if marks else None
-        results = [computed] if len(self._result_types) == 1 else computed
-        fitted = [fit_array(np.asarray(data), type) for data, type in zip(results, self._result_types, strict=True)]
-        return [Array(data if data.shape == shape else np.broadcast_to(data, shape), merged) for data in fitted]
+        try:
+            results = self._on_arrays(self.meaning, arrays, shape) if self.meaning else None
+        except TooWide:
+            results = None
+        return results or self._one_by_one(arrays, shape)
+
+    def _on_scalars(self, *operands: Any) -> Sequence[Any]:
+        for operand in operands:
+            if isinstance(operand, Poison):
+                self._check_defined(operands)
+                return [operand] * len(self._result_types)
+        if self._rule:
+            computed = self._rule(self._op, *operands)
+            return (computed,) if len(self._result_types) == 1 else computed
+        results = on_numbers(self.meaning)(*operands)  # type: ignore[arg-type]
+        return [self._poison(results)] * len(self._result_types) if isinstance(results, str) else results
+
+    def _check_defined(self, operands: Sequence[Any]) -> None:
+        """Poison might be any number, so it must not be all that decides whether the op is defined."""
+        if self.meaning is None:
+            return
+        for guard in [each for each in self.meaning.guards if each.is_undefined]:
+            deciding = [operands[term.detail] for term in in_order([guard.condition]) if term.kind == "input"]
+            if deciding and all(isinstance(each, Poison) for each in deciding):
+                raise PoisonUse(deciding[0].origin)
+            on_numbers(self.meaning)(*[1 if isinstance(each, Poison) else each for each in operands])
+
+    def _poison(self, why: str) -> Poison:
+        return self._machine.poison(self._op, f"this gave poison: {why}")
+
+    def _on_arrays(self, meaning: Meaning, arrays: list[Array], shape: tuple[int, ...]) -> list[Array] | None:
+        """None where it may be undefined, which is best looked at one element at a time."""
+        computed = on_arrays(meaning)(*[array.data for array in arrays])
+        marks: list[Data] = [array.marks for array in arrays if array.marks is not None]
+        for guard, holds in zip(meaning.guards, computed, strict=False):
+            if guard.is_undefined and (marks or holds.any()):
+                return None
+            if holds.any():
+                marks.append(holds * np.uint8(self._poison(guard.why).origin))
+        merged = np.broadcast_to(reduce(np.maximum, marks), shape) if marks else None
+        results = computed[len(meaning.guards) :]
+        return [Array(data if data.shape == shape else np.broadcast_to(data, shape), merged) for data in results]
 
     def _one_by_one(self, arrays: list[Array], shape: tuple[int, ...]) -> Sequence[Array]:
         # Along a dimension where every operand is a broadcast, one element does for all.
@@ -117,27 +127,8 @@ class _Elementwise:
         window = (*(slice(None if flag else 1) for flag in varies), ...)
         parts = [array.map(lambda data: data[window]) for array in spread]
         self._machine.spend(parts[0].data.size)
-        on_items = self._on_items if any(part.marks is not None for part in parts) else self._on_defined_items
-        rows = [*map(on_items, *[part.items() for part in parts])]
+        rows = [*map(self._on_scalars, *[part.items() for part in parts])]
         results = [
             Array.of([row[at] for row in rows], parts[0].shape, type) for at, type in enumerate(self._result_types)
         ]
         return [result.map(lambda data: np.broadcast_to(data, shape)) for result in results]
-
-    def _on_items(self, *items: Any) -> Sequence[Any]:
-        return self(*items) if Poison in map(type, items) else self._on_defined_items(*items)
-
-    def _on_defined_items(self, *items: Any) -> Sequence[Any]:
-        return self._on_scalars(*items) or [self._new_poison()] * len(self._result_types)
-
-
-def _widened(data: Data, type: Any, unsigned: bool) -> Data:
-    """As 64-bit numbers."""
-    if isinstance(type, FloatType):
-        return data.astype(np.float64)
-    if dtype_of(type).kind not in "iu":
-        raise CannotRun(f"cannot be run on {type}")
-    wide = data.astype(np.int64, copy=False)
-    if not unsigned:
-        return wide
-    return wide.view(np.uint64) if type.width == 64 else np.asarray(wide & type.unsigned(-1))

@@ -5,18 +5,23 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import Any
 
 import numpy as np
 
+from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
+from pyopt.execute.elementwise import kernel_of
 from pyopt.execute.memory import Buffer, Kind, MemRef, new_memref
 from pyopt.execute.runtime import EXTERNAL_FUNCTIONS
-from pyopt.execute.translator import Translator, ops_in_traceback
-from pyopt.execute.values import CannotRun, Poison, PoisonUse
-from pyopt.ir import FunctionLike, IRError, MemRefType, Op, Region, SymbolTables, Value
-from pyopt.ir.meaning import UndefinedBehaviour
+from pyopt.execute.source import ops_in_traceback
+from pyopt.execute.stack import DEFAULT_STACK_LIMIT, Stack
+from pyopt.execute.translator import Translator
+from pyopt.execute.values import Poison, PoisonUse
+from pyopt.ir import CallLike, FunctionLike, IRError, MemRefType, Op, Region, SymbolTables, Type, Value
 
 MAX_CALL_DEPTH = 3000
+_CALLS_PER_THREAD = 128
 # A mark is one byte, so later origins of poison all share this number.
 _LAST_ORIGIN = 255
 
@@ -27,6 +32,10 @@ class StepLimit(CannotRun):
 
 class Machine:
     """Runs the functions of one module. Each is translated once; `run` starts from fresh memory every time."""
+
+    translator = Translator
+    # Whether a buffer of odd-sized elements is packed, as a vector of them is. Under LLVM it is not.
+    packs_buffers = False
 
     def __init__(self, write: Callable[[str], object] = lambda text: None) -> None:
         # Takes what the program prints.
@@ -39,24 +48,33 @@ class Machine:
         self.max_steps = self.steps_left = math.inf
         # The trips of while loops and branches so far.
         self.open_trips = 0
-        self._stack: list[Buffer] = []
+        # The leading axes of the operands, while a rule runs `in_lanes`.
+        self.lanes: tuple[int, ...] = ()
+        self.stack_limit = DEFAULT_STACK_LIMIT
+        self.stack = Stack(self.stack_limit)
         self._call_depth = 0
         self._addresses: dict[Buffer, int] = {}
         self._compiled: dict[Region, Callable[..., Any]] = {}
+        self._combiners: dict[tuple[Any, ...], Callable[..., Any]] = {}
         self._origins: dict[tuple[Op, str], int] = {}
 
     def run(self, function: FunctionLike, arguments: Sequence[Any], max_steps: float = math.inf) -> tuple[Any, ...]:
         """Calls a function from outside. An error is located at the op that was running."""
-        self.globals, self.live, self._stack, self._call_depth, self._addresses = {}, {}, [], 0, {}
+        self.globals, self.live, self._call_depth, self._addresses = {}, {}, 0, {}
+        self.stack = Stack(self.stack_limit)
         self.max_steps = self.steps_left = max_steps
         self.open_trips = 0
         try:
             with np.errstate(all="ignore"):
-                return self.call(function, arguments)
+                return self.start(function, arguments)
         except (IRError, ZeroDivisionError) as caught:
             error = caught if isinstance(caught, IRError) else UndefinedBehaviour("is a division by zero")
             *outer, op = [function, *ops_in_traceback(caught.__traceback__)]
-            raise self.explained(error, op, [each for each in outer[1:] if not each.regions][-3:]) from None
+            raise self.explained(error, op, [each for each in outer if isinstance(each, CallLike)][-3:]) from None
+
+    def start(self, function: FunctionLike, arguments: Sequence[Any]) -> tuple[Any, ...]:
+        """What `run` does once the machine is fresh."""
+        return self.call(function, arguments)
 
     def explained(self, error: IRError, op: Op, calls: Sequence[Op] = ()) -> IRError:
         """The error at `op`, with notes on where any poison came from and on the calls that led there."""
@@ -72,7 +90,7 @@ class Machine:
     def compiled(self, region: Region, captured: Sequence[Value] = ()) -> Callable[..., Any]:
         """The region as a function of its arguments and then of the `captured` values."""
         if region not in self._compiled:
-            translator = Translator(self, [*region.args, *captured])
+            translator = self.translator(self, [*region.args, *captured])
             translator.line("results = ()")
             translator.region(region, "results")
             self._compiled[region] = translator.build("results")
@@ -88,10 +106,22 @@ class Machine:
             raise StepLimit(f"was stopped: calls are nested more than {MAX_CALL_DEPTH} deep")
         self.spend(1)
         self._call_depth += 1
-        with self.stack_frame(function):
-            results: tuple[Any, ...] = self.compiled(function.body)(*arguments)
+        body, frame = self.compiled(function.body), self.stack.enter()
+        results = body(*arguments) if self._call_depth % _CALLS_PER_THREAD else self._on_new_thread(body, arguments)
+        self.stack.leave(frame, function)
         self._call_depth -= 1
-        return results
+        return results  # type: ignore[no-any-return]
+
+    def _on_new_thread(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+        """Python keeps a part of each call on the C stack, which may be small; a new thread brings another."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                return pool.submit(copy_context().run, function, *arguments).result()
+            except (KeyboardInterrupt, SystemExit):
+                self.steps_left = -math.inf  # so that the thread stops too
+                raise
 
     def spend(self, steps: int) -> None:
         """Counts work against the step limit. A step is a call, a trip of a loop, or about that much time."""
@@ -103,6 +133,20 @@ class Machine:
         """An undefined scalar. `why` becomes a note at `op` if something comes to depend on it."""
         return Poison(self._origins.setdefault((op, why), min(len(self._origins) + 1, _LAST_ORIGIN)))
 
+    def combiner(
+        self, kind: type[Op] | None, element: Type, fastmath: frozenset[str] = frozenset()
+    ) -> Callable[..., Any]:
+        """An elementwise op of one result, as a function on scalars or Arrays of the element type."""
+        key = kind, element, fastmath
+        if key not in self._combiners:
+            op = kind(*[Value(element) for _ in kind.spec.operands]) if kind else None
+            if op and "fastmath" in op.spec.fields:
+                op.fastmath = fastmath  # type: ignore[attr-defined]
+            if op is None or (found := kernel_of(op, self)) is None:
+                raise CannotRun(f"cannot be run: it has no way to combine {element} elements")
+            self._combiners[key] = lambda *operands: found(*operands)[0]
+        return self._combiners[key]
+
     def allocate(
         self, op: Op, type: MemRefType, sizes: Sequence[int], symbols: Sequence[int] = (), kind: Kind = "heap"
     ) -> MemRef:
@@ -111,13 +155,13 @@ class Machine:
         if kind == "heap":
             self.live[memref.buffer] = None
         elif kind == "stack":
-            self._stack.append(memref.buffer)
+            self.stack.push(op, memref.buffer)
         return memref
 
     def address(self, buffer: Buffer) -> int:
         """Made up, in the order of asking, so that it is the same on every run."""
         start = self._addresses.setdefault(buffer.base, len(self._addresses) + 1 << 36)
-        return start + int(buffer.data.ctypes.data - buffer.base.data.ctypes.data)
+        return start + buffer.start
 
     def free(self, op: Op, memref: MemRef) -> None:
         buffer = memref.buffer.base
@@ -131,10 +175,9 @@ class Machine:
     @contextmanager
     def stack_frame(self, scope: Op) -> Iterator[None]:
         """Frees, at the end, the stack buffers that are allocated inside."""
-        height = len(self._stack)
+        frame = self.stack.enter()
         yield
-        while len(self._stack) > height:
-            self._stack.pop().release(scope)
+        self.stack.leave(frame, scope)
 
     def leaks(self, results: Sequence[Any]) -> list[Buffer]:
         """The heap buffers that the last run neither freed nor returned."""

@@ -9,18 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from pyopt.execute.values import (
-    Array,
-    CannotRun,
-    Data,
-    Poison,
-    check_indices,
-    check_shape,
-    dtype_of,
-    python_scalar,
-)
+from pyopt.algebra.dtypes import Data, dtype_of, numpy_scalar, python_scalar
+from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
+from pyopt.execute.values import Array, Poison, check_all_indices, check_indices, check_shape, integers
 from pyopt.ir import MemRefType, Op, Type
-from pyopt.ir.meaning import UndefinedBehaviour
 
 # How a buffer came to be; only "heap" may be freed by the program.
 Kind = str
@@ -29,6 +21,19 @@ Kind = str
 def has_fast_access(dtype: np.dtype[Any]) -> bool:
     """Whether a memoryview reads such elements as Python numbers."""
     return dtype.kind in "iu" or dtype in (np.float32, np.float64)
+
+
+class Watcher:
+    """Sees each access to a buffer, as flat `positions`. `lanes` has the lane of each, unless they are in order."""
+
+    allows_atomics = True
+
+    def index(self, view: MemRef, positions: Data, lanes: Data | None, values: Data | None = None) -> Any:
+        """Where in the buffer's data a read, or a write of `values`, goes. It may refuse."""
+        return positions
+
+    def written(self, view: MemRef, positions: Data, lanes: Data | None, values: Data, stored: Data) -> None:
+        """After a write of `values`, the positions hold `stored`."""
 
 
 class Buffer:
@@ -45,10 +50,13 @@ class Buffer:
         "freed_by",
         "is_constant",
         "kind",
+        "length",
         "made_by",
         "marks",
         "readable",
+        "start",
         "views",
+        "watcher",
         "writable",
     )
 
@@ -57,12 +65,26 @@ class Buffer:
     ) -> None:
         self.data, self.marks, self.kind, self.made_by = data, marks, kind, made_by
         self.base = base or self
+        # How many elements it has, and how many bytes into its base it starts.
+        self.length, self.start = data.shape[-1], 0
+        self.watcher: Watcher | None = None
         # The same bytes as other types.
         self.views: list[Buffer] = []
         self.freed_by: Op | None = None
         self.is_constant = False
         self.flags = memoryview(marks)  # type: ignore[arg-type]
         self.readable = self.writable = memoryview(data) if has_fast_access(data.dtype) else None  # type: ignore[arg-type]
+
+    def watch(self, watcher: Watcher, copies: int | None = None) -> None:
+        """Sends every access through `watcher`. With `copies`, the data gets a first axis for it to choose along."""
+        self.watcher, self.readable, self.writable = watcher, None, None
+        if copies is not None:
+            check_shape((copies, self.length))
+            self.data, self.marks = np.tile(self.data, (copies, 1)), np.tile(self.marks, (copies, 1))
+
+    def mark(self, origins: Any) -> Any:
+        """Origins of poison as this buffer's marks, each of which lies over those of its bytes."""
+        return origins * self.marks.dtype.type(int.from_bytes(bytes([1] * self.marks.itemsize)))
 
     def make_constant(self) -> None:
         self.is_constant, self.writable = True, None
@@ -85,12 +107,14 @@ class Buffer:
         if dtype.kind == "O" or dtype.itemsize > 8:
             raise CannotRun(f"cannot be run: bytes cannot be viewed as {element}")
         span = slice(start, start + count * dtype.itemsize)
-        if not 0 <= start <= span.stop <= len(self.data):
-            raise UndefinedBehaviour(f"is out of bounds: bytes {start} to {span.stop} of a buffer of {len(self.data)}")
+        if not 0 <= start <= span.stop <= self.length:
+            raise UndefinedBehaviour(f"is out of bounds: bytes {start} to {span.stop} of a buffer of {self.length}")
         # An element's mark lies over those of its bytes, so it is zero only if they all are.
-        view = Buffer(
-            self.data[span].view(dtype), self.marks[span].view(f"u{dtype.itemsize}"), self.kind, self.made_by, self.base
-        )
+        data, marks = self.data[..., span].view(dtype), self.marks[..., span].view(f"u{dtype.itemsize}")
+        view = Buffer(data, marks, self.kind, self.made_by, self.base)
+        view.start = self.start + start
+        if self.watcher:
+            view.watch(self.watcher)
         if self.is_constant:
             view.make_constant()
         self.base.views.append(view)
@@ -127,7 +151,7 @@ class MemRef:
             raise UndefinedBehaviour(f"has a negative size in the shape {list(sizes)}")
         low, high = extent(offset, self.sizes, self.strides)
         # Whether indices within the sizes are all that an access needs.
-        self.is_inside = place is None and (0 in self.sizes or (low >= 0 and high < len(buffer.data)))
+        self.is_inside = place is None and (0 in self.sizes or (low >= 0 and high < buffer.length))
 
     def view(self, offset: int, sizes: Sequence[int], strides: Sequence[int] | None = None) -> MemRef:
         """Another view of the same buffer."""
@@ -136,10 +160,10 @@ class MemRef:
     def position(self, indices: Sequence[int]) -> int:
         check_indices(indices, self.sizes)
         position = int(self.positions_of(indices))
-        if not 0 <= position < len(self.buffer.data):
+        if not 0 <= position < self.buffer.length:
             raise UndefinedBehaviour(
                 f"is out of bounds: index {list(indices)} is position {position} "
-                f"of a buffer of {len(self.buffer.data)} elements"
+                f"of a buffer of {self.buffer.length} elements"
             )
         return position
 
@@ -153,6 +177,8 @@ class MemRef:
         buffer = self.buffer
         buffer.check_access()
         position = self.position(indices)
+        if buffer.watcher:
+            return self.gather(np.array(position)).item()
         mark = buffer.flags[position]
         return Poison(max(mark.to_bytes(8, "little"))) if mark else python_scalar(buffer.data[position])
 
@@ -160,14 +186,33 @@ class MemRef:
         buffer = self.buffer
         buffer.check_access(writes=True)
         position = self.position(indices)
-        buffer.flags[position] = value.origin if isinstance(value, Poison) else 0
-        if not isinstance(value, Poison):
-            buffer.data[position] = value
+        if isinstance(value, Poison):
+            self.scatter(np.array(position), Array(np.zeros((), buffer.data.dtype), np.array(value.origin, np.uint8)))
+        elif buffer.watcher:
+            data = np.zeros((), buffer.data.dtype)
+            data[()] = numpy_scalar(value, data.dtype)
+            self.scatter(np.array(position), Array(data))
+        else:
+            buffer.data[position], buffer.flags[position] = numpy_scalar(value, buffer.data.dtype), 0
+
+    def update(self, indices: Sequence[int], change: Callable[[Any], Any]) -> Any:
+        """Changes an element atomically, and returns what it was."""
+        if self.buffer.watcher and not self.buffer.watcher.allows_atomics:
+            raise CannotRun("cannot be run on shared memory, where it would be taken for a race")
+        old = self.load(indices)
+        self.store(indices, change(old))
+        return old
+
+    def locate(self, indices: Sequence[Any], shape: tuple[int, ...] = ()) -> Data:
+        """The positions for indices that are numbers or Arrays, broadcast together and with `shape`."""
+        *along, everywhere = np.broadcast_arrays(*map(integers, indices), np.broadcast_to(0, shape))
+        check_all_indices(along, self.sizes)
+        return np.broadcast_to(self.positions_of(along), everywhere.shape)
 
     def _checked(self, positions: Data) -> Data:
-        if positions.size and not 0 <= positions.min() <= positions.max() < len(self.buffer.data):
+        if positions.size and not 0 <= positions.min() <= positions.max() < self.buffer.length:
             span = f"positions {positions.min()} to {positions.max()}"
-            raise UndefinedBehaviour(f"is out of bounds: {span} of a buffer of {len(self.buffer.data)} elements")
+            raise UndefinedBehaviour(f"is out of bounds: {span} of a buffer of {self.buffer.length} elements")
         return positions
 
     def positions(self) -> Data:
@@ -175,25 +220,52 @@ class MemRef:
         check_shape(self.sizes)
         return np.broadcast_to(self.positions_of(np.indices(self.sizes, sparse=True)), self.sizes)
 
-    def gather(self, positions: Data) -> Array:
-        """The elements at positions of the buffer."""
-        self.buffer.check_access()
+    def gather(self, positions: Data, lanes: Data | None = None) -> Array:
+        """The elements at positions of the buffer. `lanes` is for its watcher."""
+        buffer = self.buffer
+        buffer.check_access()
         flat = self._checked(positions).reshape(-1)
-        return _array(self.buffer.data[flat].reshape(positions.shape), self.buffer.marks[flat].reshape(positions.shape))
+        at = buffer.watcher.index(self, flat, lanes) if buffer.watcher else flat
+        return _array(buffer.data[at].reshape(positions.shape), buffer.marks[at].reshape(positions.shape))
 
-    def scatter(self, positions: Data, values: Array) -> None:
-        self.buffer.check_access(writes=True)
-        flat = self._checked(positions).reshape(-1)
-        self.buffer.data[flat] = np.broadcast_to(values.data, positions.shape).reshape(-1)
-        self.buffer.marks[flat] = np.broadcast_to(values.all_marks, positions.shape).reshape(-1)
+    def scatter(self, positions: Data, values: Array, lanes: Data | None = None) -> None:
+        buffer = self.buffer
+        buffer.check_access(writes=True)
+        flat, data = self._checked(positions).reshape(-1), np.broadcast_to(values.data, positions.shape).reshape(-1)
+        at = buffer.watcher.index(self, flat, lanes, data) if buffer.watcher else flat
+        buffer.data[at] = data
+        buffer.marks[at] = (
+            0 if values.marks is None else buffer.mark(np.broadcast_to(values.marks, positions.shape).ravel())
+        )
+        if buffer.watcher:
+            buffer.watcher.written(self, flat, lanes, data, buffer.data[at])
+
+    def row(self, indices: Sequence[int], length: int) -> slice | None:
+        """Where a run along the last dimension lies in the buffer's data; None if that needs a closer look."""
+        if not self.is_inside or self.buffer.watcher or self.buffer.freed_by:
+            return None
+        first = self.offset
+        for at, size, stride in zip(indices, self.sizes, self.strides, strict=True):
+            if not 0 <= at < size:
+                return None
+            first += at * stride
+        return (
+            slice(first, first + length) if self.strides[-1] == 1 and indices[-1] + length <= self.sizes[-1] else None
+        )
+
+    def is_same_view(self, other: object) -> bool:
+        return isinstance(other, MemRef) and all(getattr(self, name) == getattr(other, name) for name in self.__slots__)
 
     def _window(self, flat: Data) -> Data:
-        return as_strided(flat[self.offset :], self.sizes, [stride * flat.itemsize for stride in self.strides])
+        # As plain bytes, since `as_strided` cannot describe every small float.
+        items, strides = flat[self.offset :].view(f"V{flat.itemsize}"), [each * flat.itemsize for each in self.strides]
+        return as_strided(items, self.sizes, strides).view(flat.dtype)
 
     def _has_window(self) -> bool:
         return (
             self.is_inside
-            and self.buffer.data.dtype.kind in "iuf"
+            and not self.buffer.watcher
+            and self.buffer.data.dtype != object
             and 0 not in self.sizes
             and max(map(abs, self.strides), default=0) < 1 << 40
         )
@@ -216,7 +288,7 @@ class MemRef:
             return
         self.buffer.check_access(writes=True)
         self._window(self.buffer.data)[...] = values.data
-        self._window(self.buffer.marks)[...] = 0 if values.marks is None else values.marks
+        self._window(self.buffer.marks)[...] = 0 if values.marks is None else self.buffer.mark(values.marks)
 
     def check_type(self, type: Type) -> MemRef:
         """Raises unless each static size, stride and offset of the type is this view's: generated code trusts it."""

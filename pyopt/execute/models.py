@@ -6,7 +6,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any, Generic, TypeVar
 
-from pyopt.execute.values import Data
+from pyopt.algebra.dtypes import Data
 from pyopt.ir import Type, registry
 
 T = TypeVar("T", bound=Type)

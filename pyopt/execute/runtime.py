@@ -7,8 +7,10 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from pyopt.algebra.dtypes import python_scalar
+from pyopt.algebra.meanings import CannotRun
 from pyopt.execute.memory import MemRef, row_major
-from pyopt.execute.values import Array, CannotRun, python_scalar
+from pyopt.execute.values import Array
 
 if TYPE_CHECKING:
     from pyopt.execute.machine import Machine

@@ -9,36 +9,27 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from pyopt.algebra.dtypes import Data, dtype_of, fit_array, numpy_scalar, python_scalar, widened, with_bits
+from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
 from pyopt.ir import (
     Attribute,
-    ComplexType,
     DenseAttr,
     DenseResourceAttr,
     FloatAttr,
-    FloatType,
     IntegerAttr,
     IntegralType,
     IRError,
+    NumberType,
     SparseAttr,
     Type,
     VectorType,
-    f32,
-    f64,
 )
 from pyopt.ir.builtin.elements import storage_size
-from pyopt.ir.meaning import UndefinedBehaviour
-from pyopt.memo import cache
 
-Data = NDArray[Any]
 # For each element, 0 if it is defined, else the `origin` of its poison.
 Marks = NDArray[np.uint8]
 
 MAX_ELEMENTS = 1 << 28
-_NUMPY_FLOATS = {"f16": np.float16, "tf32": np.float32, "f32": np.float32, "f64": np.float64}
-
-
-class CannotRun(IRError):
-    """The program may be fine, but it is beyond what the interpreter does."""
 
 
 class PoisonUse(UndefinedBehaviour):
@@ -70,43 +61,6 @@ class Poison:
         self._refuse()
 
 
-@cache
-def dtype_of(element: Type) -> np.dtype[Any]:
-    """Integers lie sign-extended in the smallest dtype that holds them; wider ones, and other types, are objects."""
-    if isinstance(element, IntegralType) and element.width <= 64:
-        size = next(size for size in (1, 2, 4, 8) if element.width <= 8 * size)
-        return np.dtype(f"{'u' if element.is_unsigned else 'i'}{size}")
-    if isinstance(element, ComplexType) and element.element in (f32, f64):
-        return np.dtype(np.complex64 if element.element is f32 else np.complex128)
-    if not isinstance(element, FloatType):
-        return np.dtype(object)
-    if element.width > 64:
-        raise CannotRun(f"cannot be run: floats wider than f64, such as {element}, are not supported")
-    if element.name in _NUMPY_FLOATS:
-        return np.dtype(_NUMPY_FLOATS[element.name])
-    import ml_dtypes
-
-    name = "bfloat16" if element.name == "bf16" else f"float{element.name[1]}_{element.name[2:].lower()}"
-    small: np.dtype[Any] = np.dtype(getattr(ml_dtypes, name))
-    return small
-
-
-def fit_array(data: Data, element: Type) -> Data:
-    """Numbers of any dtype, wrapped or rounded into the element type and held in its dtype."""
-    dtype = dtype_of(element)
-    if isinstance(element, IntegralType):
-        if data.dtype == object or dtype.kind == "O":
-            return np.asarray(np.frompyfunc(lambda number: element.wrap(int(number)), 1, 1)(data), object).astype(dtype)
-        narrow, spare = data.astype(dtype, copy=False), 8 * dtype.itemsize - element.width
-        return np.asarray(narrow << spare >> spare) if spare else narrow
-    if isinstance(element, FloatType) and element.name not in ("f16", "f32", "f64"):
-        # ml_dtypes goes through f32, which would round twice, and nothing has tf32.
-        wide, encoding = data.astype(np.float64), element.encoding
-        step = np.maximum(np.frexp(wide)[1] - 1, 1 - encoding.bias - (not encoding.signed)) - encoding.mantissa_bits
-        data = np.asarray(np.ldexp(np.rint(np.ldexp(wide, -step)), step))
-    return data.astype(dtype, copy=False)
-
-
 def check_shape(shape: Sequence[int]) -> None:
     if min(shape, default=0) < 0:
         raise UndefinedBehaviour(f"has a negative size in the shape {list(shape)}")
@@ -120,9 +74,17 @@ def check_indices(indices: Sequence[int], shape: Sequence[int]) -> None:
             raise UndefinedBehaviour(f"is out of bounds: index {list(indices)} in the shape {list(shape)}")
 
 
-def python_scalar(item: Any) -> Any:
-    """An element that numpy gave, as a Python number."""
-    return item.item() if isinstance(item, np.generic) else item
+def integers(value: Any) -> Any:
+    """An integer as it is, and an Array of them, which must be defined, as 64-bit data."""
+    return np.asarray(value.defined(), np.int64) if isinstance(value, Array) else int(value)
+
+
+def check_all_indices(indices: Sequence[Data], shape: Sequence[int]) -> None:
+    """As `check_indices`, for arrays of one shape."""
+    for along, size in zip(indices, shape, strict=True):
+        if along.size and not 0 <= along.min() <= along.max() < size:
+            first = np.argmax((along < 0) | (along >= size))
+            check_indices([int(each.flat[first]) for each in indices], shape)
 
 
 class Array:
@@ -142,7 +104,7 @@ class Array:
         one = np.zeros((), dtype_of(element))
         if isinstance(value, Poison):
             return Array(np.broadcast_to(one, shape), np.broadcast_to(np.uint8(value.origin), shape))
-        one[()] = value
+        one[()] = numpy_scalar(value, one.dtype)
         return Array(np.broadcast_to(one, shape))
 
     @staticmethod
@@ -153,7 +115,7 @@ class Array:
             if isinstance(item, Poison):
                 marks[at] = item.origin
             else:
-                data[at] = item
+                data[at] = numpy_scalar(item, data.dtype)
         return Array(data.reshape(shape), marks.reshape(shape) if marks.any() else None)
 
     @property
@@ -183,6 +145,13 @@ class Array:
         marks = np.asarray(move(*[array.all_marks for array in arrays]))
         return Array(data, marks if marks.any() else None)
 
+    @staticmethod
+    def choose(condition: Data, if_true: Array, if_false: Array) -> Array:
+        def where(first: Data, second: Data) -> Data:
+            return np.where(condition, first, second)
+
+        return Array.combine(where, if_true, if_false)
+
     def item(self, indices: Sequence[int] = ()) -> Any:
         """One element, after a check of the bounds."""
         check_indices(indices, self.shape)
@@ -193,7 +162,8 @@ class Array:
 
     def items(self) -> list[Any]:
         """Every element in row-major order."""
-        items = [python_scalar(item) for item in self.data.reshape(-1).tolist()]
+        data = self.data.reshape(-1)
+        items = [*map(python_scalar, (data if data.dtype.kind in "iucO" else widened(data)).tolist())]
         for at in np.flatnonzero(self.all_marks):
             items[at] = Poison(int(self.all_marks.flat[at]))
         return items
@@ -206,7 +176,7 @@ class Array:
         marks = value.origin if isinstance(value, Poison) else 0 if is_item or value.marks is None else value.marks
         result = Array(self.data.copy(), None if self.marks is None and not np.any(marks) else self.all_marks.copy())
         if not isinstance(value, Poison):
-            result.data[place] = value if is_item else value.data[()]
+            result.data[place] = numpy_scalar(value, self.data.dtype) if is_item else value.data[()]
         if result.marks is not None:
             result.marks[place] = marks
         return result
@@ -229,11 +199,8 @@ def constant_value(attr: Attribute) -> Any:
     if dtype.kind != "O" and dtype.itemsize == storage_size(element):
         stored = np.frombuffer(dense.data, dtype)
         stored = fit_array(stored, element) if isinstance(element, IntegralType) else stored
-    elif isinstance(element, ComplexType):
+    elif not isinstance(element, NumberType):
         raise CannotRun(f"cannot be run: {element} is not supported")
     else:
-        numbers = dense.stored_numbers()
-        stored = np.array(
-            list(map(element.encoding.decode, numbers)) if isinstance(element, FloatType) else numbers, dtype
-        )
+        stored = with_bits(np.array(dense.stored_numbers(), object), element)
     return Array(np.broadcast_to(stored.reshape(()), shape) if dense.is_splat else stored.reshape(shape))

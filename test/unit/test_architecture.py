@@ -9,9 +9,9 @@ import sys
 import pytest
 
 import pyopt
+from pyopt.algebra import meaning
 from pyopt.execute import elementwise, evaluate, kernel, translate
 from pyopt.ir import registry
-from pyopt.ir.meaning import meaning
 from pyopt.pipeline.passes import all_passes
 
 from support import ROOT, python_calls

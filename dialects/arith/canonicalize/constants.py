@@ -1,12 +1,8 @@
-"""Ops on constants, computed by the meaning that the interpreter also runs."""
+"""Ops on constants, where computing them by their meaning is not enough."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import repeat
-from typing import Any
-
-from pyopt.dialects import arith
+from pyopt.dialects import arith, ub
 from pyopt.dialects.ub import POISON
 from pyopt.ir import (
     Attribute,
@@ -23,10 +19,8 @@ from pyopt.ir import (
     constant_of,
     number_attr,
     splat_attr,
-    uniform_number,
 )
 from pyopt.ir.builtin.elements import pack_numbers
-from pyopt.ir.meaning import UndefinedBehaviour, meaning_of, on_numbers
 from pyopt.rewrite import Folded, fed_by, fold
 
 
@@ -36,39 +30,12 @@ def splat(number: float, type: Type) -> Attribute | None:
     return splat_attr(number, type) if is_static or not isinstance(type, ShapedType) else None
 
 
-def _attribute(numbers: Sequence[Any], type: Type) -> Attribute:
-    return DenseAttr.of(type, numbers) if isinstance(type, RankedType) else number_attr(numbers[0], type)
-
-
 @fold(arith.ArithOp)
-@fed_by(ConstantLike)
-def compute_constants(op: Op) -> Folded:
-    """op(c0, c1, ...) -> its value; op(poison, ...) -> poison"""
-    attrs = [*map(constant_of, op.operands)]
-    if None in attrs and POISON not in attrs:
-        return None
-    if POISON in attrs and not isinstance(op, arith.Select | arith.SignedDivision | arith.UnsignedDivision):
-        return [POISON] * len(op.results)
-    if not all(isinstance(attr, IntegerAttr | FloatAttr | DenseAttr) for attr in attrs):
-        return None
-    described = None if isinstance(op, arith.TruncF) else meaning_of(op)
-    if described is None or not all(type.is_static for type in op.result_types if isinstance(type, RankedType)):
-        return None
-    uniform = [uniform_number(attr) for attr in attrs]
-    columns = [
-        repeat(one.value) if one else attr.expect(DenseAttr).values()
-        for one, attr in zip(uniform, attrs, strict=True)
-        if attr
-    ]
-    compute = on_numbers(op, described)
-    try:
-        rows = [compute(*[one.value for one in uniform if one])] if all(uniform) else [*map(compute, *columns)]
-    except UndefinedBehaviour:
-        return None
-    defined = [row for row in rows if row is not None]
-    if len(defined) < len(rows):
-        return None
-    return [_attribute([row[at] for row in defined], type) for at, type in enumerate(op.result_types)]
+@fed_by(ub.Poison)
+def propagate_poison(op: Op) -> Folded:
+    """op(poison, ...) -> poison"""
+    is_strict = not isinstance(op, arith.Select | arith.SignedDivision | arith.UnsignedDivision)
+    return [POISON] * len(op.results) if is_strict and POISON in map(constant_of, op.operands) else None
 
 
 @fold(arith.ExtF, arith.TruncF)

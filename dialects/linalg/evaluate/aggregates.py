@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data
 from pyopt.dialects.linalg import Pack, RelayoutOp, Softmax, Unpack, inverse_permutation
 from pyopt.dialects.linalg.evaluate.boxes import as_index
 from pyopt.execute import Array, CannotRun, Machine, MemRef, UndefinedBehaviour, evaluate, fit_array
-from pyopt.execute.values import Data
 from pyopt.ir import FloatType, f32, f64
 
 

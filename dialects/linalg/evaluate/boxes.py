@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data
 from pyopt.dialects.linalg import inverse_permutation
 from pyopt.execute import Array, UndefinedBehaviour
-from pyopt.execute.values import Data
 from pyopt.ir import AffineMap
 
 # A range of each loop. An array over a box has a dimension for each loop, of size 1 where it does not vary.

@@ -2,49 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from pyopt.dialects.linalg import Index, Structured
-from pyopt.dialects.linalg.evaluate.boxes import Box, as_index, counter
-from pyopt.execute import Array, Kernel, Machine, MemRef, as_array, check_indices, evaluate, kernel_of
-from pyopt.ir import IRError, Op, ShapedType, Value, i1, index
+from pyopt.dialects.linalg.evaluate.boxes import Box, counter
+from pyopt.execute import Array, Kernel, Machine, Translator, evaluate, kernel_of
+from pyopt.execute.rules import lane_rules
+from pyopt.execute.translator import inputs_of
+from pyopt.ir import IRError, Op, ShapedType, Value
 
 # The value of everything that a body uses or has defined so far.
 Values = dict[Value, Any]
 
 
-def _look_up(op: Op, machine: Machine, table: Array | MemRef, *lanes: Any) -> Sequence[Array]:
-    indices = np.broadcast_arrays(*[as_array(each, index).defined() for each in lanes])
-    shape = table.shape if isinstance(table, Array) else table.sizes
-    for along, size in zip(indices, shape, strict=True):
-        for at in np.flatnonzero((along < 0) | (along >= size))[:1]:
-            check_indices([int(each.flat[at]) for each in indices], shape)
-    if isinstance(table, MemRef):
-        return [table.gather(np.asarray(table.positions_of(indices)))]
-    return [table.map(lambda data: data[as_index(indices)])]
-
-
-def _assert_all(op: Op, machine: Machine, condition: Any) -> Sequence[Array]:
-    evaluate.all_for(type(op))[0](op, machine, as_array(condition, i1).defined().all())
-    return ()
-
-
-# Ops that are not elementwise, and that the bodies of gathers are made of.
-_READERS: dict[str, Callable[..., Sequence[Array]]] = {
-    "tensor.extract": _look_up,
-    "memref.load": _look_up,
-    "cf.assert": _assert_all,
-}
-
-
 def _kernel(op: Op, machine: Machine) -> Kernel | None:
-    if op.name in _READERS:
-        return partial(_READERS[op.name], op, machine)
-    return None if op.regions else kernel_of(op, machine)
+    rule = evaluate.get(type(op))
+    # A write to a buffer has to keep its place among the accesses of other points.
+    if rule not in lane_rules or any(effect.kind != "read" and effect.value for effect in op.effects() or ()):
+        return None if op.regions else kernel_of(op, machine)
+    # Such as the reads that the body of a gather is made of.
+    function, places = Translator.function_of(machine, op, rule), [*map(op.operands.index, inputs_of(op))]
+    return lambda *operands: function(*[operands[at] for at in places])
 
 
 class LaneBody:

@@ -30,10 +30,6 @@ def _repeats_elements(view: MemRef) -> bool:
     return np.unique(positions).size < positions.size
 
 
-def _is_same_view(first: MemRef, second: MemRef) -> bool:
-    return all(getattr(first, name) == getattr(second, name) for name in MemRef.__slots__)
-
-
 def are_independent(op: Structured, operands: Sequence[Any], captured: Values) -> bool:
     """Whether the op does the same if it reads all its buffers first, and writes its outputs last."""
     maps, inits = op.indexing_maps, op.init_positions()
@@ -42,7 +38,7 @@ def are_independent(op: Structured, operands: Sequence[Any], captured: Values) -
         others = [*captured.values(), *operands[at + 1 :]]
         for position, each in enumerate(operands[: inits.start]):
             if isinstance(each, MemRef) and op.body_reads(position):
-                is_in_place = maps[position] is maps[at] and maps[at].is_permutation and _is_same_view(each, output)
+                is_in_place = maps[position] is maps[at] and maps[at].is_permutation and each.is_same_view(output)
                 others += [] if is_in_place else [each]
         if _repeats_elements(output) or any(isinstance(each, MemRef) and _overlap(each, output) for each in others):
             return False
@@ -80,7 +76,7 @@ class PointBody:
         inits, maps = op.init_positions(), op.indexing_maps
         read = [at for at, each in enumerate(op.operands) if is_indexed(each.type) and op.body_reads(at)]
         views = {at: each if isinstance(each := operands[at], MemRef) else _as_buffer(each) for at in (*read, *inits)}
-        flat = {at: MemRef(view.buffer, 0, view.buffer.data.shape) for at, view in views.items()}
+        flat = {at: MemRef(view.buffer, 0, [view.buffer.length]) for at, view in views.items()}
         arguments = [*operands, *captured.values()]
         self._machine.spend(point_count(whole) * len(views))
         for box in in_order(whole, range(len(whole))):

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data
+from pyopt.algebra.meanings import meaning_of
 from pyopt.dialects.linalg import Structured
 from pyopt.dialects.linalg.evaluate.boxes import Box, point_count
 from pyopt.execute import Array, Kernel, dtype_of, fit_array
-from pyopt.execute.values import Data
 from pyopt.ir import AffineDim, IntegralType, Op, Type, Value, f32, f64
-from pyopt.ir.meaning import meaning_of
 
 # A float contraction up to this size is summed in the order of its loops.
 EXACT_POINTS = 1 << 24
@@ -31,7 +31,7 @@ _PRODUCT_OF = {"arith.addf": "arith.mulf", "arith.addi": "arith.muli"}
 def _is_total(op: Op) -> bool:
     """Whether it is defined for all operands, as it is not with flags that promise something."""
     described = meaning_of(op)
-    return described is not None and described.poison is None
+    return described is not None and not described.guards
 
 
 class Reduction(NamedTuple):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data
 from pyopt.dialects.linalg import WinogradFilterTransform, WinogradInputTransform, WinogradOp, WinogradOutputTransform
 from pyopt.execute import Array, CannotRun, Machine, UndefinedBehaviour, evaluate, fit_array
-from pyopt.execute.values import Data
 from pyopt.ir import FloatType
 
 

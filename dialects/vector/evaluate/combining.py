@@ -9,46 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from pyopt.dialects import arith, vector
-from pyopt.dialects.vector.evaluate.masks import choose
+from pyopt.algebra.dtypes import Data
+from pyopt.dialects import vector
+from pyopt.dialects.arith.reductions import combining_op, neutral_value
+from pyopt.dialects.math import Fma
 from pyopt.dialects.vector.evaluate.moving import as_value, poison_vector
-from pyopt.execute import Array, CannotRun, Kernel, Machine, as_array, evaluate, fit_array, kernel, kernel_of
-from pyopt.execute.values import Data
-from pyopt.ir import AffineMap, FloatType, IntegralType, Op, Type, Value, registry
-from pyopt.memo import cache
+from pyopt.execute import Array, CannotRun, Machine, as_array, evaluate, fit_array
+from pyopt.execute.rules import in_lanes
+from pyopt.ir import AffineMap, FloatType, Type
 
 _Combine = Callable[[Any, Any], Any]
 
 
-@cache
-def _scalar_op(name: str, element: Type, fastmath: frozenset[str]) -> Op:
-    kind = registry.op_class(name)
-    op = kind(*[Value(element) for _ in kind.spec.operands])
-    if isinstance(op, arith.FastMath):
-        op.fastmath = fastmath
-    return op
-
-
-def _scalar_kernel(name: str | None, element: Type, machine: Machine, fastmath: frozenset[str] = frozenset()) -> Kernel:
-    found = kernel_of(_scalar_op(name, element, fastmath), machine) if name else None
-    if found is None:
-        raise CannotRun(f"cannot be run: it has no way to combine {element} elements")
-    return found
-
-
 def _combiner(kind: str, element: Type, machine: Machine, fastmath: frozenset[str] = frozenset()) -> _Combine:
-    run = _scalar_kernel(vector.combiner_name(kind, element), element, machine, fastmath)
-    return lambda left, right: run(left, right)[0]
-
-
-def _neutral(kind: str, element: Type) -> float:
-    """What a reduction of no elements gives."""
-    if isinstance(element, FloatType):
-        return {"add": 0.0, "mul": 1.0, "minimumf": math.inf, "maximumf": -math.inf}.get(kind, math.nan)
-    sign = 1 << element.expect(IntegralType).width >> 1
-    return element.expect(IntegralType).wrap(
-        {"mul": 1, "and": -1, "minui": -1, "minsi": sign - 1, "maxsi": sign}.get(kind, 0)
-    )
+    return machine.combiner(combining_op(kind, element), element, fastmath)
 
 
 def _rows(array: Array) -> list[Array]:
@@ -60,7 +34,7 @@ def _accumulate(combine: _Combine, acc: Array, terms: Iterable[Array], active: D
     """`active` has a row for each term."""
     for at, term in enumerate(terms):
         combined = combine(acc, term)
-        acc = combined if active is None else choose(active[at], combined, acc)
+        acc = combined if active is None else Array.choose(active[at], combined, acc)
     return acc
 
 
@@ -70,11 +44,14 @@ def _reduced_first(data: Data, reduced: Sequence[int], kept: Sequence[int]) -> D
 
 
 @evaluate(vector.Reduction)
+@in_lanes
 def _reduction(op: vector.Reduction, machine: Machine, source: Array, acc: Any, active: Data | None = None) -> Any:
-    lanes = source if active is None else source.map(lambda data: data[active])
-    items = ([] if acc is None else [acc]) + lanes.items()
-    element = op.result.type
-    return reduce(_combiner(op.kind, element, machine, op.fastmath), items) if items else _neutral(op.kind, element)
+    source, element = source if active is None else source.map(lambda data: data[active]), op.result.type
+    terms = _rows(source.map(lambda data: data.reshape(*machine.lanes, -1).T)) if machine.lanes else source.items()
+    terms = terms if acc is None else [acc, *terms]
+    if not terms:
+        return neutral_value(op.kind, element).value
+    return reduce(_combiner(op.kind, element, machine, op.fastmath), terms)
 
 
 @evaluate(vector.MultiReduction)
@@ -103,11 +80,6 @@ def _scan(op: vector.Scan, machine: Machine, source: Array, initial: Array) -> S
     return Array.combine(lambda *each: np.stack(each, axis=dim), *totals), totals[-1]
 
 
-@kernel(vector.FMA)
-def _fma(op: vector.FMA, machine: Machine) -> Kernel:
-    return _scalar_kernel("math.fma", op.result.type.scalar, machine)
-
-
 @evaluate(vector.OuterProduct)
 def _outer_product(
     op: vector.OuterProduct, machine: Machine, lhs: Array, rhs: Any, acc: Array | None, active: Data | None = None
@@ -117,14 +89,14 @@ def _outer_product(
         raise CannotRun(f"cannot be run on '{op.rhs.type}'")
     column = lhs.map(lambda data: data[:, None]) if isinstance(rhs, Array) else lhs
     if acc is not None and op.kind == "add" and isinstance(element, FloatType):
-        (computed,) = _scalar_kernel("math.fma", element, machine)(column, rhs, acc)
+        computed = machine.combiner(Fma, element)(column, rhs, acc)
     else:
         computed = _combiner("mul", element, machine)(column, rhs)
         computed = computed if acc is None else _combiner(op.kind, element, machine)(acc, computed)
     result = as_array(computed, element)
     if active is None:
         return result
-    return choose(active, result, acc or poison_vector(op, machine, element, "the lane is masked off"))
+    return Array.choose(active, result, acc or poison_vector(op, machine, element, "the lane is masked off"))
 
 
 def _over_iterators(operand: Array, indexing_map: AffineMap, extents: Sequence[int], element: Type) -> Array:

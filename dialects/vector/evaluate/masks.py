@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data
 from pyopt.dialects import vector
 from pyopt.execute import Array, CannotRun, Machine, Translator, check_shape, evaluate, translate
-from pyopt.execute.values import Data
+from pyopt.execute.rules import in_lanes
+from pyopt.execute.values import integers
 
 
 def lanes_on(mask: Array) -> Data:
@@ -16,18 +20,16 @@ def lanes_on(mask: Array) -> Data:
     return np.asarray(mask.defined() != 0)
 
 
-def choose(on: Data, if_on: Array, if_off: Array) -> Array:
-    def where(first: Data, second: Data) -> Data:
-        return np.where(on, first, second)
-
-    return Array.combine(where, if_on, if_off)
+def per_lane(value: Any, rank: int) -> Any:
+    """An integer, or one for each lane, in a form that broadcasts over the vectors of a rank."""
+    return integers(value).reshape(-1, *[1] * rank) if isinstance(value, Array) else int(value)
 
 
-def _box_mask(shape: tuple[int, ...], sizes: Sequence[int]) -> Array:
+def _box_mask(shape: tuple[int, ...], sizes: Sequence[Any]) -> Array:
     check_shape(shape)
-    mask = np.zeros(shape or (1,), np.int8)
-    mask[tuple([slice(max(size, 0)) for size in sizes])] = -1
-    return Array(mask.reshape(shape))
+    pairs = zip(np.indices(shape, sparse=True) or (0,), sizes, strict=True)
+    inside = reduce(np.logical_and, [steps < per_lane(size, len(shape)) for steps, size in pairs])
+    return Array(np.asarray(np.where(inside, -1, 0), np.int8))
 
 
 @evaluate(vector.ConstantMask)
@@ -36,7 +38,8 @@ def _constant_mask(op: vector.ConstantMask, machine: Machine) -> Array:
 
 
 @evaluate(vector.CreateMask)
-def _create_mask(op: vector.CreateMask, machine: Machine, sizes: list[int]) -> Array:
+@in_lanes
+def _create_mask(op: vector.CreateMask, machine: Machine, sizes: list[Any]) -> Array:
     return _box_mask(op.result.type.shape, sizes)
 
 
@@ -47,11 +50,9 @@ def _mask(op: vector.Mask, t: Translator) -> None:
         rule = evaluate.get(type(inner))
         if rule is None:
             raise CannotRun(f"cannot be run: '{inner.name}' has no evaluation under a mask")
-        call = f"{t.constant(rule)}({', '.join([t.constant(inner), 'machine', *t.arguments(inner), active])})"
-        is_single = [field.arity for field in inner.spec.results] == ["one"]
-        t.line(f"{t.name(inner.result)} = {call}" if is_single else f"[{t.names(inner.results)}] = {call}")
+        t.call(inner, rule, active)
     t.assign(op.results, op.body.block.terminator.operands)
     if op.passthru is not None:
         if len(op.results) != 1 or vector.dims_of(op.passthru.type) != vector.dims_of(op.mask.type):
             raise CannotRun("cannot be run: its passthru needs one result, in the shape of the mask")
-        t.line(f"{t.name(op.result)} = {t.constant(choose)}({active}, {t.names([op.result, op.passthru])})")
+        t.line(f"{t.name(op.result)} = {t.constant(Array.choose)}({active}, {t.names([op.result, op.passthru])})")

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data
 from pyopt.dialects import vector
-from pyopt.dialects.vector.evaluate.masks import choose, lanes_on
+from pyopt.dialects.vector.evaluate.masks import lanes_on, per_lane
 from pyopt.dialects.vector.evaluate.moving import poison_vector
 from pyopt.execute import (
     Array,
@@ -18,15 +19,15 @@ from pyopt.execute import (
     Machine,
     MemRef,
     Poison,
-    Translator,
     UndefinedBehaviour,
     as_array,
     check_shape,
     evaluate,
-    translate,
 )
-from pyopt.execute.values import Data
-from pyopt.ir import MemRefType, Type, VectorType
+from pyopt.execute.rules import in_lanes
+from pyopt.execute.values import check_all_indices
+from pyopt.ir import MemRefType, ShapedType, Type, VectorType
+from pyopt.memo import cache
 
 Base = Array | MemRef
 
@@ -42,12 +43,12 @@ def _check_width(element: Type) -> None:
         )
 
 
-def _check_elements(op: vector.AccessOp) -> None:
-    base, type = op.base.type, op.vector_type
+@cache
+def _check_elements(base: ShapedType, type: VectorType, is_packed: bool) -> None:
     inner = vector.dims_of(base.element)
     if base.element.scalar is not type.element or vector.dims_of(type)[type.rank - len(inner) :] != inner:
         raise CannotRun(f"cannot be run: it regroups the bits of {base.element} elements as a '{type}'")
-    if isinstance(base, MemRefType) and not inner:
+    if isinstance(base, MemRefType) and not inner and not is_packed:
         _check_width(base.element)
 
 
@@ -58,17 +59,16 @@ def _shape(base: Base) -> tuple[int, ...]:
 class _Lanes:
     """The places in a buffer or tensor of those lanes of an access that are on."""
 
-    def __init__(self, op: vector.AccessOp, base: Base, indices: Sequence[Any], on: Data) -> None:
+    def __init__(self, op: vector.AccessOp, machine: Machine, base: Base, indices: Sequence[Any], on: Data) -> None:
         """`indices` has, for each dimension of the base, a number or an array that broadcasts to `on`."""
-        _check_elements(op)
+        _check_elements(op.base.type, op.vector_type, machine.packs_buffers)
         self._op, self._base, self._on, self._count = op, base, on, int(on.sum())
-        self._inner = op.vector_type.shape[on.ndim :]
+        self._shape = machine.lanes + op.vector_type.shape
+        # The thread of a kernel that each place belongs to.
+        self._threads = np.nonzero(on)[0] if machine.lanes else None
         points = [np.broadcast_to(np.asarray(each, np.int64), on.shape)[on] for each in indices]
         shape = _shape(base)
-        for along, size in zip(points, shape, strict=True):
-            for lane in np.flatnonzero((along < 0) | (along >= size))[:1]:
-                point = [int(each[lane]) for each in points]
-                raise UndefinedBehaviour(f"is out of bounds: index {point} in the shape {list(shape)}")
+        check_all_indices(points, shape)
         if isinstance(base, MemRef):
             positions = base.positions_of(points)
         else:
@@ -79,12 +79,12 @@ class _Lanes:
         """`otherwise` has what the lanes that are off hold."""
         base, type = self._base, self._op.vector_type
         if isinstance(base, MemRef):
-            found = base.gather(self._positions)
+            found = base.gather(self._positions, self._threads)
         else:
             found = base.map(lambda data: data.reshape(-1)[self._positions])
-        whole = otherwise.map(lambda data: np.broadcast_to(data, type.shape))
+        whole = otherwise.map(lambda data: np.broadcast_to(data, self._shape))
         if isinstance(self._op.base.type.element, VectorType) and self._count:
-            found = _stacked(found.items(), self._inner, type.element)
+            found = _stacked(found.items(), self._shape[self._on.ndim :], type.element)
         return whole.updated(self._on, found) if self._count else whole
 
     def write(self, value: Array) -> Sequence[Array]:
@@ -93,7 +93,7 @@ class _Lanes:
         if isinstance(element := self._op.base.type.element, VectorType):
             lanes = Array.of(_unstacked(lanes), [self._count], element)
         if isinstance(base, MemRef):
-            base.scatter(self._positions, lanes)
+            base.scatter(self._positions, lanes, self._threads)
             if self._op.results:
                 raise CannotRun("cannot be run: it writes to a buffer, yet has a result")
             return ()
@@ -110,73 +110,55 @@ def _unstacked(rows: Array) -> list[Array]:
     return [Array(rows.data[at, ...], rows.all_marks[at, ...]).map(np.copy) for at in range(rows.shape[0])]
 
 
-def _box_lanes(op: vector.AccessOp, base: Base, indices: list[int], on: Data | None = None) -> _Lanes:
+def _box_lanes(op: vector.AccessOp, machine: Machine, base: Base, indices: list[Any], on: Data | None = None) -> _Lanes:
     """A box that lies along the last dimensions."""
     shape = () if isinstance(op.base.type.element, VectorType) else op.vector_type.shape
     check_shape(shape)
     if len(shape) > len(indices):
         raise CannotRun("cannot be run: the vector has a higher rank than the buffer")
     steps = [0] * (len(indices) - len(shape)) + [*np.indices(shape, sparse=True)]
-    points = [step + int(start) for start, step in zip(indices, steps, strict=True)]
-    return _Lanes(op, base, points, np.ones(shape, bool) if on is None else on)
+    points = [step + per_lane(start, len(shape)) for start, step in zip(indices, steps, strict=True)]
+    return _Lanes(op, machine, base, points, np.ones(machine.lanes + shape, bool) if on is None else on)
 
 
-def _row(base: MemRef, indices: list[int], length: int) -> slice | None:
-    """Where a run along the last dimension lies in the buffer; None if that needs a closer look."""
-    first = base.offset
-    for at, size, stride in zip(indices, base.sizes, base.strides, strict=True):
-        if not 0 <= at < size:
-            return None
-        first += at * stride
-    is_run = base.is_inside and base.strides[-1] == 1 and indices[-1] + length <= base.sizes[-1]
-    return slice(first, first + length) if is_run else None
+@cache
+def _row_length(base: Any, type: Any, is_packed: bool) -> int:
+    """How many elements an access moves, if they are one run of scalars; else 0."""
+    _check_elements(base, type, is_packed)
+    return int(type.element_count) if type.rank == 1 and base.rank and base.element is type.element else 0
 
 
-def _row_length(op: vector.AccessOp) -> int:
-    """How many elements it moves, if they are one run of scalars; else 0."""
-    _check_elements(op)
-    type = op.vector_type
-    return type.element_count if type.rank == 1 and op.base.type.element is type.element else 0
+@evaluate(vector.Load)
+@in_lanes
+def _load(op: vector.Load, machine: Machine, base: MemRef, indices: list[Any]) -> Array:
+    buffer, length = base.buffer, _row_length(op.operands[0].type, op.results[0].type, machine.packs_buffers)
+    if length and (row := base.row(indices, length)) and not any(buffer.flags[row]):
+        return Array(buffer.data[row].copy())
+    return _box_lanes(op, machine, base, indices).read(Array.splat(0, (), op.result.type.element))
 
 
-@translate(vector.Load)
-def _load(op: vector.Load, t: Translator) -> None:
-    length, zero = _row_length(op), Array.splat(0, (), op.result.type.element)
-
-    def load(base: MemRef, indices: list[int]) -> Array:
-        buffer, row = base.buffer, length and _row(base, indices, length)
-        if row and buffer.freed_by is None and not any(buffer.flags[row]):
-            return Array(buffer.data[row].copy())
-        return _box_lanes(op, base, indices).read(zero)
-
-    t.line(f"{t.name(op.result)} = {t.constant(load)}({', '.join(t.arguments(op))})")
-
-
-@translate(vector.Store)
-def _store(op: vector.Store, t: Translator) -> None:
-    length = _row_length(op)
-
-    def store(value: Array, base: MemRef, indices: list[int]) -> None:
-        buffer, row = base.buffer, length and _row(base, indices, length)
-        if row and value.marks is None:
-            buffer.check_access(writes=True)
-            buffer.data[row], buffer.marks[row] = value.data, 0
-        else:
-            _box_lanes(op, base, indices).write(value)
-
-    t.line(f"{t.constant(store)}({', '.join(t.arguments(op))})")
+@evaluate(vector.Store)
+@in_lanes
+def _store(op: vector.Store, machine: Machine, value: Array, base: MemRef, indices: list[Any]) -> None:
+    buffer, length = base.buffer, _row_length(op.operands[1].type, op.operands[0].type, machine.packs_buffers)
+    if length and (row := base.row(indices, length)) and value.marks is None and not buffer.is_constant:
+        buffer.data[row], buffer.marks[row] = value.data, 0
+    else:
+        _box_lanes(op, machine, base, indices).write(value)
 
 
 @evaluate(vector.MaskedLoad)
-def _masked_load(op: vector.MaskedLoad, machine: Machine, base: MemRef, indices: list[int], *vectors: Array) -> Array:
+@in_lanes
+def _masked_load(op: vector.MaskedLoad, machine: Machine, base: MemRef, indices: list[Any], *vectors: Array) -> Array:
     mask, pass_thru = vectors
-    return _box_lanes(op, base, indices, lanes_on(mask)).read(pass_thru)
+    return _box_lanes(op, machine, base, indices, lanes_on(mask)).read(pass_thru)
 
 
 @evaluate(vector.MaskedStore)
-def _masked_store(op: vector.MaskedStore, machine: Machine, base: MemRef, indices: list[int], *vectors: Array) -> None:
+@in_lanes
+def _masked_store(op: vector.MaskedStore, machine: Machine, base: MemRef, indices: list[Any], *vectors: Array) -> None:
     mask, value = vectors
-    _box_lanes(op, base, indices, lanes_on(mask)).write(value)
+    _box_lanes(op, machine, base, indices, lanes_on(mask)).write(value)
 
 
 def _along_last(indices: list[int], offsets: Data, on: Data) -> list[Any]:
@@ -186,28 +168,30 @@ def _along_last(indices: list[int], offsets: Data, on: Data) -> list[Any]:
     return [*map(int, indices[:-1]), offsets + int(indices[-1])] if indices else []
 
 
-def _packed_lanes(op: vector.AccessOp, base: MemRef, indices: list[int], mask: Array) -> _Lanes:
+def _packed_lanes(op: vector.AccessOp, machine: Machine, base: MemRef, indices: list[int], mask: Array) -> _Lanes:
     if op.vector_type.rank != 1 or len(mask.shape) != 1:
         raise CannotRun("cannot be run on a vector of rank 2 or more")
     on = lanes_on(mask)
-    return _Lanes(op, base, _along_last(indices, np.cumsum(on) - 1, on), on)
+    return _Lanes(op, machine, base, _along_last(indices, np.cumsum(on) - 1, on), on)
 
 
 @evaluate(vector.ExpandLoad)
 def _expand_load(op: vector.ExpandLoad, machine: Machine, base: MemRef, indices: list[int], *vectors: Array) -> Array:
     mask, pass_thru = vectors
-    return _packed_lanes(op, base, indices, mask).read(pass_thru)
+    return _packed_lanes(op, machine, base, indices, mask).read(pass_thru)
 
 
 @evaluate(vector.CompressStore)
 def _compress_store(op: vector.CompressStore, machine: Machine, base: MemRef, at: list[int], *vectors: Array) -> None:
     mask, value = vectors
-    _packed_lanes(op, base, at, mask).write(value)
+    _packed_lanes(op, machine, base, at, mask).write(value)
 
 
-def _scattered_lanes(op: vector.AccessOp, base: Base, indices: list[int], offsets: Array, on: Data) -> _Lanes:
+def _scattered_lanes(
+    op: vector.AccessOp, machine: Machine, base: Base, indices: list[int], offsets: Array, on: Data
+) -> _Lanes:
     """Where the rows of the base follow one another, an offset may run on into other rows."""
-    used = choose(on, offsets, Array(np.zeros((), offsets.data.dtype))).defined()
+    used = Array.choose(on, offsets, Array(np.zeros((), offsets.data.dtype))).defined()
     if used.dtype == object:
         raise CannotRun("cannot be run with offsets of more than 64 bits")
     points, shape, type = _along_last(indices, used.astype(np.int64), on), _shape(base), op.base.type
@@ -215,7 +199,7 @@ def _scattered_lanes(op: vector.AccessOp, base: Base, indices: list[int], offset
         for at in reversed(range(1, len(shape))):
             carry, points[at] = divmod(points[at], shape[at])
             points[at - 1] = carry + points[at - 1]
-    return _Lanes(op, base, points, on)
+    return _Lanes(op, machine, base, points, on)
 
 
 @evaluate(vector.Gather)
@@ -230,38 +214,41 @@ def _gather(
     active: Data | None = None,
 ) -> Array:
     if active is None:
-        return _scattered_lanes(op, base, indices, offsets, lanes_on(mask)).read(pass_thru)
-    otherwise = choose(active, pass_thru, poison_vector(op, machine, op.result.type, "the lane is masked off"))
-    return _scattered_lanes(op, base, indices, offsets, lanes_on(mask) & active).read(otherwise)
+        return _scattered_lanes(op, machine, base, indices, offsets, lanes_on(mask)).read(pass_thru)
+    otherwise = Array.choose(active, pass_thru, poison_vector(op, machine, op.result.type, "the lane is masked off"))
+    return _scattered_lanes(op, machine, base, indices, offsets, lanes_on(mask) & active).read(otherwise)
 
 
 @evaluate(vector.Scatter)
 def _scatter(op: vector.Scatter, machine: Machine, base: Base, indices: list[int], *vectors: Array) -> Sequence[Array]:
     offsets, mask, value = vectors
-    return _scattered_lanes(op, base, indices, offsets, lanes_on(mask)).write(value)
+    return _scattered_lanes(op, machine, base, indices, offsets, lanes_on(mask)).write(value)
 
 
 def _transfer_lanes(
-    op: vector.TransferOp, base: Base, indices: list[int], mask: Array | None, active: Data | None
+    op: vector.TransferOp, machine: Machine, base: Base, indices: list[Any], mask: Array | None, active: Data | None
 ) -> _Lanes:
-    positions = op.permutation_map.positions
+    machine.spend(_STEPS_PER_TRANSFER)
+    positions, lanes = op.permutation_map.positions, machine.lanes
     shape = op.vector_type.shape[: len(positions)]
     check_shape(op.vector_type.shape)
-    on, points = np.ones(shape, bool), list[Any](map(int, indices))
+    on, points = np.ones(lanes + shape, bool), [per_lane(each, len(shape)) for each in indices]
     # A mask has the dimensions that are not broadcast, in the base's order.
     along = [at for at in positions if at is not None]
-    spread = [1 if at is None else size for at, size in zip(positions, shape, strict=True)]
+    order = [*range(len(lanes)), *(len(lanes) + sorted(along).index(at) for at in along)]
+    spread = [*lanes, *(1 if at is None else size for at, size in zip(positions, shape, strict=True))]
     for given in (None if mask is None else lanes_on(mask), active):
         if given is not None:
-            on = on & given.transpose([sorted(along).index(at) for at in along] or None).reshape(spread)
+            on = on & (given.transpose(order) if along else given).reshape(spread)
     for at, steps, is_in_bounds in zip(positions, np.indices(shape, sparse=True), op.in_bounds, strict=True):
         if at is not None:
+            on = on if is_in_bounds else on & (steps < _shape(base)[at] - points[at])
             points[at] = steps + points[at]
-            on = on if is_in_bounds else on & (steps < _shape(base)[at] - int(indices[at]))
-    return _Lanes(op, base, points, np.asarray(on))
+    return _Lanes(op, machine, base, points, np.asarray(on))
 
 
 @evaluate(vector.TransferRead)
+@in_lanes
 def _transfer_read(
     op: vector.TransferRead,
     machine: Machine,
@@ -271,11 +258,14 @@ def _transfer_read(
     mask: Array | None,
     active: Data | None = None,
 ) -> Array:
-    machine.spend(_STEPS_PER_TRANSFER)
-    return _transfer_lanes(op, base, indices, mask, active).read(as_array(padding, op.result.type.element))
+    otherwise, type = as_array(padding, op.result.type.element), op.result.type
+    if machine.lanes:
+        otherwise = otherwise.map(lambda data: data.reshape(-1, *[1] * type.rank))
+    return _transfer_lanes(op, machine, base, indices, mask, active).read(otherwise)
 
 
 @evaluate(vector.TransferWrite)
+@in_lanes
 def _transfer_write(
     op: vector.TransferWrite,
     machine: Machine,
@@ -285,8 +275,7 @@ def _transfer_write(
     mask: Array | None,
     active: Data | None = None,
 ) -> Sequence[Array]:
-    machine.spend(_STEPS_PER_TRANSFER)
-    return _transfer_lanes(op, base, indices, mask, active).write(value)
+    return _transfer_lanes(op, machine, base, indices, mask, active).write(value)
 
 
 class _VectorsOver:
@@ -296,9 +285,7 @@ class _VectorsOver:
 
     def __init__(self, scalars: MemRef, type: VectorType) -> None:
         self._scalars, self._type = scalars, type
-
-    def __len__(self) -> int:
-        return math.prod(self._scalars.sizes) // self._type.element_count
+        self.shape = (math.prod(scalars.sizes) // type.element_count,)
 
     def _positions(self, at: int) -> Data:
         count = self._type.element_count
@@ -327,6 +314,6 @@ def _type_cast(op: vector.TypeCast, machine: Machine, source: MemRef) -> MemRef:
         raise CannotRun("cannot be run: LLVM pads a vector whose length is no power of two, but not a buffer")
     data: Any = _VectorsOver(source, new.element)
     owner = source.buffer
-    view = Buffer(data, np.zeros(len(data), np.uint8), owner.kind, owner.made_by, owner.base)
+    view = Buffer(data, np.zeros(data.shape, np.uint8), owner.kind, owner.made_by, owner.base)
     owner.base.views.append(view)
     return MemRef(view, 0, new.static_shape)

@@ -8,22 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data, bits_of, with_bits
 from pyopt.dialects import vector
 from pyopt.execute import (
     Array,
     CannotRun,
     Machine,
-    Translator,
     UndefinedBehaviour,
     as_array,
     check_shape,
     dtype_of,
     evaluate,
-    fit_array,
-    translate,
 )
-from pyopt.execute.values import Data
-from pyopt.ir import FloatType, IntegralType, NumberType, Op, Type, VectorType
+from pyopt.execute.rules import in_lanes, moves_elements
+from pyopt.ir import Attribute, DenseArrayAttr, NumberType, Op, Type, VectorType
+from pyopt.memo import cache
 
 
 def as_value(array: Array, type: Type) -> Any:
@@ -39,6 +38,7 @@ def poison_vector(op: Op, machine: Machine, type: Type, why: str) -> Array:
 
 
 @evaluate(vector.Broadcast)
+@moves_elements
 def _broadcast(op: vector.Broadcast, machine: Machine, source: Any) -> Array:
     type = op.results[0].type.expect(VectorType)
     if not isinstance(source, Array):
@@ -59,49 +59,54 @@ def _vscale(op: vector.Vscale, machine: Machine) -> int:
 
 
 @evaluate(vector.FromElements)
+@moves_elements
 def _from_elements(op: vector.FromElements, machine: Machine, elements: list[Any]) -> Array:
     return Array.of(elements, op.result.type.shape, op.result.type.element)
 
 
 @evaluate(vector.ToElements)
+@moves_elements
 def _to_elements(op: vector.ToElements, machine: Machine, source: Array) -> list[Any]:
     return source.items()
 
 
-@translate(vector.Shuffle)
-def _shuffle(op: vector.Shuffle, t: Translator) -> None:
-    picks, machine, type = np.array(op.mask), t.machine, op.result.type
-    is_poison = picks == vector.POISON_INDEX
-    has_poison, join = bool(is_poison.any()), np.concatenate if op.v1.type.rank else np.stack
+@cache
+def _picks(mask: Attribute) -> tuple[Data, Data | None]:
+    """The mask as an array, and where it asks for poison, if anywhere."""
+    picks = np.array(mask.expect(DenseArrayAttr).values)
+    return picks, picks == vector.POISON_INDEX if vector.POISON_INDEX in picks else None
 
-    def pick(first: Data, second: Data) -> Data:
-        return np.asarray(join((first, second))[picks])
 
-    def shuffle(first: Array, second: Array) -> Array:
-        picked = Array.combine(pick, first, second)
-        if not has_poison:
-            return picked
-        return picked.updated(is_poison, poison_vector(op, machine, type.element, "the shuffle index is -1"))
-
-    t.line(f"{t.name(op.result)} = {t.constant(shuffle)}({t.names(op.operands)})")
+@evaluate(vector.Shuffle)
+@moves_elements
+def _shuffle(op: vector.Shuffle, machine: Machine, first: Array, second: Array) -> Array:
+    (picks, is_poison), join = _picks(op.attrs["mask"]), np.concatenate if first.data.ndim else np.stack
+    picked = Array.combine(lambda *both: join(both)[picks], first, second)
+    if is_poison is None:
+        return picked
+    return picked.updated(is_poison, poison_vector(op, machine, op.result.type.element, "the shuffle index is -1"))
 
 
 @evaluate(vector.Interleave)
+@moves_elements
 def _interleave(op: vector.Interleave, machine: Machine, lhs: Array, rhs: Array) -> Array:
     return Array.combine(lambda *halves: np.stack(halves, axis=-1).reshape(op.result.type.shape), lhs, rhs)
 
 
 @evaluate(vector.Deinterleave)
+@moves_elements
 def _deinterleave(op: vector.Deinterleave, machine: Machine, source: Array) -> Sequence[Array]:
     return source.map(lambda data: data[..., ::2]), source.map(lambda data: data[..., 1::2])
 
 
 @evaluate(vector.ShapeCast)
+@moves_elements
 def _shape_cast(op: vector.ShapeCast, machine: Machine, source: Array) -> Any:
     return as_value(source, op.result.type)
 
 
 @evaluate(vector.Transpose)
+@moves_elements
 def _transpose(op: vector.Transpose, machine: Machine, source: Array) -> Array:
     return source.map(lambda data: data.transpose(op.permutation))
 
@@ -116,6 +121,7 @@ def _out_of_range(op: Op, machine: Machine) -> Any:
 
 
 @evaluate(vector.Extract)
+@moves_elements
 def _extract(op: vector.Extract, machine: Machine, source: Array, position: list[int]) -> Any:
     if not _is_inside(position, source):
         return _out_of_range(op, machine)
@@ -124,6 +130,7 @@ def _extract(op: vector.Extract, machine: Machine, source: Array, position: list
 
 
 @evaluate(vector.Insert)
+@moves_elements
 def _insert(op: vector.Insert, machine: Machine, value: Any, dest: Array, position: list[int]) -> Any:
     if not _is_inside(position, dest):
         return _out_of_range(op, machine)
@@ -138,37 +145,32 @@ def _box(offsets: Sequence[int], sizes: Sequence[int]) -> tuple[slice, ...]:
 
 
 @evaluate(vector.ExtractStridedSlice)
+@moves_elements
 def _extract_slice(op: vector.ExtractStridedSlice, machine: Machine, source: Array) -> Array:
     box = _box(op.offsets, op.sizes)
     return source.map(lambda data: data[box])
 
 
 @evaluate(vector.InsertStridedSlice)
+@moves_elements
 def _insert_slice(op: vector.InsertStridedSlice, machine: Machine, value: Array, dest: Array) -> Array:
     return dest.updated(_box(op.offsets, op.box.shape), value)
 
 
-def _fills_its_dtype(element: NumberType) -> bool:
-    dtype = dtype_of(element)
-    return dtype.kind != "O" and element.width == 8 * dtype.itemsize
-
-
 def _regrouped_bits(row: Data, old: NumberType, new: NumberType) -> Data:
-    """A flat array of `old` elements as one of `new` elements."""
-    if _fills_its_dtype(old) and _fills_its_dtype(new):
-        return np.ascontiguousarray(row).view(dtype_of(new))
-    numbers = [old.encoding.encode(float(each)) for each in row] if isinstance(old, FloatType) else row.tolist()
-    # One string of bits, with the first element at its end.
-    bits = "".join([f"{number % (1 << old.width):0{old.width}b}" for number in reversed(numbers)])
-    regrouped = [int(bits[end - new.width : end], 2) for end in range(len(bits), 0, -new.width)]
-    if isinstance(new, IntegralType):
-        return fit_array(np.array(regrouped, object), new)
-    return np.array(list(map(new.expect(FloatType).encoding.decode, regrouped)), dtype_of(new))
+    """A flat array of `old` elements as one of `new` elements, least significant bits first."""
+    dtypes = row.dtype, dtype_of(new)
+    if object not in dtypes and [old.width, new.width] == [8 * dtype.itemsize for dtype in dtypes]:
+        return np.ascontiguousarray(row).view(dtypes[1])
+    word = object if max(old.width, new.width) > 64 else np.uint64
+    bits = bits_of(row, old).astype(word)[:, None] >> np.arange(old.width).astype(word) & 1
+    return with_bits((bits.reshape(-1, new.width) << np.arange(new.width).astype(word)).sum(axis=1), new)
 
 
 @evaluate(vector.Bitcast)
+@in_lanes
 def _bitcast(op: vector.Bitcast, machine: Machine, source: Array) -> Array:
-    shape = op.result.type.shape
+    shape = machine.lanes + op.result.type.shape
     old, new = (value.type.element.expect(NumberType) for value in (op.source, op.result))
     if not old.width or not new.width:
         raise CannotRun("cannot be run on elements of no bits")

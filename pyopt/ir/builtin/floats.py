@@ -6,6 +6,8 @@ import math
 import struct
 from typing import Literal, NamedTuple
 
+Rounding = Literal["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"]
+
 
 class FloatFormat(NamedTuple):
     """The layout of a float. `special` says how values that are not finite are encoded."""
@@ -22,6 +24,20 @@ class FloatFormat(NamedTuple):
     @property
     def width(self) -> int:
         return self.signed + self.exponent_bits + self.explicit_one + self.mantissa_bits
+
+    @property
+    def lowest_exponent(self) -> int:
+        """That of the smallest normal number."""
+        return self.signed - self.bias
+
+    @property
+    def _finite_magnitudes(self) -> int:
+        reserved = {"ieee": 1 << self.mantissa_bits, "nan is all ones": 1}.get(self.special, 0)
+        return (1 << (self.exponent_bits + self.mantissa_bits)) - reserved
+
+    @property
+    def largest(self) -> float:
+        return self.decode(self._pack(False, *divmod(self._finite_magnitudes - 1, 1 << self.mantissa_bits)))
 
     def _unpack(self, bits: int) -> tuple[bool, int, int]:
         exponent = bits >> (self.mantissa_bits + self.explicit_one)
@@ -77,7 +93,8 @@ class FloatFormat(NamedTuple):
             )
         if self.special == "nan is negative zero":
             return self._pack(True, 0, 0)
-        return self._pack(negative, top, (1 << self.mantissa_bits) - 1)
+        # A NaN's sign depends on the hardware, and must not show in a number that stands for it.
+        return self._pack(negative and not (payload and self.special == "none"), top, (1 << self.mantissa_bits) - 1)
 
     def encode(self, value: float) -> int:
         """The bit pattern nearest to `value`, ties to even. An int is rounded once, however long it is."""
@@ -93,8 +110,14 @@ class FloatFormat(NamedTuple):
             return self._beyond_range(negative, bits & (1 << 52) - 1)
         return self.encode_ratio(negative, *abs(value).as_integer_ratio())
 
-    def encode_ratio(self, negative: bool, numerator: int, denominator: int) -> int:
-        """The bit pattern nearest to a fraction of non-negative integers."""
+    def round(self, value: float, mode: Rounding = "to_nearest_even") -> float:
+        """A float or an int as a number of this format. A NaN is quiet afterwards, as after any operation."""
+        if isinstance(value, float) and not (value and math.isfinite(value)):
+            return self.decode(self.encode(value * 1.0))
+        return self.decode(self.encode_ratio(value < 0, *abs(value).as_integer_ratio(), mode))
+
+    def encode_ratio(self, negative: bool, numerator: int, denominator: int, mode: Rounding = "to_nearest_even") -> int:
+        """The bit pattern that a fraction of non-negative integers rounds to."""
         power = numerator.bit_length() - denominator.bit_length()
         if (numerator << max(-power, 0)) < (denominator << max(power, 0)):
             power -= 1
@@ -103,12 +126,17 @@ class FloatFormat(NamedTuple):
         shift = self.mantissa_bits - (exponent - self.bias)
         numerator, denominator = numerator << max(shift, 0), denominator << max(-shift, 0)
         significand, rest = divmod(numerator, denominator)
-        significand += 2 * rest + (significand & 1) > denominator
+        is_inward = mode in ("toward_zero", "upward" if negative and self.signed else "downward")
+        if mode.startswith("to_nearest"):
+            significand += 2 * rest + (significand & 1 or mode == "to_nearest_away") > denominator
+        else:
+            significand += bool(rest) and not is_inward
         # A carry out of the mantissa raises the exponent, which adding the two fields does by itself.
         magnitude = max(((exponent - 1) << self.mantissa_bits) + significand, 0)
-        reserved = {"ieee": 1 << self.mantissa_bits, "nan is all ones": 1}.get(self.special, 0)
-        if magnitude >= (1 << (self.exponent_bits + self.mantissa_bits)) - reserved:
-            return self._beyond_range(negative)
+        if magnitude >= self._finite_magnitudes:
+            if not is_inward:
+                return self._beyond_range(negative)
+            magnitude = self._finite_magnitudes - 1
         if not magnitude and self.special == "nan is negative zero":
             negative = False
         return self._pack(negative, *divmod(magnitude, 1 << self.mantissa_bits))
@@ -117,7 +145,7 @@ class FloatFormat(NamedTuple):
         """The nearest value in another format, with no f64 in between."""
         special = self._non_finite(bits)
         if special is not None:
-            return target.encode(special)
+            return target.encode(special * 1.0)
         negative, significand, power = self._scaled(bits)
         return target.encode_ratio(negative, significand << max(power, 0), 1 << max(-power, 0))
 

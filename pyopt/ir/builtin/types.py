@@ -36,6 +36,14 @@ class IntegralType(NumberType):
     def is_unsigned(self) -> bool:
         return False
 
+    @property
+    def lowest(self) -> int:
+        return 0 if self.is_unsigned else -(1 << self.width >> 1)
+
+    @property
+    def highest(self) -> int:
+        return self.lowest + (1 << self.width) - 1
+
     def wrap(self, value: int) -> int:
         """`value` modulo 2**width, in the type's range: signed, unless the type is unsigned."""
         width = self.width

@@ -131,6 +131,9 @@ def constant_of(value: Value) -> Attribute | None:
 class Elementwise(Op):
     """On vectors and tensors, applies its scalar meaning to each element; scalar operands are broadcast."""
 
+    # Whether it is computed at compile time when its operands are constants.
+    folds_by_meaning: ClassVar[bool] = True
+
     @property
     def has_agreeing_shapes(self) -> bool:
         """Whether the operands cannot turn out to differ in shape, which would be undefined."""

@@ -23,6 +23,7 @@ BUFFERIZE = [
 ]
 TO_LLVM = [
     "--convert-vector-to-scf",
+    "--convert-complex-to-standard",
     "--expand-strided-metadata",
     "--lower-affine",
     "--arith-expand",

@@ -1,7 +1,7 @@
 """Running IR in pyopt's interpreter."""
 
+from pyopt.check.compare import compare_modules
 from pyopt.execute.calling import call, find_entry
-from pyopt.execute.compare import compare_modules
 from pyopt.process import tuned_process
 
 from support import module_of

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pyopt.execute.compare import DEFAULT_MAX_STEPS, Report, compare_modules
+from pyopt.check.compare import DEFAULT_MAX_STEPS, Report, compare_modules
 from pyopt.ir import IRError, Op
 from pyopt.pipeline.runner import Instrument, Step
 

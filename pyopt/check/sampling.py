@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyopt.algebra.dtypes import Data, dtype_of, fit_array
+from pyopt.algebra.meanings import CannotRun
 from pyopt.execute.boundary import cell_shape, number_type
 from pyopt.execute.models import model_of
-from pyopt.execute.values import Array, CannotRun, Data, dtype_of, fit_array
+from pyopt.execute.values import Array
 from pyopt.ir import ComplexType, FloatType, IntegralType, Op, RankedType, ShapedType, Type, index, uniform_number
 
 MAX_INPUT_ELEMENTS = 1 << 24

@@ -1,0 +1,125 @@
+"""Runs one function on given numbers, and records all that can be seen of the run from outside."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
+from pyopt.execute.boundary import from_numbers, number_type, to_numbers
+from pyopt.execute.machine import Machine
+from pyopt.execute.memory import MemRef
+from pyopt.execute.values import Array, Poison, constant_value
+from pyopt.ir import FALSE, BaseTensorType, ElementsAttr, FunctionLike, IRError, MemRefType, Op, TensorType, Type
+from pyopt.ir.interfaces.symbols import symbol_name
+
+
+class Inputs(NamedTuple):
+    numbers: list[Array]
+    # Whether buffers use the freedom of dynamic offsets and strides.
+    scattered: bool
+
+
+class Seen(NamedTuple):
+    """A value as plain numbers, which are the same before and after a lowering."""
+
+    numbers: Array
+    type: Type
+    # The position of the argument that it is, if it is one.
+    argument: int | None = None
+
+
+class Observation(NamedTuple):
+    results: list[Seen]
+    # By position; None for one that was freed.
+    buffer_arguments: dict[int, Seen | None]
+    # By name, those that were used and can be written.
+    globals: dict[str, Seen]
+    printed: str
+    # How many stack buffers each op piled up.
+    piled_up: dict[Op, int]
+    steps: int
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it has only results to show, and each of their elements is uninitialised or poison."""
+        arrays = [result.numbers for result in self.results if result.numbers.data.size]
+        shows_more = self.buffer_arguments or self.globals or self.printed
+        return bool(arrays) and not shows_more and all(array.all_marks.all() for array in arrays)
+
+
+def _declared_type(definition: Op) -> MemRefType | None:
+    return next((attr for attr in definition.attrs.values() if isinstance(attr, MemRefType)), None)
+
+
+class Subject:
+    """A function under test. It is given inputs that were drawn for `original`, which may be itself."""
+
+    def __init__(self, function: FunctionLike, machine: Machine, original: FunctionLike) -> None:
+        self.function, self.machine, self._original = function, machine, original
+
+    def observe(self, inputs: Inputs, max_steps: int) -> Observation:
+        machine, printed = self.machine, list[str]()
+        machine.write = printed.append
+        arguments = [self._argument(at, numbers, inputs.scattered) for at, numbers in enumerate(inputs.numbers)]
+        returned = machine.run(self.function, arguments, max_steps)
+        return Observation(
+            self._results(returned, arguments),
+            self._buffer_arguments(arguments),
+            self._globals(),
+            "".join(printed),
+            machine.stack.piled_up,
+            int(max_steps - machine.steps_left),
+        )
+
+    def _argument(self, at: int, numbers: Array, scattered: bool) -> Any:
+        old_type, type = self._original.function_type.inputs[at], self.function.function_type.inputs[at]
+        # Only a dialect's own type may have become its storage.
+        if not number_type(old_type).mnemonic and number_type(type) is not number_type(old_type):
+            raise CannotRun(f"its argument {at} changed from '{old_type}' to '{type}'")
+        try:
+            with np.errstate(all="ignore"):
+                value = from_numbers(numbers, type, scattered)
+        except IRError as error:
+            raise CannotRun(f"its argument {at} cannot be made: {error.message}") from None
+        was_bufferized = isinstance(value, MemRef) and isinstance(old_type, BaseTensorType)
+        if was_bufferized and self._original.arg_attr(at, "bufferization.writable") is FALSE:
+            value.buffer.make_constant()
+        return value
+
+    def _results(self, returned: Sequence[Any], arguments: Sequence[Any]) -> list[Seen]:
+        def position(value: Any) -> int | None:
+            buffers = [(at, each) for at, each in enumerate(arguments) if isinstance(each, MemRef)]
+            return next((at for at, each in buffers if each.is_same_view(value)), None)
+
+        pairs = zip(returned, self.function.function_type.results, strict=True)
+        try:
+            return [Seen(to_numbers(value, type), type, position(value)) for value, type in pairs]
+        except UndefinedBehaviour as error:
+            raise self.machine.explained(error, self.function.returns[-1]) from None
+
+    def _buffer_arguments(self, arguments: Sequence[Any]) -> dict[int, Seen | None]:
+        return {
+            at: None if value.buffer.freed_by else Seen(to_numbers(value, type), type)
+            for at, (value, type) in enumerate(zip(arguments, self.function.function_type.inputs, strict=True))
+            if isinstance(value, MemRef)
+        }
+
+    def _globals(self) -> dict[str, Seen]:
+        return {
+            symbol_name(definition) or "": Seen(to_numbers(memref, type), type)
+            for definition, memref in self.machine.globals.items()
+            if (type := _declared_type(definition)) and not memref.buffer.is_constant
+        }
+
+    def untouched_global(self, name: str) -> Seen:
+        """What a global that the function never used still holds."""
+        definition = self.machine.symbols.lookup(self.function, name)
+        type = definition and _declared_type(definition)
+        if not definition or not type:
+            raise CannotRun(f"the global @{name} was removed")
+        initial = next((attr for attr in definition.attrs.values() if isinstance(attr, ElementsAttr)), None)
+        value = constant_value(initial) if initial else Array.splat(Poison(1), type.static_shape, type.element)
+        return Seen(to_numbers(value, TensorType(type.shape, type.element)), type)

@@ -1,0 +1,133 @@
+"""Runs one op for all the threads that reach it, in the quickest way that its rule allows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from pyopt.algebra.meanings import UndefinedBehaviour
+from pyopt.execute.elementwise import Kernel, as_array, kernel_of
+from pyopt.execute.grid.threads import PerThread, ThreadMachine
+from pyopt.execute.rules import evaluate, lane_rules, moving_rules
+from pyopt.execute.translator import Translator, inputs_of
+from pyopt.execute.values import Array
+from pyopt.ir import ComplexType, MemRefType, NumberType, Op, Type, Value, VectorType, i64
+from pyopt.ir.registry import OpTable
+
+simulate: OpTable[Callable[..., Any]] = OpTable("simulate")
+
+Values = dict[Value, Any]
+
+
+def _has_lanes(type: Type) -> bool:
+    return isinstance(type, NumberType | ComplexType | VectorType)
+
+
+class Step:
+    """A function from an op's `inputs_of` to its results."""
+
+    def __init__(self, machine: ThreadMachine, op: Op) -> None:
+        self._machine, self._op, self._inputs = machine, op, inputs_of(op)
+        self._is_collective = simulate.get(type(op)) is not None
+        # An allocation is made for all the threads at once.
+        effects = op.effects()
+        self._runs_once = effects is not None and all(effect.kind == "allocate" for effect in effects)
+        self._in_lanes = self._way_in_lanes()
+
+    def __call__(self, *given: Any) -> Sequence[Any]:
+        machine, op = self._machine, self._op
+        machine.op = op
+        varying = [value.type for value in given if isinstance(value, PerThread)]
+        if not varying and self._runs_once and not self._is_collective and not op.regions:
+            with suppress(UndefinedBehaviour):
+                return self._for_one(*given)  # type: ignore[no-any-return]
+        elif self._in_lanes and (machine.threads.count > 1 or self._is_collective) and all(map(_has_lanes, varying)):
+            try:
+                with machine.running(machine.threads, (machine.threads.count,)):
+                    arrays = self._in_lanes(dict(zip(self._inputs, given, strict=True)))
+                if arrays is not None:
+                    return self._results([*map(PerThread, arrays, op.result_types)])
+            except UndefinedBehaviour as error:
+                # Otherwise, going one by one finds the thread.
+                if error.names_thread or self._is_collective:
+                    raise
+        rows = machine.one_by_one(self._for_one, given)
+        return self._results([*map(PerThread.of, zip(*rows, strict=True), op.result_types)])
+
+    def _results(self, values: list[PerThread]) -> list[Any]:
+        return [value.of_thread(0) for value in values] if self._machine.threads.count == 1 else values
+
+    @cached_property
+    def _for_one(self) -> Callable[..., Any]:
+        return Translator.function_of(self._machine, self._op)
+
+    def _way_in_lanes(self) -> Callable[[Values], Sequence[Array] | None] | None:
+        op, machine = self._op, self._machine
+        rule = simulate.get(type(op)) or evaluate.get(type(op))
+        buffers = [type for type in op.operand_types if not _has_lanes(type)]
+        is_plain = all(isinstance(type, MemRefType) and isinstance(type.element, NumberType) for type in buffers)
+        if not is_plain or not all(map(_has_lanes, op.result_types)):
+            return None
+        if self._is_collective or rule in lane_rules:
+            function = Translator.function_of(machine, op, rule)
+            return lambda values: function(*[self._spread(values, each) for each in self._inputs])
+        if rule in moving_rules:
+            return _Rearrangement(machine, op)
+        kernel = None if rule or buffers or op.regions else kernel_of(op, machine)
+        return (lambda values: self._elementwise(kernel, values)) if kernel else None
+
+    def _spread(self, values: Values, of: Value) -> Any:
+        return self._machine.spread(values[of], of.type) if _has_lanes(of.type) else values[of]
+
+    def _elementwise(self, kernel: Kernel, values: Values) -> Sequence[Array]:
+        arrays = [self._spread(values, each) for each in self._op.operands]
+        rank = max(len(array.shape) for array in arrays)
+        # A scalar beside vectors is the same for all of a thread's elements.
+        return kernel(*[each.map(lambda data: data.reshape(data.shape + (1,) * (rank - data.ndim))) for each in arrays])
+
+
+class _Rearrangement:
+    """An op that only moves elements. Its own rule, run on their numbers, says which goes where."""
+
+    def __init__(self, machine: ThreadMachine, op: Op) -> None:
+        self._machine, self._op = machine, op
+        self._indices = [at for field in op.spec.mixed for at in range(*op.spec.span(op, field))]
+        self._sources = [at for at in range(len(op.operands)) if at not in self._indices]
+        self._picks: dict[tuple[int, ...], list[Array]] = {}
+
+    def __call__(self, values: Values) -> list[Array] | None:
+        """None if the threads have indices of their own."""
+        operands, count = self._op.operands, self._machine.threads.count
+        indices = tuple([values[operands[at]] for at in self._indices])
+        if not all(isinstance(index, int) for index in indices):
+            return None
+        if indices not in self._picks:
+            self._picks[indices] = self._find_picks(indices)
+        sources = [self._machine.spread(values[operands[at]], operands[at].type) for at in self._sources]
+        rows = [source.map(lambda data: data.reshape(count, -1)) for source in sources]
+        elements = rows[0] if len(rows) == 1 else Array.combine(lambda *data: np.hstack(data), *rows)
+        return [_picked(elements, picks) for picks in self._picks[indices]]
+
+    def _find_picks(self, indices: Sequence[int]) -> list[Array]:
+        op = self._op
+        types = [op.operands[at].type for at in self._sources]
+        sizes = [type.element_count if isinstance(type, VectorType) else 1 for type in types]
+        given: dict[int, Any] = dict(zip(self._indices, indices, strict=True))
+        for at, type, size, end in zip(self._sources, types, sizes, accumulate(sizes), strict=True):
+            is_vector = isinstance(type, VectorType)
+            given[at] = Array(np.arange(end - size, end).reshape(type.shape)) if is_vector else end - 1  # type: ignore[attr-defined]
+        numbered = [Value(type.with_scalar(i64)) for type in op.operand_types]
+        twin = op.create(numbered, [type.with_scalar(i64) for type in op.result_types], op.attrs.copy(), loc=op.loc)
+        results = Translator.function_of(self._machine, twin)(*[given[at] for at in range(len(numbered))])
+        return [as_array(result, i64) for result in results]
+
+
+def _picked(elements: Array, picks: Array) -> Array:
+    """A pick that is poison gives poison."""
+    picked = elements.map(lambda data: data.take(picks.data, axis=1))
+    return picked if picks.marks is None else Array(picked.data, np.maximum(picked.all_marks, picks.marks))
