@@ -1,45 +1,192 @@
-"""Compiles an op's format into a function that reads its custom form.
+"""Compiles an op's format into a function that reads its custom form. For ``$x `to` type($y) attr-dict`` it starts:
 
-In the generated code `p` is the parser, `t` its tokens and `i` the position, which is handed back to `p` around
-each call. What is read for the field `x` is kept in `v_x`, and its type in `t_x`.
+    def generated(p):
+        tokens = p.tokens; attrs = {}
+        if tokens[p.pos][0] != '%': raise p.expected('SSA operand')
+        x_value = p.pos; p.pos += 1
+        if tokens[p.pos] != 'to': raise p.expected("'to'")
+        p.pos += 1
+        ...
+        y_type = p.parse_type()
+        if tokens[p.pos] == '{': p.parse_attr_dict(attrs)
+
+Attributes go into `attrs`, and any other field into two variables. `format_assembly` writes the lines that make the op
+from those. What most ops have, a keyword, an operand or a type that was seen before, is read without a call.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from pyopt.codegen import FunctionSource
 from pyopt.diagnostics import IRError
 from pyopt.ir import registry
-from pyopt.ir.blocks import Block, Region
 from pyopt.ir.builtin.attribute import Type
-from pyopt.ir.builtin.attributes import UNIT, DenseArrayAttr
-from pyopt.ir.builtin.locations import UNKNOWN
-from pyopt.ir.builtin.types import i32, i64
+from pyopt.ir.builtin.attributes import UNIT
 from pyopt.ir.core import Op
-from pyopt.ir.declaration.constraints import identity
 from pyopt.ir.declaration.fields import DYNAMIC, AttrField, Field, Flag, MixedIndices, RegionField, ValueField
-from pyopt.ir.declaration.spec import SEGMENT_SIZES, as_list
-from pyopt.ir.interfaces.traits import NoTerminator
-from pyopt.syntax.format_elements import (
-    AnyOrder,
-    AttrDict,
-    Custom,
-    FunctionalType,
-    Group,
-    Literal,
-    Ref,
-    TypeOf,
-    Variable,
-)
+from pyopt.syntax.format_assembly import assemble, entry_count, type_variable, value_variable
+from pyopt.syntax.format_compiler import FormatCompiler
+from pyopt.syntax.format_elements import Custom, Directive, Literal, Ref, TypeOf, Variable
 
 if TYPE_CHECKING:
     from pyopt.syntax.parser import OperandRef, Parser
 
+_TOKEN = "tokens[p.pos]"
+_ANY_TYPES = "p.parse_types() if p.at_type() else []"
 _FIRST_CHARACTER = {"operands": "%", "regions": "{", "successors": "^"}
-_EMPTY = {"one": "None", "optional": "None", "many": "[]"}
+
+
+class ParserCompiler(FormatCompiler):
+    def __init__(self, cls: type[Op], elements: list[Any]) -> None:
+        super().__init__(cls, elements, "p")
+        self._typed: set[Field] = set()
+        # Optional attributes that must be there once their group has been entered.
+        self._anchors: list[Any] = []
+
+    def build(self) -> Callable[[Parser], Op]:
+        self.code.line("tokens = p.tokens; attrs = {}")
+        always_read = {each.field for each in self.elements if isinstance(each, Variable) and each.field.arity == "one"}
+        for field in self.spec.fields.values():
+            if not isinstance(field, AttrField) and field not in always_read:
+                nothing = "[]" if field.arity == "many" else "None"
+                self.code.line(f"{value_variable(field)} = {type_variable(field)} = {nothing}")
+        self.sequence(self.elements)
+        assemble(self, self._typed)
+        return self.code.build(f"parser of {self.cls.name}")
+
+    def _is_next(self, elements: list[Any]) -> str:
+        """The test for whether the first of the elements is next in the text."""
+        match next(each for each in elements if not (isinstance(each, Literal) and each.is_spacing)):
+            case Literal(text):
+                return f"{_TOKEN} == {text!r}"
+            case Variable(MixedIndices() as mixed):
+                return f"{_TOKEN} == {mixed.brackets[0]!r}"
+            case Variable(AttrField() as field, qualified):
+                return f"{_TOKEN}[0] == '#'" if qualified else f"{self.name_of(field.kind)}.starts(p)"
+            case Variable(field):
+                return f"{_TOKEN}[0] == {_FIRST_CHARACTER[field.group]!r}"
+            case Custom(directive):
+                return f"{self.name_of(directive)}.starts(p)"
+        return "p.at_type()"
+
+    # Keywords and choices.
+
+    def literal(self, text: str) -> None:
+        if not Literal(text).is_spacing:
+            self.code.line(f"if {_TOKEN} != {text!r}: raise p.expected({repr(text)!r})", "p.pos += 1")
+
+    def group(self, elements: list[Any], anchor: Any, otherwise: list[Any]) -> None:
+        self._anchors.append(anchor)
+        self.branch(f"if {self._is_next(elements)}", elements)
+        if otherwise:
+            self.branch("else", otherwise)
+
+    def any_order(self, clauses: list[list[Any]]) -> None:
+        self._anchors += [clause[-1] for clause in clauses]
+        self.code.line(f"unseen = {[clause[0].text for clause in clauses]!r}")
+        with self.code.block(f"while {_TOKEN} in unseen"):
+            self.code.line(f"keyword = {_TOKEN}; unseen.remove(keyword)")
+            for clause in clauses:
+                self.branch(f"if keyword == {clause[0].text!r}", clause)
+
+    # Fields.
+
+    def attr_dict(self, keyword: str) -> None:
+        first, read = (keyword, "parse_keyword_attr_dict") if keyword else ("{", "parse_attr_dict")
+        self.code.line(f"if {_TOKEN} == {first!r}: p.{read}(attrs)")
+
+    def variable(self, field: Field, qualified: bool) -> None:
+        value = value_variable(field)
+        if isinstance(field, AttrField):
+            self._attribute(field, qualified)
+        elif isinstance(field, MixedIndices):
+            self.code.line(f"{value}, static = {self.name_of(parse_mixed)}(p, {field.brackets!r})")
+            self.code.line(f"attrs[{field.static.key!r}] = {self.name_of(field.static.kind.wrap)}(static)")
+        elif field.group == "operands" and field.arity == "one":
+            self.code.line(f"if {_TOKEN}[0] != '%': raise p.expected('SSA operand')", f"{value} = p.pos; p.pos += 1")
+        elif field.group == "operands" and field.arity == "many":
+            self.code.line(f"{value} = p.parse_operands()")
+        else:
+            self._entries(field)
+
+    def _attribute(self, field: AttrField[Any], qualified: bool) -> None:
+        read = "p.parse_attribute()" if qualified else f"{self.name_of(field.kind)}.parse(p)"
+        if isinstance(field, Flag):  # the keyword before it has said all
+            self.code.line(f"attrs[{field.key!r}] = {self.name_of(UNIT)}")
+        elif field.arity == "one" or Variable(field, qualified) in self._anchors:
+            self.code.line(f"attrs[{field.key!r}] = {read}")
+        else:
+            self.code.line(f"if {self._is_next([Variable(field)])}: attrs[{field.key!r}] = {read}")
+
+    def _entries(self, field: Field) -> None:
+        """Reads as many regions, successors or operands as the field may have."""
+        read = "p.parse_operand()" if field.group == "operands" else "p.parse_successor()"
+        if isinstance(field, RegionField):
+            terminator = self.name_of(registry.op_class(field.terminator)) if field.implicit else None
+            read = f"p.parse_region((), {terminator})"
+        if field.arity == "many":
+            read = f"p.parse_separated(lambda: {read})"
+        condition = "" if field.arity == "one" else f"if {self._is_next([Variable(field)])}: "
+        self.code.line(f"{condition}{value_variable(field)} = {read}")
+
+    # Types.
+
+    def type_of(self, target: Field | str) -> None:
+        if isinstance(target, str):
+            self._share_types(target, _ANY_TYPES)
+        elif target.arity == "many":
+            self._set_type(target, _ANY_TYPES)
+        elif target.arity == "optional":
+            self._set_type(target, "p.parse_type() if p.at_type() else None")
+        else:
+            self._set_type(target, f"p.known_types.get({_TOKEN})")
+            variable = type_variable(target)
+            self.code.line(f"if {variable} is None: {variable} = p.parse_type()", "else: p.pos += 1")
+
+    def functional_type(self, inputs: TypeOf, results: TypeOf) -> None:
+        self.code.line("signature = p.parse_function_type()")
+        self._share_types(inputs.target, "signature.inputs")
+        self._share_types(results.target, "signature.results")
+
+    def _set_type(self, field: Field, read: str) -> None:
+        self._typed.add(field)
+        self.code.line(f"{type_variable(field)} = {read}")
+
+    def _share_types(self, target: Field | str, types: str) -> None:
+        fields = self.spec.groups[target] if isinstance(target, str) else [target]
+        self._typed.update(fields)
+        counts = [entry_count(field) for field in fields if field.group == "operands"]
+        shares = f"{self.name_of(_shared_out)}({self.name_of(fields)}, {types}, [{', '.join(counts)}])"
+        self.code.line(f"[{', '.join(map(type_variable, fields))}] = {shares}")
+
+    # Directives.
+
+    def custom(self, directive: type[Directive], arguments: list[Any]) -> None:
+        given = ["p", *(self._read_earlier(each.inner) for each in arguments if isinstance(each, Ref))]
+        returned = [each for each in arguments if not isinstance(each, Ref)]
+        variables = ", ".join(map(_variable_of, returned)) or "_"
+        self.code.line(f"{variables} = {self.name_of(directive)}.parse({', '.join(given)})")
+        for each in returned:
+            match each:
+                case TypeOf(Field() as field):
+                    self._typed.add(field)
+                case Variable(AttrField() as field):
+                    encoded = f"{self.name_of(field)}.encode({value_variable(field)})"
+                    self.code.line(f"if attr := {encoded}: attrs[{field.key!r}] = attr")
+
+    def _read_earlier(self, element: Any) -> str:
+        if isinstance(element, Variable) and isinstance(element.field, AttrField):
+            return f"{self.name_of(element.field)}.decode(attrs.get({element.field.key!r}))"
+        return _variable_of(element)
+
+
+def _variable_of(element: Any) -> str:
+    return value_variable(element.field) if isinstance(element, Variable) else type_variable(element.target)
+
+
+# What the generated functions call.
 
 
 def parse_mixed(p: Parser, brackets: str = "[]") -> tuple[list[OperandRef], list[int]]:
@@ -57,247 +204,15 @@ def parse_mixed(p: Parser, brackets: str = "[]") -> tuple[list[OperandRef], list
     return operands, p.parse_list(brackets[0], brackets[1], entry)
 
 
-def _checked(field: Field, value: Any) -> Any:
-    """What was read for a field, checked before another field's type is derived from it."""
-    if isinstance(field, AttrField):
-        if (value is None and field.is_required) or (value is not None and not field.kind.accepts(value)):
-            raise IRError(f"attribute '{field.key}' failed to satisfy constraint: {field.kind.description}")
-        return field.decode(value)
-    assert isinstance(field, ValueField)
-    for type in as_list(field, value):
-        if field.constraint and not field.constraint.accepts(type):
-            raise IRError(f"'{field.name}' must be {field.constraint.description}, but got '{type}'")
-    return value
-
-
-def _spread(fields: list[ValueField], types: tuple[Type, ...], counts: list[int] | None) -> list[Any]:
-    """Shares out a flat list of types among fields, whose lengths are known for operands."""
+def _shared_out(fields: list[ValueField], types: Sequence[Type], counts: list[int]) -> list[Any]:
+    """Each field's part of a list of types. Operands have been counted; a result of any length takes what is spare."""
     spare = len(types) - sum(field.arity == "one" for field in fields)
     counts = counts or [1 if field.arity == "one" else max(spare, 0) for field in fields]
-    if sum(counts) != len(types) or any(
-        n > 1 and field.arity != "many" for field, n in zip(fields, counts, strict=True)
-    ):
+    overfull = [field for field, count in zip(fields, counts, strict=True) if count > 1 and field.arity != "many"]
+    if sum(counts) != len(types) or overfull:
         raise IRError(f"the number of types ({len(types)}) does not match the number of values")
-    remaining = iter(types)
-    shares = [[next(remaining) for _ in range(count)] for count in counts]
-    return [
-        share if field.arity == "many" else next(iter(share), None) for field, share in zip(fields, shares, strict=True)
-    ]
-
-
-class ParserCompiler:
-    def __init__(self, cls: type[Op], elements: list[Any]) -> None:
-        self._cls, self._spec, self._elements = cls, cls.spec, elements
-        self._code = FunctionSource("p")
-        self._name = self._code.constant
-        self._typed: set[str] = set()
-
-    def build(self) -> Callable[[Parser], Op]:
-        self._code.line("t = p.tokens; i = p.pos; attrs = {}")
-        always = {each.field for each in self._elements if isinstance(each, Variable)}
-        for field in self._spec.fields.values():
-            if not isinstance(field, AttrField) and field not in always:
-                self._code.line(f"v_{field.name} = t_{field.name} = {_EMPTY[field.arity]}")
-            elif isinstance(field, ValueField) and field.arity != "one":
-                self._code.line(f"t_{field.name} = {_EMPTY[field.arity]}")
-        self._sequence(self._elements, anchor=None)
-        self._code.line("p.pos = i")
-        self._infer_types()
-        self._construct()
-        return self._code.build(f"parser of {self._cls.name}")
-
-    def _call(self, statement: str) -> None:
-        self._code.line(f"p.pos = i; {statement}; i = p.pos")
-
-    def _sequence(self, elements: list[Any], anchor: Any) -> None:
-        for element in elements:
-            match element:
-                case Literal(text) if not element.is_spacing:
-                    self._code.line(f"if t[i] != {text!r}: raise p.expected({repr(text)!r}, i)", "i += 1")
-                case Variable(field, qualified):
-                    self._variable(field, qualified, is_present=element is anchor)
-                case TypeOf(Field() as field):
-                    self._type(field)
-                case TypeOf():
-                    self._call("types = p.parse_types() if p.at_type() else []")
-                    self._assign_types(element, "types")
-                case FunctionalType(inputs, results):
-                    self._call("signature = p.parse_function_type()")
-                    self._assign_types(inputs, "signature.inputs")
-                    self._assign_types(results, "signature.results")
-                case AttrDict(keyword):
-                    with self._code.block(f"if t[i] == {keyword or '{'!r}"):
-                        self._call(f"p.parse_{'keyword_' if keyword else ''}attr_dict(attrs)")
-                case Group(inner, inner_anchor, otherwise):
-                    with self._code.block(f"if {self._starts(inner)}"):
-                        self._sequence(inner, inner_anchor)
-                    if otherwise:
-                        with self._code.block("else"):
-                            self._sequence(otherwise, anchor=None)
-                case AnyOrder(clauses):
-                    self._any_order(clauses)
-                case Custom():
-                    self._custom(element)
-
-    def _starts(self, elements: list[Any]) -> str:
-        """The test for whether the first of the elements is next."""
-        first = next(each for each in elements if not (isinstance(each, Literal) and each.is_spacing))
-        match first:
-            case Literal(text):
-                return f"t[i] == {text!r}"
-            case Variable(MixedIndices() as mixed):
-                return f"t[i] == {mixed.brackets[0]!r}"
-            case Variable(AttrField() as field, qualified):
-                test = "p.token[0] == '#'" if qualified else f"{self._name(field.kind)}.starts(p)"
-            case Variable(field):
-                return f"t[i][0] == {_FIRST_CHARACTER[field.group]!r}"
-            case Custom(directive):
-                test = f"{self._name(directive)}.starts(p)"
-            case _:
-                test = "p.at_type()"
-        return f"setattr(p, 'pos', i) or {test}"
-
-    def _any_order(self, clauses: list[list[Any]]) -> None:
-        self._code.line("seen = set()")
-        with self._code.block(f"while t[i] in {[clause[0].text for clause in clauses]!r} and t[i] not in seen"):
-            self._code.line("clause = t[i]; seen.add(clause)")
-            for clause in clauses:
-                with self._code.block(f"if clause == {clause[0].text!r}"):
-                    self._sequence(clause, anchor=clause[-1])
-
-    def _variable(self, field: Field, qualified: bool, is_present: bool) -> None:
-        target = f"v_{field.name}"
-        if isinstance(field, Flag):
-            self._code.line(f"attrs[{field.key!r}] = {self._name(UNIT)}")
-        elif isinstance(field, AttrField):
-            read = (
-                f"attrs[{field.key!r}] = {'p.parse_attribute()' if qualified else self._name(field.kind) + '.parse(p)'}"
-            )
-            with self._code.block(
-                f"if {'True' if field.arity == 'one' or is_present else self._starts([Variable(field)])}"
-            ):
-                self._call(read)
-        elif isinstance(field, MixedIndices):
-            self._call(f"{target}, static = {self._name(parse_mixed)}(p, {field.brackets!r})")
-            self._code.line(
-                f"attrs[{field.static.key!r}] = {self._name(DenseArrayAttr)}({self._name(i64)}, tuple(static))"
-            )
-        elif field.group == "operands" and field.arity == "one":
-            self._code.line("if t[i][0] != '%': raise p.expected('SSA operand', i)", f"{target} = i; i += 1")
-        else:
-            read = {"operands": "p.parse_operand()", "successors": "p.parse_successor()"}.get(field.group, "")
-            if isinstance(field, RegionField):
-                implicit = self._name(registry.op_class(field.terminator)) if field.implicit else None
-                read = f"p.parse_region((), {implicit})"
-            starts = self._starts([Variable(field)])
-            if field.arity == "many":
-                read = (
-                    "p.parse_operands()"
-                    if field.group == "operands"
-                    else f"p.parse_separated(lambda: {read}) if {starts} else []"
-                )
-            self._call(f"{target} = {read}" + (f" if {starts} else None" if field.arity == "optional" else ""))
-
-    def _type(self, field: Field) -> None:
-        self._typed.add(field.name)
-        target = f"t_{field.name}"
-        if field.arity == "one":
-            self._code.line(f"{target} = p.known_types.get(t[i])")
-            self._code.line(f"if {target} is None: p.pos = i; {target} = p.parse_type(); i = p.pos", "else: i += 1")
-        else:
-            read = "p.parse_types()" if field.arity == "many" else "p.parse_type()"
-            self._call(f"{target} = {read} if p.at_type() else {_EMPTY[field.arity]}")
-
-    def _assign_types(self, element: TypeOf, types: str) -> None:
-        fields = self._spec.groups[element.target] if isinstance(element.target, str) else [element.target]
-        self._typed.update(field.name for field in fields)
-        lengths = {"one": "1", "optional": "int(v_{0} is not None)", "many": "len(v_{0})"}
-        counts = f"[{', '.join(lengths[field.arity].format(field.name) for field in fields)}]"
-        targets = "".join(f"t_{field.name}, " for field in fields)
-        are_operands = bool(fields) and fields[0].group == "operands"
-        self._code.line(
-            f"[{targets}] = {self._name(_spread)}({self._name(fields)}, {types}, {counts if are_operands else None})"
-        )
-
-    def _custom(self, element: Custom) -> None:
-        inputs, targets, stores = [], [], []
-        for argument in element.arguments:
-            match argument:
-                case Ref(Variable(AttrField() as field)):
-                    inputs.append(f"{self._name(field)}.decode(attrs.get({field.key!r}))")
-                case Ref(Variable(field)):
-                    inputs.append(f"v_{field.name}")
-                case Ref(TypeOf(Field() as field)):
-                    inputs.append(f"t_{field.name}")
-                case Variable(AttrField() as field):
-                    targets.append(f"v_{field.name}")
-                    stores.append(
-                        f"if (attr := {self._name(field)}.encode(v_{field.name})): attrs[{field.key!r}] = attr"
-                    )
-                case Variable(field):
-                    targets.append(f"v_{field.name}")
-                case TypeOf(Field() as field):
-                    self._typed.add(field.name)
-                    targets.append(f"t_{field.name}")
-        self._call(f"{', '.join(targets) or '_'} = {self._name(element.directive)}.parse({', '.join(['p', *inputs])})")
-        self._code.line(*stores)
-
-    def _infer_types(self) -> None:
-        pending = [field for field in (*self._spec.operands, *self._spec.results) if field.name not in self._typed]
-        while pending:
-            unknown = {field.name for field in pending}
-            field = next((f for f in pending if f.exact or (f.derived and unknown.isdisjoint(f.derived.sources))), None)
-            if field is None:
-                raise IRError(f"the syntax of {self._cls.name} gives no type for {', '.join(sorted(unknown))}")
-            pending.remove(field)
-            self._code.line(f"t_{field.name} = {self._name(field.exact) if field.exact else self._derivation(field)}")
-
-    def _derivation(self, field: ValueField) -> str:
-        assert field.derived is not None
-        sources = [self._spec.fields[name] for name in field.derived.sources]
-        if field.derived.compute is identity:
-            return f"t_{sources[0].name}"
-        read = [f"attrs.get({each.key!r})" if isinstance(each, AttrField) else f"t_{each.name}" for each in sources]
-
-        def derive(*given: Any) -> Any:
-            assert field.derived is not None
-            return field.derived.compute(*map(_checked, sources, given))
-
-        # Types are interned, so unless there is a list of them, recent answers can be reused.
-        is_hashable = all(each.arity != "many" and not isinstance(each, AttrField) for each in sources)
-        derived = f"{self._name(lru_cache(64)(derive) if is_hashable else derive)}({', '.join(read)})"
-        is_optional = field.arity == "optional" and field.group == "operands"
-        return f"None if v_{field.name} is None else {derived}" if is_optional else derived
-
-    def _construct(self) -> None:
-        code, spec = self._code, self._spec
-        code.line("values = p.values")
-        for field in spec.operands:
-            value, type = f"v_{field.name}", f"t_{field.name}"
-            if field.arity == "one":
-                code.line(f"x = values.get(t[{value}])")
-                code.line(f"{value} = x if x is not None and x.type is {type} else p.resolve({value}, {type})")
-            elif field.arity == "many":
-                code.line(f"{value} = p.resolve_all({value}, {type})")
-            else:
-                types = f"[] if {type} is None else [{type}]" if field.name in self._typed else type
-                code.line(f"{value} = p.resolve_all([] if {value} is None else [{value}], ({types}) or [])")
-        if spec.is_segmented:
-            sizes = "".join("1, " if field.arity == "one" else f"len(v_{field.name}), " for field in spec.operands)
-            code.line(f"attrs[{SEGMENT_SIZES!r}] = {self._name(DenseArrayAttr)}({self._name(i32)}, ({sizes}))")
-        for region in spec.regions:
-            if region.arity == "one":
-                code.line(f"v_{region.name} = v_{region.name} or {self._name(Region)}()")
-            if region.arity == region.blocks == "one" and issubclass(self._cls, NoTerminator):  # `{}` is its one block
-                code.line(f"if not v_{region.name}.blocks: v_{region.name}.insert({self._name(Block)}())")
-        operands, regions, successors = (
-            "".join(f"{'' if field.arity == 'one' else '*'}v_{field.name}, " for field in spec.groups[group])
-            for group in ("operands", "regions", "successors")
-        )
-        entry = {"one": "t_{0}, ", "optional": "*([t_{0}] if t_{0} else ()), ", "many": "*t_{0}, "}
-        results = "".join(entry[field.arity].format(field.name) for field in spec.results)
-        code.line(
-            f"op = {self._name(object.__new__)}({self._name(self._cls)})",
-            f"op._fill(({operands}), ({results}), attrs, ({regions}), ({successors}), {self._name(UNKNOWN)})",
-            "return op",
-        )
+    remaining, shares = iter(types), list[Any]()
+    for field, count in zip(fields, counts, strict=True):
+        share = [*islice(remaining, count)]
+        shares.append(share if field.arity == "many" else share[0] if share else None)
+    return shares

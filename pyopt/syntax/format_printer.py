@@ -5,24 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from pyopt.codegen import FunctionSource
 from pyopt.diagnostics import IRError
 from pyopt.ir.blocks import Region
 from pyopt.ir.core import Op
 from pyopt.ir.declaration.fields import AttrField, Field, Flag, MixedIndices, RegionField
-from pyopt.ir.declaration.spec import as_list
-from pyopt.syntax.format_elements import (
-    AnyOrder,
-    AttrDict,
-    Custom,
-    FunctionalType,
-    Group,
-    Literal,
-    Ref,
-    TypeOf,
-    Variable,
-    leaves,
-)
+from pyopt.syntax.format_compiler import FormatCompiler
+from pyopt.syntax.format_elements import Directive, Literal, Ref, TypeOf, Variable, leaves
 
 if TYPE_CHECKING:
     from pyopt.syntax.printer import Printer
@@ -34,21 +22,18 @@ def shows_terminator(region: Region) -> bool:
     return last is None or bool(last.operands or last.attrs or last.results)
 
 
-class PrinterCompiler:
+class PrinterCompiler(FormatCompiler):
     def __init__(self, cls: type[Op], elements: list[Any]) -> None:
-        self._cls, self._elements = cls, elements
-        self._code = FunctionSource("op, p")
-        self._name = self._code.constant
+        super().__init__(cls, elements, "op, p")
         # Pieces of an f-string that are not yet added to `text`.
         self._pending: list[str] = []
         self._wants_space, self._after_punctuation = True, False
 
     def build(self) -> Callable[[Op, Printer], str]:
-        self._code.line("names = p.names; attr = p.attr; attrs = op.attrs; text = ''")
-        self._sequence(self._elements)
-        self._flush()
-        self._code.line("return text")
-        return self._code.build(f"printer of {self._cls.name}")
+        self.code.line("names = p.names; attr = p.attr; attrs = op.attrs; text = ''")
+        self.sequence(self.elements)
+        self.code.line("return text")
+        return self.code.build(f"printer of {self.cls.name}")
 
     def _write(self, text: str) -> None:
         self._pending.append(text.replace("{", "{{").replace("}", "}}"))
@@ -56,43 +41,32 @@ class PrinterCompiler:
     def _emit(self, expression: str) -> None:
         self._pending.append(f"{{{expression}}}")
 
+    def _emit_spaced(self, expression: str) -> None:
+        self._write(" " if self._wants_space or not self._after_punctuation else "")
+        self._wants_space, self._after_punctuation = True, False
+        self._emit(expression)
+
     def _flush(self) -> None:
         if self._pending:
-            self._code.line(f'text += f"""{"".join(self._pending)}"""')
+            self.code.line(f'text += f"""{"".join(self._pending)}"""')
         self._pending = []
 
-    def _branch(self, header: str, elements: list[Any]) -> None:
+    def sequence(self, elements: list[Any]) -> None:
+        super().sequence(elements)
         self._flush()
-        with self._code.block(header):
-            self._sequence(elements)
-            self._flush()
 
-    def _sequence(self, elements: list[Any]) -> None:
-        for element in elements:
-            match element:
-                case Literal(text):
-                    self._literal(text)
-                case AttrDict(keyword):
-                    keys = self._name(self._keys_in_format())
-                    self._emit(
-                        f"p.attr_dict(op, {keys}, {keyword!r}) if attrs and not {keys}.issuperset(attrs) else ''"
-                    )
-                    self._after_punctuation = False
-                case Group(inner, anchor, otherwise):
-                    self._branch(f"if {self._is_present(anchor)}", inner)
-                    if otherwise:
-                        self._branch("else", otherwise)
-                case AnyOrder(clauses):
-                    for clause in clauses:
-                        self._branch(f"if {self._is_present(Custom(None, clause))}", clause)  # type: ignore[arg-type]
-                case Variable(Flag()):
-                    pass
-                case _:
-                    self._write(" " if self._wants_space or not self._after_punctuation else "")
-                    self._wants_space, self._after_punctuation = True, False
-                    self._emit(self._text(element))
+    def group(self, elements: list[Any], anchor: Any, otherwise: list[Any]) -> None:
+        self._flush()
+        self.branch(f"if {self._is_present([anchor])}", elements)
+        if otherwise:
+            self.branch("else", otherwise)
 
-    def _literal(self, text: str) -> None:
+    def any_order(self, clauses: list[list[Any]]) -> None:
+        self._flush()
+        for clause in clauses:
+            self.branch(f"if {self._is_present(clause)}", clause)
+
+    def literal(self, text: str) -> None:
         if Literal(text).is_spacing:
             self._emit("p.newline") if text == "\\n" else self._write(text)
             self._wants_space, self._after_punctuation = False, text == ""
@@ -102,38 +76,54 @@ class PrinterCompiler:
         self._write(f" {text}" if self._wants_space and not clings else text)
         self._wants_space, self._after_punctuation = text not in ("<", "(", "{", "["), is_punctuation
 
-    def _keys_in_format(self) -> frozenset[str]:
-        fields = [each.field for each in leaves(self._elements) if isinstance(each, Variable)]
+    def attr_dict(self, keyword: str) -> None:
+        fields = [each.field for each in leaves(self.elements) if isinstance(each, Variable)]
         fields += [field.static for field in fields if isinstance(field, MixedIndices)]
-        return frozenset(field.key for field in fields if isinstance(field, AttrField))
+        spelled = self.name_of(frozenset(field.key for field in fields if isinstance(field, AttrField)))
+        self._emit(f"p.attr_dict(op, {spelled}, {keyword!r}) if attrs and not {spelled}.issuperset(attrs) else ''")
+        self._after_punctuation = False
+
+    def variable(self, field: Field, qualified: bool) -> None:
+        if not isinstance(field, Flag):
+            self._emit_spaced(self._variable_text(field, qualified))
+
+    def type_of(self, target: Field | str) -> None:
+        if isinstance(target, Field) and target.arity == "one":
+            self._emit_spaced(f"attr({self._access(target)}.type)")
+        else:
+            self._emit_spaced(f"p.types_of({self._values(target)})")
+
+    def functional_type(self, inputs: TypeOf, results: TypeOf) -> None:
+        types = [f"[value.type for value in {self._values(each.target)}]" for each in (inputs, results)]
+        self._emit_spaced(f"p.signature({', '.join(types)})")
+
+    def custom(self, directive: type[Directive], arguments: list[Any]) -> None:
+        self._emit_spaced(f"{self.name_of(directive)}.print({', '.join(['p', *map(self._argument, arguments)])})")
 
     def _access(self, field: Field) -> str:
-        fields = self._cls.spec.groups[field.group]
+        fields = self.spec.groups[field.group]
         at = fields.index(field)
         is_direct = field.group != "attrs" and all(each.arity == "one" for each in fields[: at + 1])
         return f"op.{field.group}[{at}]" if is_direct else f"op.{field.name}"
 
     def _values(self, target: Field | str) -> str:
         """The field's entries as a list."""
-        if isinstance(target, str):
-            return f"op.{target}"
-        if target.arity == "many":
-            return self._access(target)
-        return f"{self._name(as_list)}({self._name(target)}, {self._access(target)})"
+        return f"op.{target}" if isinstance(target, str) else self.listed(target, self._access(target))
 
-    def _is_present(self, element: Any) -> str:
-        match element:
-            case Variable(AttrField() as field):
-                return f"attrs and attrs.get({field.key!r}) not in (None, {self._name(field.default)})"
-            case Variable(RegionField() as field) if field.arity == "one":
-                return f"{self._access(field)}.blocks"
-            case Variable(target) | TypeOf(target):
-                return self._values(target)
-            case Custom(_, arguments):
-                return " or ".join(
-                    self._is_present(each) for each in leaves(arguments) if isinstance(each, Variable | TypeOf)
-                )
-        raise IRError(f"in the syntax of {self._cls.name}: {element} cannot be an anchor")
+    def _is_present(self, elements: list[Any]) -> str:
+        """The test for whether any field among the elements holds something."""
+        tests = []
+        for element in leaves(elements):
+            match element:
+                case Variable(AttrField() as field):
+                    tests.append(f"attrs and attrs.get({field.key!r}) not in (None, {self.name_of(field.default)})")
+                case Variable(RegionField() as field) if field.arity == "one":
+                    tests.append(f"{self._access(field)}.blocks")
+                case Variable(target) | TypeOf(target):
+                    tests.append(self._values(target))
+        if not tests:
+            raise IRError(f"in the syntax of {self.cls.name}: {elements[0]} cannot be an anchor")
+        return " or ".join(tests)
 
     def _argument(self, element: Any) -> str:
         match element:
@@ -145,29 +135,16 @@ class PrinterCompiler:
                 return f"[value.type for value in {self._values(target)}]"
         return f"op.{element.field.name}"
 
-    def _text(self, element: Any) -> str:
-        match element:
-            case TypeOf(Field() as field) if field.arity == "one":
-                return f"attr({self._access(field)}.type)"
-            case TypeOf(target):
-                return f"p.types_of({self._values(target)})"
-            case FunctionalType(inputs, results):
-                types = [f"[value.type for value in {self._values(each.target)}]" for each in (inputs, results)]
-                return f"p.signature({', '.join(types)})"
-            case Custom(directive, arguments):
-                return f"{self._name(directive)}.print({', '.join(['p', *map(self._argument, arguments)])})"
-        return self._variable_text(element.field, element.qualified)
-
     def _variable_text(self, field: Field, qualified: bool) -> str:
         if isinstance(field, AttrField):
-            stored = f"attrs.get({field.key!r}, {self._name(field.default)})"
-            text = f"attr({stored})" if qualified else f"{self._name(field.kind)}.text(p, {stored})"
+            stored = f"attrs.get({field.key!r}, {self.name_of(field.default)})"
+            text = f"attr({stored})" if qualified else f"{self.name_of(field.kind)}.text(p, {stored})"
             return f"{text} if {stored} else ''" if field.arity == "optional" else text
         if isinstance(field, MixedIndices):
             return f"{field.brackets[0]!r} + p.mixed(op.{field.name}) + {field.brackets[1]!r}"
         if field.group == "operands":
             return f"names[{self._access(field)}]" if field.arity == "one" else f"p.values({self._values(field)})"
-        each = "p.successor(each)"
-        if isinstance(field, RegionField):
-            each = f"p.region(each, True, {self._name(shows_terminator)}(each))" if field.implicit else "p.region(each)"
+        each = "p.region(each)" if isinstance(field, RegionField) else "p.successor(each)"
+        if isinstance(field, RegionField) and field.implicit:
+            each = f"p.region(each, True, {self.name_of(shows_terminator)}(each))"
         return f"', '.join([{each} for each in {self._values(field)}])"
