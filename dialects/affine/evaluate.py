@@ -48,7 +48,10 @@ def _parallel(op: affine.Parallel, t: Translator) -> None:
         t.line(f"{t.name(result)} = {t.constant(neutral_element(kind, result.type).value)}")
     lowers = ", ".join(_extremum(t, "max", bound) for bound in op.lowers)
     uppers = ", ".join(_extremum(t, "min", bound) for bound in op.uppers)
-    with t.block(f"for [{t.names(op.body.args)}] in {t.constant(grid)}(machine, [{lowers}], [{uppers}], {op.steps})"):
+    with (
+        t.block(f"for [{t.names(op.body.args)}] in {t.constant(grid)}(machine, [{lowers}], [{uppers}], {op.steps})"),
+        t.frame(op),
+    ):
         for kind, result, value in zip(op.reductions, op.results, t.body(op.body), strict=True):
             combine = t.constant(t.machine.combiner(combining_op(kind, result.type), result.type))
             t.line(f"{t.name(result)} = {combine}({t.names([result, value])})")

@@ -62,7 +62,7 @@ def _dealloc(op: memref.Dealloc, machine: Machine, buffer: MemRef) -> None:
 
 @translate(memref.AllocaScope)
 def _alloca_scope(op: memref.AllocaScope, t: Translator) -> None:
-    with t.block(f"with machine.stack_frame({t.constant(op)})"):
+    with t.frame(op):
         t.assign(op.results, t.body(op.body.block))
 
 

@@ -61,7 +61,7 @@ def _grid_loop(op: scf.Parallel | scf.Forall, t: Translator) -> str:
 @translate(scf.Parallel)
 def _parallel(op: scf.Parallel, t: Translator) -> None:
     t.assign(op.results, op.inits)
-    with t.block(_grid_loop(op, t)):
+    with t.block(_grid_loop(op, t)), t.frame(op):
         values = t.body(op.body.block)
         for result, value, region in zip(op.results, values, op.body.block.terminator.regions, strict=True):
             t.assign(region.args, [result, value])
@@ -73,7 +73,7 @@ def _forall(op: scf.Forall, t: Translator) -> None:
     """Every trip sees the inits. An op in `in_parallel` is run as one that returns its updated destination."""
     t.assign(op.iter_args, op.inits)
     t.assign(op.results, op.inits)
-    with t.block(_grid_loop(op, t)):
+    with t.block(_grid_loop(op, t)), t.frame(op):
         t.body(op.body.block)
         for insert in op.in_parallel.ops:
             rule: Callable[..., Any] | None = evaluate.get(type(insert))

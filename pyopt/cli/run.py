@@ -44,6 +44,9 @@ FLAGS = (
     Flag("--json", "Print the results as one JSON list."),
     Flag("--check-leaks", "Fail if a buffer is neither freed nor returned."),
     Flag("--max-steps", "Stop after N calls and trips of loops.", "N", at_least(1)),
+    Flag(
+        "--stack-limit", "Stop when loops have piled up more than N bytes of stack; 8 MiB by default.", "N", at_least(1)
+    ),
     Flag("--same-as", "Compare each function with the one of that name in another file.", "AFTER.mlir"),
     Flag("--grid", "The workgroups of a kernel that is already lowered.", "X,Y,Z", _launch_shape),
     Flag("--block", "The threads in each workgroup.", "X,Y,Z", _launch_shape),
@@ -91,6 +94,7 @@ def _compare(before: Op, after: Op, after_name: str, flags: Values) -> None:
 
 def _run(module: Op, flags: Values) -> None:
     from pyopt.cli import arrays, kernels
+    from pyopt.execute import Machine
     from pyopt.execute.calling import call, find_entry, signature_error
 
     function = find_entry(module, flags["entry"])
@@ -100,12 +104,11 @@ def _run(module: Op, flags: Values) -> None:
     inputs = [arrays.read_input(text) for text in flags["input"]]
     launch = kernels.Launch(flags["grid"], flags["block"], flags["wave_size"])
     argument_types = function.function_type.inputs
-    if kernels.is_kernel(function, launch):
-        outcome = kernels.run_kernel(module, function, inputs, launch)
-    else:
-        # With --json, standard output holds nothing else.
-        write = sys.stderr.write if flags["json"] else lambda text: write_output("-", encode(text))
-        outcome = call(function, inputs, write, flags["max_steps"] or math.inf, flags["check_leaks"])
+    machine = kernels.grid_for(module, function, launch) if kernels.is_kernel(function, launch) else Machine()
+    machine.stack_limit = flags["stack_limit"] or machine.stack_limit
+    # With --json, standard output holds nothing else.
+    write = sys.stderr.write if flags["json"] else lambda text: write_output("-", encode(text))
+    outcome = call(function, inputs, write, flags["max_steps"] or math.inf, flags["check_leaks"], machine)
     saved = [(path, _saved_buffer(outcome, at, function, argument_types)) for at, path in flags["save_arg"]]
     arrays.save_arrays([*zip(outputs, outcome.results, strict=False), *saved])
     if flags["json"]:

@@ -1,4 +1,4 @@
-"""The buffers on the stack. As in native code, only the end of a function or of an allocation scope frees them."""
+"""The buffers on the stack. As in native code, a function, a scope or a parallel trip frees them, and no loop."""
 
 from __future__ import annotations
 

@@ -12,6 +12,7 @@ Each SSA value is a local variable, structured control flow is Python's own, and
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from pyopt.algebra.meanings import CannotRun, Meaning, UndefinedBehaviour
@@ -21,6 +22,7 @@ from pyopt.execute.elementwise import Elementwise, Kernel, kernel_of
 from pyopt.execute.rules import Closure, evaluate, translate
 from pyopt.execute.source import OpSource
 from pyopt.ir import Block, Branch, IntegralType, IRError, Op, Region, ShapedType, Value, VectorType
+from pyopt.ir.interfaces.traits import StackAllocation
 
 if TYPE_CHECKING:
     from pyopt.execute.machine import Machine
@@ -173,6 +175,12 @@ class Translator(OpSource):
             if region.blocks:
                 with self.block(header):
                     self.assign(op.results, self.body(region.block))
+
+    def frame(self, op: Op) -> AbstractContextManager[None]:
+        """The stack that the lines added inside take is given back after them."""
+        if not any(isinstance(each, StackAllocation) for each in op.walk()):
+            return nullcontext()
+        return self.block(f"with machine.stack_frame({self.constant(op)})")
 
     def open_trip(self) -> None:
         """Counts a trip of a loop that might never end."""

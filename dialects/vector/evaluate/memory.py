@@ -24,6 +24,7 @@ from pyopt.execute import (
     check_shape,
     evaluate,
 )
+from pyopt.execute.memory import row_major
 from pyopt.execute.rules import in_lanes
 from pyopt.execute.values import check_all_indices
 from pyopt.ir import MemRefType, ShapedType, Type, VectorType
@@ -65,15 +66,16 @@ class _Lanes:
         self._op, self._base, self._on, self._count = op, base, on, int(on.sum())
         self._shape = machine.lanes + op.vector_type.shape
         # The thread of a kernel that each place belongs to.
-        self._threads = np.nonzero(on)[0] if machine.lanes else None
-        points = [np.broadcast_to(np.asarray(each, np.int64), on.shape)[on] for each in indices]
+        self._threads = np.flatnonzero(on) // (on.size // len(on)) if machine.lanes else None
         shape = _shape(base)
-        check_all_indices(points, shape)
+        indices = [np.asarray(each, np.int64) for each in indices]
+        if not all(0 <= each.min() <= each.max() < size for each, size in zip(indices, shape, strict=True)):
+            check_all_indices([np.broadcast_to(each, on.shape)[on] for each in indices], shape)
         if isinstance(base, MemRef):
-            positions = base.positions_of(points)
+            positions = base.positions_of(indices)
         else:
-            positions = sum(along * math.prod(shape[at + 1 :]) for at, along in enumerate(points))
-        self._positions = np.broadcast_to(positions, (self._count,))
+            positions = sum(along * stride for along, stride in zip(indices, row_major(shape), strict=True))
+        self._positions = np.broadcast_to(positions, on.shape)[on]
 
     def read(self, otherwise: Array) -> Array:
         """`otherwise` has what the lanes that are off hold."""
@@ -82,6 +84,8 @@ class _Lanes:
             found = base.gather(self._positions, self._threads)
         else:
             found = base.map(lambda data: data.reshape(-1)[self._positions])
+        if self._count == math.prod(self._shape) and not isinstance(self._op.base.type.element, VectorType):
+            return found.map(lambda data: data.reshape(self._shape))
         whole = otherwise.map(lambda data: np.broadcast_to(data, self._shape))
         if isinstance(self._op.base.type.element, VectorType) and self._count:
             found = _stacked(found.items(), self._shape[self._on.ndim :], type.element)

@@ -71,7 +71,7 @@ class Grid(ThreadMachine):
         # A kernel's own buffers come after its arguments.
         own_buffers, step = simulate.get(type(function)), max(_BATCH // size, 1)
         for first in workgroups[::step]:
-            self._workgroups, self._shared, self.live = workgroups[first : first + step], {}, {}
+            self._workgroups, self._shared = workgroups[first : first + step], {}
             numbers = np.arange(first * size, self._workgroups.stop * size)
             self.threads = Threads(numbers, grid, block, self._launch.wave_size or _DEFAULT_WAVE_SIZE)
             self.call(function, [*arguments, *(own_buffers(function, self) if own_buffers else ())])
@@ -85,7 +85,8 @@ class Grid(ThreadMachine):
             return self.allocate_shared(op, type, sizes, symbols)
         if is_shared:
             raise CannotRun("cannot be run: a global in shared memory is not supported")
-        memref = super().allocate(op, type, sizes, symbols, kind)
+        # Nothing frees a kernel's buffers but its end.
+        memref = super().allocate(op, type, sizes, symbols, "argument" if kind == "heap" else kind)
         if kind == "global":
             memref.buffer.watch(GlobalMemory(self))
         else:

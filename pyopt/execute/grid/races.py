@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +13,7 @@ from pyopt.algebra.dtypes import Data
 from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
 from pyopt.execute.grid.threads import ThreadMachine
 from pyopt.execute.memory import MemRef, Watcher
-from pyopt.ir import Op
+from pyopt.ir import Diagnostic, Op
 
 # Waves are recorded as the bits of one integer.
 _MAX_WAVES = 64
@@ -25,7 +28,7 @@ class GlobalMemory(Watcher):
     def written(self, view: MemRef, positions: Data, lanes: Data | None, values: Data, stored: Data) -> None:
         if self.machine.threads.count == 1 or stored.dtype == object:
             return
-        is_lost = (_bytes(stored) != _bytes(values)).any(axis=1)
+        is_lost = _differ(stored, values)
         if is_lost.any():
             threads = self._lanes(positions, lanes)
             copies = np.broadcast_to(self.copies(threads), threads.shape)
@@ -42,16 +45,27 @@ class GlobalMemory(Watcher):
     def _lanes(self, positions: Data, lanes: Data | None) -> Data:
         return np.broadcast_to(np.arange(self.machine.threads.count), positions.shape) if lanes is None else lanes
 
-    def _refuse(self, is_wrong: Data, view: MemRef, positions: Data, lanes: Data | None, problem: str) -> None:
-        """Raises for the first element, or row of bytes, that is wrong. Its index goes into `problem`."""
+    def _refuse(
+        self,
+        is_wrong: Data,
+        view: MemRef,
+        positions: Data,
+        lanes: Data | None,
+        problem: str,
+        notes: Sequence[Diagnostic] = (),
+    ) -> None:
+        """Raises for the first element that is wrong. Its index goes into `problem`."""
         if is_wrong.any():
-            at = int(np.nonzero(is_wrong)[0][0])
+            at = int(is_wrong.argmax())
             error = UndefinedBehaviour(problem.format(np.argwhere(view.positions() == positions[at])[0].tolist()))
+            error.diagnostics[0].notes += notes
             raise self.machine.threads.blame(self._lanes(positions, lanes)[at], error)
 
 
-def _bytes(elements: Data) -> Data:
-    return np.ascontiguousarray(elements).reshape(-1, 1).view(np.uint8)
+def _differ(left: Data, right: Data) -> Data:
+    """Bit for bit, so that a NaN is itself."""
+    raw = f"u{left.itemsize}" if left.itemsize <= 8 else f"V{left.itemsize}"
+    return np.asarray(left.view(raw) != right.view(raw))
 
 
 class PrivateMemory(GlobalMemory):
@@ -69,68 +83,75 @@ class PrivateMemory(GlobalMemory):
 
 
 class _Accesses:
-    """For each byte, the waves that have read it (or written it) since the last barrier, and the last op that did."""
+    """For each cell, the waves that have read it (or written it) since the last barrier, and the last op that did."""
 
-    def __init__(self, size: int, verb: str) -> None:
-        self.verb, self.waves = verb, np.zeros(size, np.uint64)
-        self._last = np.zeros(size, np.int32)
-        self._ops: dict[Op, int] = {}
+    def __init__(self, cells: int, verb: str, participle: str) -> None:
+        self.verb, self.participle = verb, participle
+        self.waves, self.last = np.zeros(cells, np.uint64), np.zeros(cells, np.int32)
+        # Numbered from 1, so that `last` is 0 for a cell that was never touched.
+        self.ops: dict[Op, int] = {}
 
-    def record(self, op: Op, bytes: Data, waves: Data) -> None:
-        np.bitwise_or.at(self.waves, bytes.reshape(-1), np.broadcast_to(waves, bytes.shape).reshape(-1))
-        self._last[bytes] = self._ops.setdefault(op, len(self._ops))
+    def record(self, op: Op, cells: Data, waves: Data) -> None:
+        np.bitwise_or.at(self.waves, cells, waves)
+        self.last[cells] = self.ops.setdefault(op, len(self.ops) + 1)
 
-    def last_op(self, byte: int) -> Op:
-        return list(self._ops)[int(self._last[byte])]
+    def split_cells(self, parts: int) -> None:
+        self.waves, self.last = np.repeat(self.waves, parts), np.repeat(self.last, parts)
 
 
 class SharedMemory(GlobalMemory):
-    """A copy of `size` bytes for each of some workgroups. Waves must not meet in it without a barrier between."""
+    """A copy of `size` bytes for each of some workgroups. Waves must not meet in it without a barrier between.
+
+    It is watched in cells of as many bytes as no access has yet divided.
+    """
 
     allows_atomics = False
 
     def __init__(self, machine: ThreadMachine, workgroups: range, size: int) -> None:
         super().__init__(machine)
-        self._first, self._size, total = workgroups.start, size, len(workgroups) * size
-        self._is_written = np.zeros(total, bool)
-        self._reads, self._writes = _Accesses(total, "read"), _Accesses(total, "wrote")
+        self._workgroups, self._size, self._cell = workgroups, size, size or 1
+        self._reads = _Accesses(len(workgroups), "read", "read")
+        self._writes = _Accesses(len(workgroups), "wrote", "written")
 
     def synchronize(self, workgroups: Data) -> None:
         """A barrier: what came before cannot race with what follows."""
-        for accesses in (self._reads, self._writes) if self._size else ():
-            accesses.waves.reshape(-1, self._size)[workgroups - self._first] = 0
+        for accesses in (self._reads, self._writes):
+            accesses.waves.reshape(len(self._workgroups), -1)[workgroups - self._workgroups.start] = 0
 
     def copies(self, lanes: Data) -> Any:
-        return self.machine.threads.workgroup[lanes] - self._first
+        return (self.machine.threads.workgroup - self._workgroups.start)[lanes]
 
     def index(self, view: MemRef, positions: Data, lanes: Data | None, values: Data | None = None) -> Any:
         threads, buffer, lanes = self.machine.threads, view.buffer, self._lanes(positions, lanes)
         if threads.wave.max() >= _MAX_WAVES or buffer.data.dtype == object:
             raise CannotRun(f"cannot be run: races can be looked for only on numbers, among {_MAX_WAVES} waves")
         index, width = (self.copies(lanes), positions), buffer.data.itemsize
-        bytes = (index[0] * self._size + buffer.start + positions * width)[:, None] + np.arange(width)
-        own, writers = (np.uint64(1) << threads.wave.astype(np.uint64))[lanes, None], self._writes.waves[bytes]
-
-        def refuse_race(rivals: Data, does: str, earlier: _Accesses) -> None:
-            if rivals.any():
-                first = rivals.flat[np.argmax(rivals != 0)], bytes.flat[np.argmax(rivals != 0)]
-                rival = f"wave {int(first[0]).bit_length() - 1} {earlier.verb} with no barrier since"
-                try:
-                    self._refuse(
-                        rivals, view, positions, lanes, f"is a race: it {does} shared memory at {{}}, which {rival}"
-                    )
-                except UndefinedBehaviour as error:
-                    did = "read" if earlier is self._reads else "written"
-                    raise error.note(f"that is where it was last {did}", earlier.last_op(first[1]).loc) from None
-
-        if values is None:
-            problem = "reads shared memory at {}, which has not been written"
-            self._refuse(~self._is_written[bytes], view, positions, lanes, problem)
-            # Several waves can only have written the same value, so one's own write is enough.
-            refuse_race(np.where(writers & own, np.uint64(0), writers), "reads", self._writes)
-        else:
-            refuse_race(self._reads.waves[bytes] & ~own, "writes", self._reads)
-            refuse_race((writers & ~own) * (_bytes(buffer.data[index]) != _bytes(values)), "writes", self._writes)
-            self._is_written[bytes] = True
-        (self._reads if values is None else self._writes).record(self.machine.op, bytes, own)
+        cell = math.gcd(self._cell, buffer.start, width)
+        for accesses in (self._reads, self._writes) if cell < self._cell else ():
+            accesses.split_cells(self._cell // cell)
+        self._cell, own = cell, (np.uint64(1) << threads.wave.astype(np.uint64))[lanes]
+        first = index[0] * (self._size // cell) + positions * (width // cell) + buffer.start // cell
+        changes = None if values is None else _differ(buffer.data[index], values)
+        for cells in (first + part for part in range(width // cell)):
+            self._check(cells, own, changes, partial(self._refuse, view=view, positions=positions, lanes=lanes))
         return index
+
+    def _check(self, cells: Data, own: Data, changes: Data | None, refuse: Callable[..., None]) -> None:
+        """A read of the cells by the waves `own`, or a write that `changes` some of them."""
+        writers = self._writes.waves[cells]
+        if changes is None:
+            refuse(self._writes.last[cells] == 0, problem="reads shared memory at {}, which has not been written")
+            # Several waves can only have written the same value, so one's own write is enough.
+            conflicts = [(self._writes, writers * (writers & own == 0))]
+        else:
+            conflicts = [(self._reads, self._reads.waves[cells] & ~own), (self._writes, (writers & ~own) * changes)]
+        for earlier, rivals in [each for each in conflicts if each[1].any()]:
+            at, does = (rivals != 0).argmax(), "reads" if changes is None else "writes"
+            rival = f"wave {int(rivals[at]).bit_length() - 1} {earlier.verb} with no barrier since"
+            note = Diagnostic(
+                "note",
+                f"that is where it was last {earlier.participle}",
+                [*earlier.ops][earlier.last[cells[at]] - 1].loc,
+            )
+            refuse(rivals != 0, problem=f"is a race: it {does} shared memory at {{}}, which {rival}", notes=[note])
+        (self._reads if changes is None else self._writes).record(self.machine.op, cells, own)
