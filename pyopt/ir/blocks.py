@@ -97,11 +97,27 @@ class Block:
     def split(self, first_moved: Op | None) -> Block:
         """Moves the ops from `first_moved` on into a new block, which follows this one."""
         assert self.parent is not None
-        rest = self.parent.insert(Block(), self.parent.blocks.index(self) + 1)
+        rest = self.parent.insert(Block(), self.parent.position(self) + 1)
         while first_moved is not None:
             op, first_moved = first_moved, first_moved.next
             rest.insert(op.detach())
         return rest
+
+    def split_off_head(self, first_kept: Op | None) -> Block:
+        """The same split, but the new block is the first, and takes the arguments and the predecessors.
+
+        It moves only the ops before `first_kept`, so splitting a block again and again from the top is linear.
+        """
+        assert self.parent is not None
+        head = self.parent.insert(Block(), self.parent.position(self))
+        while self.first is not None and self.first is not first_kept:
+            head.insert(self.first.detach())
+        head.args, self.args = self.args, []
+        for arg in head.args:
+            arg.owner = head  # type: ignore[attr-defined]
+        for user in [*self.users]:
+            user.set_successors([head if target is self else target for target in user.successors])
+        return head
 
     def walk(self) -> list[Op]:
         """Every op inside, each before those nested in it."""
@@ -135,11 +151,12 @@ class Block:
 
 
 class Region:
-    __slots__ = ("blocks", "parent")
+    __slots__ = ("_last_position", "blocks", "parent")
 
     def __init__(self, blocks: Iterable[Block] = ()) -> None:
         self.blocks = list(blocks)
         self.parent: Op | None = None
+        self._last_position = 0
         for block in self.blocks:
             block.parent = self
 
@@ -159,6 +176,14 @@ class Region:
     @property
     def args(self) -> list[Value]:
         return self.blocks[0].args
+
+    def position(self, block: Block) -> int:
+        """The search starts where the last one ended, since passes go through the blocks in order."""
+        try:
+            self._last_position = self.blocks.index(block, self._last_position)
+        except ValueError:
+            self._last_position = self.blocks.index(block)
+        return self._last_position
 
     def insert(self, block: Block, at: int | None = None) -> Block:
         """Adds a block, taking it out of any region that it was in; with no `at`, at the end."""

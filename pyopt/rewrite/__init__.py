@@ -1,7 +1,8 @@
 """Changing IR by rules: folds, patterns and conversions."""
 
 from pyopt.rewrite import constants  # noqa: F401 (it registers a fold)
-from pyopt.rewrite.conversion import Converter, Lowerings, TypeConverter, convert
+from pyopt.rewrite.conversion import Lowerings, convert
+from pyopt.rewrite.converter import Converter, TypeConverter
 from pyopt.rewrite.folding import Folded, fold
 from pyopt.rewrite.greedy import Patterns, apply_patterns, pattern
 from pyopt.rewrite.rewriter import Replacement, Rewriter

@@ -2,113 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable
 
 from pyopt.diagnostics import IRError
-from pyopt.ir import registry
-from pyopt.ir.blocks import Block
-from pyopt.ir.builder import Builder
-from pyopt.ir.builtin.attribute import Attribute, Type
 from pyopt.ir.core import Op
 from pyopt.ir.interfaces.control import Branch, RegionBranch
 from pyopt.ir.interfaces.functions import CallLike, FunctionLike
 from pyopt.ir.interfaces.traits import ConversionCast
-from pyopt.ir.values import Value
 from pyopt.rewrite.casts import reconcile_casts
+from pyopt.rewrite.converter import Converter, TypeConverter
 from pyopt.rewrite.folding import rewrite_observer, rule_name
-from pyopt.rewrite.rewriter import Replacement, Rewriter
+from pyopt.rewrite.rewriter import Replacement
 from pyopt.rewrite.rule_index import RuleTable
 
 # A rule's new ops may need rules of their own, but only through this many stages.
 _MAX_STAGES = 100
-
-
-class TypeConverter:
-    """Applies `rule`, which returns None for a type that it leaves alone, also inside shaped and function types."""
-
-    def __init__(self, rule: Callable[[Type], Type | None] = lambda type: None) -> None:
-        self._rule = rule
-        self._converted: dict[Attribute, Attribute] = {}
-
-    def __call__(self, type: Type) -> Type:
-        return self.attribute(type).expect(Type)
-
-    def attribute(self, attr: Attribute) -> Attribute:
-        """The attribute with the types in it converted."""
-        if attr not in self._converted:
-            whole = self._rule(attr) if isinstance(attr, Type) else None
-            self._converted[attr] = whole or attr.map_children(self.attribute)
-        return self._converted[attr]
-
-    def changes(self, values: Iterable[Value]) -> bool:
-        return any(self.attribute(value.type) is not value.type for value in values)
-
-
-class Converter(Rewriter):
-    """The rewriter of a conversion. A rule's op still has its old operands: `converted` gives the new ones."""
-
-    def __init__(self, types: TypeConverter) -> None:
-        super().__init__()
-        self.types = types
-        self.casts: list[Op] = []
-        self.created: list[Op] = []
-        self._cast = registry.builtin_op(ConversionCast)
-
-    def cast(self, value: Value, type: Type) -> Value[Any]:
-        """`value` as another type: what it was cast from, or else a new cast, just where it is defined."""
-        source = value
-        while source.type is not type and isinstance(source.op, self._cast) and len(source.op.operands) == 1:
-            source = source.op.operands[0]
-        if source.type is type:
-            return source
-        self.casts.append(self._cast.create([value], [type]))
-        return Builder(self.loc).after(value)(self.casts[-1])
-
-    def converted(self, value: Value) -> Value[Any]:
-        return self.cast(value, self.types(value.type))
-
-    def all_converted(self, values: Iterable[Value]) -> list[Value]:
-        return [self.converted(value) for value in values]
-
-    def replace_uses(self, old: Value, new: Value, where: Callable[[Op], bool] | None = None) -> None:
-        """Users that are not converted yet see a cast back to the old type."""
-        if old.users:
-            new.name = new.name or old.name
-            super().replace_uses(old, self.cast(new, old.type), where)
-
-    def retype_value(self, value: Value, type: Type) -> None:
-        """Changes the type of a result or block argument, with a cast back for its users."""
-        old, users = value.type, set(value.users)
-        value.type = type
-        if old is not type and users:
-            self.casts.append(self._cast.create([value], [old]))
-            value.replace_uses(Builder(self.loc).after(value)(self.casts[-1]), users.__contains__)
-
-    def retype_block(self, block: Block) -> None:
-        for arg in reversed(block.args):
-            self.retype_value(arg, self.types(arg.type))
-
-    def retype(self, op: Op) -> bool:
-        """The rule for an op that only passes values along: the same op, on the converted types."""
-        op.set_operands(self.all_converted(op.operands))
-        for result in reversed(op.results):
-            self.retype_value(result, self.types(result.type))
-        for name, attr in op.attrs.items():
-            if isinstance(attr, Type):
-                op.attrs[name] = self.types(attr)
-        for region in op.regions:
-            for block in region.blocks:
-                self.retype_block(block)
-        return True
-
-    def has_old_types(self, op: Op) -> bool:
-        arguments = [arg for region in op.regions for block in region.blocks for arg in block.args]
-        in_attributes = any(isinstance(attr, Type) and self.types(attr) is not attr for attr in op.attrs.values())
-        return in_attributes or self.types.changes([*op.operands, *op.results, *arguments])
-
-    def inserted(self, op: Op) -> None:
-        self.created.append(op)
 
 
 class Lowerings(RuleTable[[Converter], Replacement | bool | None]):
@@ -162,6 +70,8 @@ def convert(
                 )
         except IRError as error:
             raise error.locate(op.loc, f"failed to legalize operation '{op.name}': ") from None
+        while converter.new_blocks:
+            converter.retype_block(converter.new_blocks.pop())
         if observer and rule:
             observer(rule, op)
         created = {each: None for new in converter.created if new.parent for each in new.walk()}
