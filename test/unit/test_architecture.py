@@ -11,6 +11,7 @@ import pytest
 import pyopt
 from pyopt.algebra import meaning
 from pyopt.execute import elementwise, evaluate, kernel, translate
+from pyopt.execute.grid import simulate
 from pyopt.ir import registry
 from pyopt.pipeline.passes import all_passes
 
@@ -35,6 +36,40 @@ def imports_of(path):
 def test_layers(folder, forbidden):
     paths = (ROOT / folder).rglob("*.py")
     assert [(path.name, name) for path in paths for name in imports_of(path) if name.startswith(forbidden)] == []
+
+
+# Each imports only those before it.
+ORDER = "memo codegen disjoint_sets diagnostics process affine ir syntax algebra analysis rewrite plugins pipeline execute check api cli __main__".split()  # noqa: SIM905
+
+
+def test_the_parts_of_the_core_import_in_one_direction():
+    """Imports inside functions count, and so do those for type checkers."""
+    upward = []
+    for path in (ROOT / "pyopt").rglob("*.py"):
+        own = path.relative_to(ROOT / "pyopt").parts[0].removesuffix(".py")
+        imported = {name.split(".")[1] for name in imports_of(path) if name.startswith("pyopt.")} - {"__version__"}
+        if own != "__init__":
+            upward += [(str(path), name) for name in imported if name not in ORDER[: ORDER.index(own) + 1]]
+    assert upward == []
+
+
+def test_the_core_spells_no_name_of_an_op():
+    names = {op.name for op in registry.all_ops()}
+    trees = {path: ast.parse(path.read_text()) for path in (ROOT / "pyopt").rglob("*.py")}
+    strings = [
+        (path.name, node.value)
+        for path, tree in trees.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Constant)
+    ]
+    assert [each for each in strings if each[1] in names] == []
+
+
+def test_an_op_has_one_rule():
+    """Only a single load or store has a second, which is the translator's shortcut for it."""
+    tables = (meaning, elementwise, kernel, evaluate, translate, simulate)
+    twice = [op.name for op in registry.all_ops() if sum(len(table.all_for(op)) for table in tables) > 1]
+    assert sorted(twice) == ["memref.load", "memref.store"]
 
 
 def loaded_by(code):
