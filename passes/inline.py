@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeGuard
 
@@ -9,6 +9,7 @@ from pyopt.analysis.stack import frame_entry, is_fixed_slot, may_repeat, stack_u
 from pyopt.dialects import cf, func
 from pyopt.ir import Op, Region, SymbolTable, SymbolTables, Value
 from pyopt.ir.builtin.locations import CallSiteLoc
+from pyopt.ir.dominance import postorder
 from pyopt.ir.interfaces.symbols import symbol_references
 from pyopt.ir.interfaces.traits import StackFrame
 from pyopt.ir.verifier import fits_its_place
@@ -17,7 +18,6 @@ from pyopt.pipeline import Option, Pass
 from pyopt.pipeline.grammar import parse_pipeline
 from pyopt.pipeline.runner import Step, flatten
 
-_Graph = Mapping[func.Func, list[func.Func]]
 # How many ops a function with one call may grow to before it is copied into its caller.
 _LARGEST_COPIED = 64
 # How many ops may be around a call that is inlined, and how many callers a location names. Deep text is not read back.
@@ -81,7 +81,7 @@ class _Inliner:
     def __init__(self, options: Inline, root: Op) -> None:
         self._options, self._symbols = options, SymbolTables()
         self._callees = {each: self._referenced(each) for each in filter(_is_definition, root.walk())}
-        self._order = _postorder(self._callees, self._callees, set())
+        self._order = postorder(self._callees, self._callees.__getitem__, set())
         self._recursive = _on_cycles(self._order, self._callees)
         self._waiting: set[func.Func] = set()
 
@@ -140,32 +140,14 @@ class _Inliner:
         return changed
 
 
-def _postorder(starts: Iterable[func.Func], graph: _Graph, seen: set[func.Func]) -> list[func.Func]:
-    """What can be reached and is not yet `seen`, each after what it leads to."""
-    order: list[func.Func] = []
-    path: list[func.Func] = []
-    stack = [iter(starts)]
-    while stack:
-        following = next((each for each in stack[-1] if each not in seen), None)
-        if following is None:
-            stack.pop()
-            order += path[-1:]
-            del path[-1:]
-        else:
-            seen.add(following)
-            path.append(following)
-            stack.append(iter(graph[following]))
-    return order
-
-
-def _on_cycles(postorder: list[func.Func], callees: _Graph) -> set[func.Func]:
+def _on_cycles(order: list[func.Func], callees: Mapping[func.Func, list[func.Func]]) -> set[func.Func]:
     """The functions that can reach themselves, by Kosaraju's algorithm."""
-    callers: dict[func.Func, list[func.Func]] = {each: [] for each in postorder}
-    for caller in postorder:
+    callers: dict[func.Func, list[func.Func]] = {each: [] for each in order}
+    for caller in order:
         for callee in callees[caller]:
             callers[callee].append(caller)
     seen: set[func.Func] = set()
-    components = [_postorder([each], callers, seen) for each in reversed(postorder)]
+    components = [postorder([each], callers.__getitem__, seen) for each in reversed(order)]
     return {each for members in components for each in members if len(members) > 1 or each in callees[each]}
 
 
@@ -222,7 +204,7 @@ def _inline(call: Op, callee: func.Func, summary: _Summary) -> list[Op]:
         op.loc = CallSiteLoc(op.loc.as_attribute(), site)
     if entry is not None:
         for op in reversed(shared):
-            entry.insert(copy_of[op.results[0]].op.detach(), entry.first)
+            entry.insert(copy_of[op.result].op.detach(), entry.first)
     results = [*returns[0].operands] if summary.is_straight else _split_and_branch(call, body, returns)
     for op in body.block.ops:
         call.block.insert(op.detach(), call)

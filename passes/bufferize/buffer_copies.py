@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import arith, memref, scf
+from pyopt.dialects import arith, build, memref
 from pyopt.ir import Builder, IRError, MemRefType, Mixed, UnrankedMemRefType, Value, index
-from pyopt.ir.interfaces.slices import Slice
 from pyopt.rewrite import Rewriter
 
 
@@ -14,28 +13,26 @@ def copy_of(builder: Builder, buffer: Value) -> Value:
     if not isinstance(type, MemRefType):
         copy = _with_same_shape(builder, buffer)
     elif memref.only_forgets(type.replace(layout=None), type):
-        copy = builder(memref.Alloc(memref.dynamic_sizes(builder, buffer), result=type.replace(layout=None)))
+        copy = build.empty_like(builder, buffer, type.replace(layout=None))
     elif type.strides_and_offset() is not None:
         copy = _with_same_layout(builder, buffer, type)
     elif not type.layout_map().symbols:
-        copy = builder(memref.Alloc(memref.dynamic_sizes(builder, buffer), result=type))
+        copy = build.empty_like(builder, buffer, type)
     else:
         raise IRError(f"a buffer of the type '{type}' must be copied here, but its layout is not known", builder.loc)
     builder.insert(memref.Copy(buffer, copy))
-    return copy if copy.type is type else builder(memref.Cast(copy, result=type))
+    return build.cast(builder, copy, type)
 
 
 def _with_same_shape(builder: Builder, buffer: Value) -> Value:
     """A contiguous allocation with the rank and sizes that an unranked buffer turns out to have."""
     type, rank = buffer.type.expect(UnrankedMemRefType), builder(memref.Rank(buffer))
-    shape = builder(memref.Alloc([rank], result=MemRefType((None,), index)))
-    zero, one = arith.index_value(builder, 0), arith.index_value(builder, 1)
-    loop = builder.insert(scf.For.over(zero, rank, one, [one]))
-    with builder.inside(loop.body.block):
-        size = builder(memref.Dim(buffer, loop.induction_variable))
-        builder.insert(memref.Store(size, shape, [loop.induction_variable]))
-        builder.insert(scf.Yield([builder(arith.MulI(loop.iter_args[0], size))]))
-    flat = builder(memref.Alloc(loop.results, result=MemRefType((None,), type.element, None, type.memory_space)))
+    shape = build.empty(builder, MemRefType((None,), index), [rank])
+    with build.loop_nest(builder, [rank], [build.constant(builder, 1)]) as dims:
+        size = builder(memref.Dim(buffer, *dims.counters))
+        build.store(builder, size, shape, dims.counters)
+        dims.carried = [builder(arith.MulI(*dims.carried, size))]
+    flat = build.empty(builder, MemRefType((None,), type.element, None, type.memory_space), dims.results)
     shaped = builder(memref.Reshape(flat, shape, result=type))
     builder.insert(memref.Dealloc(shape))
     return shaped
@@ -64,8 +61,7 @@ def expand_realloc(op: memref.Realloc, rewriter: Rewriter) -> Value:
     if isinstance(old, int) and isinstance(new, int):
         kept = min(old, new)
     else:
-        kept = rewriter(arith.MinUI(arith.index_value(rewriter, old), arith.index_value(rewriter, new)))
-    rewriter.insert(
-        memref.Copy(*[rewriter(memref.SubView.of(each, Slice.of([kept]))) for each in (op.source, resized)])
-    )
+        kept = rewriter(arith.MinUI(*build.index_values(rewriter, [old, new])))
+    part = build.Slice.of([kept])
+    rewriter.insert(memref.Copy(*[build.extract_slice(rewriter, each, part) for each in (op.source, resized)]))
     return resized

@@ -2,9 +2,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from pyopt.dialects import bufferization, memref
+from pyopt.dialects import bufferization, build, memref
 from pyopt.ir import CallLike, FunctionLike, Op, SymbolTables
-from pyopt.ir.dominance import reverse_postorder
 from pyopt.ir.interfaces.functions import callees_first
 from pyopt.ir.interfaces.symbols import symbol_references
 from pyopt.passes.bufferize.buffer_copies import copy_of, expand_realloc
@@ -14,6 +13,7 @@ from pyopt.passes.bufferize.buffer_frees import FreeWriter
 from pyopt.passes.bufferize.buffer_ownership import Ownership, Owns
 from pyopt.pipeline import Option, Pass
 from pyopt.rewrite import Rewriter
+from pyopt.rewrite.regions import erase_unreachable
 
 
 class BufferDeallocationPipeline(Pass, name="buffer-deallocation-pipeline"):
@@ -71,18 +71,14 @@ def _prepare(function: FunctionLike) -> None:
     """Removes the blocks that never run, and expands the ops that allocate and copy in one."""
     rewriter = Rewriter()
     for op in function.walk():
-        if op.parent is None and op is not function:
-            continue
         for region in op.regions:
             if len(region.blocks) > 1:
-                reachable = set(reverse_postorder(region))
-                for block in [block for block in region.blocks if block not in reachable]:
-                    block.erase()
+                erase_unreachable(region, rewriter)
+    for op in function.walk():
         if isinstance(op, memref.Realloc):
             rewriter.replace(op, expand_realloc(op, rewriter.at(op)))
         elif isinstance(op, bufferization.Clone):
-            copy, type = copy_of(rewriter.at(op), op.operands[0]), op.result.type
-            rewriter.replace(op, copy if copy.type is type else memref.Cast(copy, result=type))
+            rewriter.replace(op, build.cast(rewriter, copy_of(rewriter.at(op), op.operands[0]), op.result.type))
         elif isinstance(op, bufferization.Dealloc):
             raise op.error("belongs to another scheme of deallocation; run this pass on the IR that came before it")
 

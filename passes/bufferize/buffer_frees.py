@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
-from pyopt.dialects import arith, cf, memref, scf
+from pyopt.dialects import arith, build, cf, memref
 from pyopt.ir import BaseMemRefType, Block, Branch, Builder, DictAttr, IRError, MemRefType, Op, Value, i1
 from pyopt.passes.bufferize.buffer_copies import copy_of
 from pyopt.passes.bufferize.buffer_flow import Channel, Handover
@@ -114,19 +115,13 @@ class FreeWriter:
         builder = self._builder
         if not isinstance(flag, Value):
             return buffer if flag else copy_of(builder, buffer)
-        choice = builder.insert(scf.If.on(flag, [buffer.type]))
-        with builder.inside(choice.then_region.block):
-            builder.insert(scf.Yield([buffer]))
-        with builder.inside(choice.else_region.block):
-            builder.insert(scf.Yield([copy_of(builder, buffer)]))
-        return choice.result
+        return build.if_else(builder, flag, lambda: [buffer], lambda: [copy_of(builder, buffer)])[0]
 
     def _free(self, owner: Value, flag: Flag) -> None:
         if flag is False:
             return
-        with self._builder.excursion() as builder:
-            if flag is not True:
-                builder.before(builder.insert(scf.If.on(flag)).then_region.block.terminator)
+        builder = self._builder
+        with nullcontext() if flag is True else build.if_then(builder, flag):
             type = owner.type
             may_be_part = isinstance(type, MemRefType) and type.layout is not None and type.strides_and_offset()
             if may_be_part and not owner.defined_by(memref.Alloc):

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.analysis.stack import may_repeat
-from pyopt.dialects import affine, arith, cf, linalg, tensor
+from pyopt.dialects import affine, arith, build, cf, linalg, tensor
 from pyopt.dialects.affine.compose import apply
 from pyopt.ir import (
     AffineMap,
@@ -244,8 +244,7 @@ def write_into_empty_tensors(op: linalg.Generic, rewriter: Rewriter) -> bool:
             continue
         producer = output.value.defined_by(linalg.Generic)
         if not is_carried(output.value):
-            dynamic = [tensor.mixed_size(rewriter, output.value, dim) for dim in type.dynamic_dims]
-            changed = rewriter.set_operand(op, position, rewriter(tensor.Empty(dynamic, result=type)))
+            changed = rewriter.set_operand(op, position, build.empty_like(rewriter, output.value))
         elif producer and producer.block is op.block and [*output.value.users] == [op]:
             changed = rewriter.set_operand(op, position, producer.outputs[output.value.index])
     return changed
