@@ -18,6 +18,7 @@ from pyopt.dialects.affine.expand import expand_extremum
 from pyopt.dialects.affine.indices import Apply, DelinearizeIndex, MapOp, Max, Min
 from pyopt.dialects.affine.operands import Applied, Role, Roles
 from pyopt.ir import (
+    DYNAMIC,
     AffineBinary,
     AffineDim,
     AffineExpr,
@@ -44,7 +45,8 @@ def apply(b: Builder, expr: AffineExpr | AffineMap, operands: Sequence[Mixed]) -
     """The value of an expression, or of a map's only result."""
     applied = composed(_with_numbers(expr if isinstance(expr, AffineMap) else [expr], operands))
     value = plain_value(applied)
-    return _build(b, Apply, applied) if value is None else value
+    # In a list of sizes, that one number would stand for an operand.
+    return _build(b, Apply, applied) if value is None or value == DYNAMIC else value
 
 
 def add(b: Builder, terms: Sequence[Mixed]) -> Mixed:

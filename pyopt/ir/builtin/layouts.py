@@ -139,6 +139,10 @@ class StridedLayout(MemRefLayout):
     strides: tuple[Size, ...]
     offset: Size = 0
 
+    def verify(self) -> None:
+        fits = all(abs(size or 0) < 1 << 63 for size in (self.offset, *self.strides))
+        require(fits, "a stride or offset of the buffer does not fit in 64 bits")
+
     @property
     def is_identity(self) -> bool:
         """Without the shape, only this case is known to be."""

@@ -4,7 +4,7 @@ import pytest
 
 import pyopt
 from pyopt.dialects import cf
-from pyopt.ir import AffineMap, affine_dims
+from pyopt.ir import AffineMap, IRError, affine_dims
 
 from support import llvm, module_of, needs_llvm
 from support.running import run
@@ -71,3 +71,22 @@ def test_batch_reduce_matmul_casts_as_it_says(pipeline):
       return %r : tensor<1x1xi32>
     }"""
     assert run(text, [[[-1]]], [[0]], pipeline=pipeline) == [[[255 * 255]]]
+
+
+def test_the_least_stride_is_not_taken_for_a_dynamic_one():
+    view = "memref<1xf32, strided<[?]>>"
+    text = f"""func.func @f(%m: memref<7xf32>) -> {view} {{
+      %stride = arith.constant {LEAST} : index
+      %0 = memref.subview %m[0] [1] [%stride] : memref<7xf32> to {view}
+      return %0 : {view}
+    }}"""
+    assert "reinterpret_cast" in pyopt.to_text(module_of(text, "expand-strided-metadata"))
+
+
+def test_an_offset_beyond_64_bits_is_refused():
+    text = f"""func.func @f(%t: tensor<{1 << 40}x{1 << 40}xi8>) -> tensor<1x1xi8> {{
+      %0 = tensor.extract_slice %t[{1 << 39}, 0] [1, 1] [1, 1] : tensor<{1 << 40}x{1 << 40}xi8> to tensor<1x1xi8>
+      return %0 : tensor<1x1xi8>
+    }}"""
+    with pytest.raises(IRError, match="does not fit in 64 bits"):
+        module_of(text, "tensors-to-loops")
