@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pyopt.analysis.stack import is_fixed_slot, stack_users
-from pyopt.dialects import arith, cf, scf
+from pyopt.dialects import arith, cf, memref, scf
 from pyopt.ir import (
     AllocationScope,
     Attribute,
@@ -181,13 +181,22 @@ def _for(op: scf.For, b: _Flattener) -> Sequence[Value]:
 
 
 def _share_stack(loop: Op, entry: Block) -> None:
-    """Branches give no stack back, so the buffers of a parallel loop's trips are allocated once, at `entry`."""
-    for user in stack_users(loop.regions[0]):
+    """Branches give no stack back, so a parallel loop's buffers are made once, at `entry`, or else in a scope."""
+    (body,) = loop.regions
+    for user in stack_users(body):
         scope = user.enclosing(AllocationScope) or loop
         if is_fixed_slot(user, scope.regions[0]) and all(each.dialect == "scf" for each in user.ancestors()):
             entry.insert(user.detach(), entry.first)
-        elif scope is loop:
-            user.warn(f"each trip of '{loop.name}' will take more stack; put this in a function or memref.alloca_scope")
+    left, (*ops, end) = stack_users(body), body.block.ops
+    # A scope holds one block, and mlir-opt cannot lower every result of one.
+    if left and not end.operands and not any(op.regions for op in ops):
+        inner = Block()
+        for op in (*(op.detach() for op in ops), memref.AllocaScopeReturn(loc=end.loc)):
+            inner.insert(op)
+        body.block.insert(memref.AllocaScope(body=Region([inner]), loc=loop.loc), end)
+        return
+    for user in (each for each in left if each.enclosing(AllocationScope) is loop):
+        user.warn(f"each trip of '{loop.name}' will take more stack; put this in a function or memref.alloca_scope")
 
 
 @_rules(scf.Parallel, scf.Forall)

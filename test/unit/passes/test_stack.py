@@ -170,10 +170,17 @@ def test_a_parallel_loop_that_becomes_branches(loop):
     assert_runs_natively(program(loop.replace("BODY", FIXED)), "lower-affine,convert-scf-to-cf")
 
 
+@needs_llvm
+@pytest.mark.parametrize("loop", [LOOPS["scf.forall"], "scf.forall (%j) in (1) {" + LOOPS["scf.parallel"] + "}"])
+def test_a_parallel_loop_with_a_sized_buffer_gets_a_scope(loop):
+    assert_runs_natively(program(loop.replace("BODY", SIZED)), "convert-scf-to-cf")
+
+
 def test_a_parallel_loop_whose_stack_must_grow_is_reported():
     warnings = []
     with pyopt.handling_diagnostics(warnings.append):
-        module_of(program(LOOPS["scf.forall"].replace("BODY", SIZED)), "convert-scf-to-cf")
+        body = SIZED + "scf.for %j = %c0 to %n step %c1 {}"
+        module_of(program(LOOPS["scf.forall"].replace("BODY", body)), "convert-scf-to-cf")
     assert ["will take more stack" in str(each) for each in warnings] == [True]
 
 
