@@ -57,7 +57,8 @@ class MaterializeInDestination(Bufferizable[ops.MaterializeInDestination]):
 @bufferizable(ops.ToTensor)
 class ToTensor(Bufferizable[ops.ToTensor]):
     def contents(self, value: Value) -> Contents:
-        return "borrowed" if self.op.restrict and self.op.writable else "volatile"
+        is_lent = self.op.restrict and self.op.writable and self.context.options.allows(self.op.dialect)
+        return "borrowed" if is_lent else "volatile"
 
     def buffer_type(self, value: Value, types: BufferTypes) -> BaseMemRefType:
         return self.op.buffer.type

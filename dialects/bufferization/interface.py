@@ -20,6 +20,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 from pyopt.analysis import Calls
+from pyopt.dialects.bufferization.ops import ToTensor
 from pyopt.ir import BaseMemRefType, BaseTensorType, FunctionType, Loop, Op, RegionBranch, SymbolTables, Value
 from pyopt.ir.interfaces.slices import Slice
 from pyopt.ir.registry import OpTable
@@ -203,7 +204,8 @@ class Context:
     def model(self, op: Op) -> Bufferizable[Any] | None:
         """None for an op that is left on tensors."""
         if op not in self._models:
-            found = bufferizable.get(type(op)) if self.options.allows(op.dialect) else None
+            # Whatever the filter says, the ops that use a `to_tensor` are given its buffer.
+            found = bufferizable.get(type(op)) if self.options.allows(op.dialect) or isinstance(op, ToTensor) else None
             self._models[op] = found(op, self) if found else None
         return self._models[op]
 

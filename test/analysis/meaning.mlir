@@ -2,6 +2,7 @@
 // RUN: pyopt %s --canonicalize -o %t && pyopt-run %s --same-as %t
 // RUN: pyopt %s --loop-invariant-code-motion --cse -o %t && pyopt-run %s --same-as %t
 // RUN: pyopt %s --eliminate-empty-tensors --one-shot-bufferize=bufferize-function-boundaries -o %t && pyopt-run %s --same-as %t
+// RUN: pyopt %s --one-shot-bufferize="dialect-filter=tensor copy-before-write" -o %t && pyopt-run %s --same-as %t
 // RUN: pyopt %s --tensors-to-loops -o %t && pyopt-run %s --same-as %t
 
 func.func @clone_written(%m: memref<i32>, %x: i32) -> i32 {

@@ -19,6 +19,7 @@ PIPELINES = [
     f"loop-invariant-code-motion,cse,one-shot-bufferize{{{BOUNDARIES}}}",
     f"eliminate-empty-tensors,one-shot-bufferize{{{BOUNDARIES}}},cse,canonicalize",
     f"eliminate-empty-tensors,one-shot-bufferize{{{BOUNDARIES} analysis-heuristic=top-down}}",
+    f"one-shot-bufferize{{{LOOPS} dialect-filter=tensor,linalg}},canonicalize,cse",
     f"one-shot-bufferize{{{LOOPS}}},canonicalize,cse,one-shot-bufferize{{{BOUNDARIES}}}",
     f"one-shot-bufferize{{{BOUNDARIES} copy-before-write}}",
     "tensors-to-loops",

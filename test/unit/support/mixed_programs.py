@@ -1,6 +1,6 @@
 """Random programs in which tensors and buffers are made from one another, and buffers have many names."""
 
-from support.aliasing_programs import HALF, IDENTITY, NESTING, STEPS, WHOLE, Generator
+from support.aliasing_programs import HALF, IDENTITY, NESTING, OPEN, STEPS, WHOLE, Generator
 
 LONG, SHORT, VIEW = "memref<8xi32>", "memref<4xi32>", "memref<4xi32, strided<[?], offset: ?>>"
 TENSOR_OF = {LONG: WHOLE, SHORT: HALF, VIEW: HALF}
@@ -98,6 +98,18 @@ class MixedGenerator(Generator):
                     HALF,
                 )
 
+    def insert_one_of_two(self):
+        """An empty tensor that has the size of the slice only when it is chosen."""
+        empty = self.emit(f"tensor.empty({self.pick('index')}) : {OPEN}")
+        filled = self.emit(f"linalg.fill ins({self.pick('i32')} : i32) outs({empty} : {OPEN}) -> {OPEN}")
+        size = self.emit(f"tensor.dim {filled}, %c0 : {OPEN}")
+        fits = self.emit(f"arith.cmpi eq, {size}, %c3 : index")
+        other = self.emit(f"tensor.extract_slice {self.pick(WHOLE)}[0] [%c3] [1] : {WHOLE} to {OPEN}")
+        branches = " else ".join(f"{{ scf.yield {each} : {OPEN} }}" for each in (filled, other))
+        part = self.emit(f"scf.if {fits} -> {OPEN} {branches}")
+        self.emit(f"tensor.insert_slice {part} into {self.pick(WHOLE)}[1] [%c3] [1] : {OPEN} into {WHOLE}", WHOLE)
+        self.lines.append(f"vector.print {size} : index")
+
     # Seams.
 
     def to_tensor(self, type_=None):
@@ -166,6 +178,7 @@ MIXED_STEPS = {
     MixedGenerator.show: 4,
     MixedGenerator.store: 4,
     MixedGenerator.load_inside: 2,
+    MixedGenerator.insert_one_of_two: 1,
     MixedGenerator.to_tensor: 4,
     MixedGenerator.lend: 2,
     MixedGenerator.to_buffer: 3,
