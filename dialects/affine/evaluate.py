@@ -9,7 +9,7 @@ from pyopt.dialects.affine.reductions import neutral_element
 from pyopt.dialects.affine.semantics import results_of
 from pyopt.dialects.arith.reductions import combining_op
 from pyopt.dialects.scf.evaluate import grid
-from pyopt.execute import CannotRun, Translator, translate
+from pyopt.execute import CannotRun, Translator, evaluate, translate
 from pyopt.ir import AffineMap, Value, index
 from pyopt.memo import cache
 
@@ -75,7 +75,7 @@ def _vector_access(op: affine.VectorLoad | affine.VectorStore, t: Translator) ->
     t.assign(stand_ins, given)
     t.line(f"[{t.names(indices)}] = [{', '.join(_sources(t, op.subscripts))}]")
     twin = (vector.Load if op.results else vector.Store).create([*stand_ins, *indices], op.result_types, loc=op.loc)
-    t.op(twin)
+    t.call(twin, evaluate.all_for(type(twin))[0])
     t.assign(op.results, twin.results)
 
 

@@ -21,7 +21,7 @@ from pyopt.execute.values import Poison, PoisonUse
 from pyopt.ir import CallLike, FunctionLike, IRError, MemRefType, Op, Region, SymbolTables, Type, Value
 
 MAX_CALL_DEPTH = 3000
-_CALLS_PER_THREAD = 128
+_CALLS_PER_THREAD, _REGIONS_PER_THREAD = 128, 64
 # A mark is one byte, so later origins of poison all share this number.
 _LAST_ORIGIN = 255
 
@@ -93,7 +93,9 @@ class Machine:
             translator = self.translator(self, [*region.args, *captured])
             translator.line("results = ()")
             translator.region(region, "results")
-            self._compiled[region] = translator.build("results")
+            function, depth = translator.build("results"), len([*region.parent.ancestors()]) if region.parent else 0
+            is_deep = depth and depth % _REGIONS_PER_THREAD == 0
+            self._compiled[region] = (lambda *values: self._on_new_thread(function, values)) if is_deep else function
         return self._compiled[region]
 
     def call(self, function: FunctionLike, arguments: Sequence[Any]) -> tuple[Any, ...]:

@@ -26,7 +26,8 @@ def has_fast_access(dtype: np.dtype[Any]) -> bool:
 class Watcher:
     """Sees each access to a buffer, as flat `positions`. `lanes` has the lane of each, unless they are in order."""
 
-    allows_atomics = True
+    def start_atomic(self) -> None:
+        """Before an atomic update. It may refuse."""
 
     def index(self, view: MemRef, positions: Data, lanes: Data | None, values: Data | None = None) -> Any:
         """Where in the buffer's data a read, or a write of `values`, goes. It may refuse."""
@@ -197,8 +198,8 @@ class MemRef:
 
     def update(self, indices: Sequence[int], change: Callable[[Any], Any]) -> Any:
         """Changes an element atomically, and returns what it was."""
-        if self.buffer.watcher and not self.buffer.watcher.allows_atomics:
-            raise CannotRun("cannot be run on shared memory, where it would be taken for a race")
+        if self.buffer.watcher:
+            self.buffer.watcher.start_atomic()
         old = self.load(indices)
         self.store(indices, change(old))
         return old

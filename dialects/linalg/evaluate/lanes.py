@@ -19,7 +19,7 @@ Values = dict[Value, Any]
 def _kernel(op: Op, machine: Machine) -> Kernel | None:
     rule = evaluate.get(type(op))
     # A write to a buffer has to keep its place among the accesses of other points.
-    if rule not in lane_rules or any(effect.kind != "read" and effect.value for effect in op.effects() or ()):
+    if rule not in lane_rules or any(effect.kind != "read" and effect.is_on_memory for effect in op.effects() or ()):
         return None if op.regions else kernel_of(op, machine)
     # Such as the reads that the body of a gather is made of.
     function, places = Translator.function_of(machine, op, rule), [*map(op.operands.index, inputs_of(op))]

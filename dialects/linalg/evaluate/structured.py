@@ -49,7 +49,9 @@ class _Nest:
         if not point_count(box):
             return [operands[at] for at in self._outputs] if op.results else ()
         is_narrow = not self._reduction and point_count(box, self._lanes) < min(_FEWEST_LANES, point_count(box))
-        if self._body is None or is_narrow or not are_independent(op, operands, captured):
+        # On arrays each output is read, which a kernel's watcher would hold against it.
+        is_watched = any(isinstance(each, MemRef) and each.buffer.watcher for each in operands)
+        if self._body is None or is_narrow or is_watched or not are_independent(op, operands, captured):
             return self._points.run(box, operands, captured)
         arrays = [
             each.read() if isinstance(each, MemRef) and (op.body_reads(at) or at in self._outputs) else each

@@ -71,7 +71,7 @@ class Grid(ThreadMachine):
         # A kernel's own buffers come after its arguments.
         own_buffers, step = simulate.get(type(function)), max(_BATCH // size, 1)
         for first in workgroups[::step]:
-            self._workgroups, self._shared = workgroups[first : first + step], {}
+            self._workgroups, self._shared, self.stores = workgroups[first : first + step], {}, {}
             numbers = np.arange(first * size, self._workgroups.stop * size)
             self.threads = Threads(numbers, grid, block, self._launch.wave_size or _DEFAULT_WAVE_SIZE)
             self.call(function, [*arguments, *(own_buffers(function, self) if own_buffers else ())])

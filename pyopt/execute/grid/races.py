@@ -25,18 +25,27 @@ class GlobalMemory(Watcher):
     def __init__(self, machine: ThreadMachine) -> None:
         self.machine = machine
 
+    def start_atomic(self) -> None:
+        self.machine.stores.clear()
+
     def written(self, view: MemRef, positions: Data, lanes: Data | None, values: Data, stored: Data) -> None:
-        if self.machine.threads.count == 1 or stored.dtype == object:
+        is_alone, buffer = self.machine.threads.count == 1, view.buffer
+        if stored.dtype == object or not (is_alone or _differ(stored, values).any()):
             return
-        is_lost = _differ(stored, values)
-        if is_lost.any():
-            threads = self._lanes(positions, lanes)
-            copies = np.broadcast_to(self.copies(threads), threads.shape)
-            places = [*zip(copies.tolist(), positions.tolist(), strict=True)]
-            last_writer = dict(zip(places, threads, strict=True))
-            is_lost &= [last_writer[place] for place in places] != threads
-            problem = "is a race: another thread writes a different value at {} at the same time"
-            self._refuse(is_lost, view, positions, lanes, problem)
+        lanes = self._lanes(positions, lanes)
+        copies = np.broadcast_to(self.copies(lanes), lanes.shape).tolist()
+        places = [
+            (self, *each) for each in zip(copies, (buffer.start + positions * values.itemsize).tolist(), strict=True)
+        ]
+        stores = [(thread, values[at].tobytes()) for at, thread in enumerate(self.machine.threads.numbers[lanes])]
+        made = dict(zip(places, stores, strict=True))
+        rivals = map((self.machine.stores if is_alone else made).get, places, stores)
+        is_lost = np.array(
+            [own[0] != rival[0] and own[1] != rival[1] for own, rival in zip(stores, rivals, strict=True)]
+        )
+        problem = "is a race: another thread writes a different value at {} at the same time"
+        self._refuse(is_lost, view, positions, lanes, problem)
+        self.machine.stores.update(made)
 
     def copies(self, lanes: Data) -> Any:
         """The copy that each of these lanes works on."""
@@ -105,13 +114,14 @@ class SharedMemory(GlobalMemory):
     It is watched in cells of as many bytes as no access has yet divided.
     """
 
-    allows_atomics = False
-
     def __init__(self, machine: ThreadMachine, workgroups: range, size: int) -> None:
         super().__init__(machine)
         self._workgroups, self._size, self._cell = workgroups, size, size or 1
         self._reads = _Accesses(len(workgroups), "read", "read")
         self._writes = _Accesses(len(workgroups), "wrote", "written")
+
+    def start_atomic(self) -> None:
+        raise CannotRun("cannot be run on shared memory, where it would be taken for a race")
 
     def synchronize(self, workgroups: Data) -> None:
         """A barrier: what came before cannot race with what follows."""

@@ -128,6 +128,8 @@ class ThreadMachine(Machine):
     threads: Threads
     # The op that they are at.
     op: Op
+    # While they run it one by one: for each place in memory, the last thread that stored there, and what.
+    stores: dict[Any, tuple[int, bytes]]
 
     @contextmanager
     def running(self, threads: Threads, lanes: tuple[int, ...] = ()) -> Iterator[None]:
@@ -147,7 +149,7 @@ class ThreadMachine(Machine):
 
     def one_by_one(self, function: Callable[..., Any], values: Sequence[Any]) -> list[Any]:
         """What a function of one thread's values gives for each thread."""
-        threads, found = self.threads, []
+        threads, found, self.stores = self.threads, [], {}
         for at in range(threads.count):
             with self.running(threads.subset(slice(at, at + 1))):
                 try:

@@ -212,6 +212,19 @@ def test_an_error_is_at_the_op_in_the_body(at, message):
         run(GATHER, [5, 6, 7], [0, at], [0, 0])
 
 
+def test_an_assertion_leaves_a_body_on_whole_arrays():
+    text = """func.func @main(%x: tensor<?xi1>) -> tensor<?xi1> {
+      %y = linalg.map ins(%x : tensor<?xi1>) outs(%x : tensor<?xi1>) (%a: i1, %b: i1) {
+        cf.assert %a, "all set"
+        linalg.yield %a : i1
+      }
+      return %y : tensor<?xi1>
+    }"""
+    assert all(run(text, [1] * 6400, max_steps=1000)[0])
+    with pytest.raises(UndefinedBehaviour, match="all set"):
+        run(text, [1] * 99 + [0])
+
+
 def test_a_body_with_effects_runs_in_order():
     printed = []
     body = "vector.print %e0 : i32\nlinalg.yield %e0 : i32"

@@ -87,3 +87,10 @@ def test_deep_recursion_on_a_small_stack(call):
       return %r : i32
     }}"""
     assert pyopt_run(text, "--input=2900", "--json", stack=512 << 10).stdout == "[2900]\n"
+
+
+def test_deep_regions_on_a_small_stack():
+    opening = "".join(f"%t{at} = tensor.generate {{ ^bb0(%i{at}: index):\n" for at in range(1150))
+    closing = "tensor.yield %x : i32 } : tensor<1xi32>\n" * 1150
+    text = f"func.func @main(%x: i32) {{ {opening} vector.print %x : i32 {closing} return }}"
+    assert pyopt_run(text, "--input=7", stack=1 << 20).stdout == "7\n"

@@ -77,6 +77,30 @@ def test_threads_race_if_they_store_different_values_in_one_place():
     assert_fault(body, "another thread writes a different value", "%out[%zero]")
 
 
+@pytest.mark.parametrize(
+    "store",
+    [
+        "affine.store %x, %out[0] : memref<128xf32>",
+        "linalg.fill ins(%x : f32) outs(%out : memref<128xf32>)",
+        f"linalg.fill ins(%x : f32) outs(%shared : {SHARED})",
+    ],
+)
+def test_so_they_do_with_an_op_that_runs_one_thread_at_a_time(store):
+    assert_fault(f"{store}\n %y = arith.negf %x : f32", "another thread writes a different value", store)
+
+
+def test_atomic_updates_are_no_race():
+    body = """%old = memref.atomic_rmw addf %x, %in[%zero] : (f32, memref<128xf32>) -> f32
+      gpu.barrier
+      %y = memref.load %in[%zero] : memref<128xf32>"""
+    assert (run(function(body)) == X.sum()).all()
+
+
+def test_filling_shared_memory_does_not_read_it():
+    fill = f"%two = arith.constant 2.0 : f32\n linalg.fill ins(%two : f32) outs(%shared : {SHARED})\n"
+    assert (run(function(fill + GET)) == 2).all()
+
+
 def test_removing_the_barrier_from_a_kernel_is_a_race():
     text = (ROOT / "examples" / "wave_transpose.mlir").read_text().replace("amdgpu.lds_barrier", "")
     with refused(text, r"is a race.*workgroup \(0, 0, 0\), thread \(1, 0, 0\)", "wave.read %tile"):
