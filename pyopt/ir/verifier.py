@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pyopt.diagnostics import IRError
@@ -18,7 +17,6 @@ from pyopt.ir.verify_fields import verify_regions_and_successors, verify_signatu
 from pyopt.memo import cache
 
 Check = Callable[..., None]
-_TYPE = attrgetter("type")
 
 
 class _Checks(NamedTuple):
@@ -60,15 +58,7 @@ def _verify_is_last(op: Op) -> None:
 
 def verify(root: Op) -> None:
     """Raises IRError at the first op in `root` that is invalid."""
-    verifier = _Verifier()
-    outside = (
-        {value for region in root.regions for value in region.captured_values()} if not root.is_isolated else set()
-    )
-    verifier.verify_op(root, outside if root.parent else set())
-    symbols = SymbolTables()
-    for op in verifier.symbol_users:
-        for check in _checks_of(type(op)).on_symbols:
-            check(op, symbols)
+    Verifier().verify(root)
 
 
 def _passes(op: Op, checks: tuple[Check, ...], *context: object) -> bool:
@@ -96,21 +86,36 @@ def _signature(op: Op) -> tuple[Any, ...]:
     operands, results = op.operands, op.results
     if len(operands) == 2 and len(results) == 1 and not op.attrs:  # most ops
         return type(op), operands[0].type, operands[1].type, results[0].type
-    if not operands and len(results) == 1:  # constants
-        return type(op), None, None, results[0].type, *op.attrs.items()
-    return type(op), None, *map(_TYPE, operands), None, *map(_TYPE, results), *op.attrs.items()
+    signature: list[Any] = [type(op), len(operands)]
+    for value in operands:
+        signature.append(value.type)
+    for value in results:
+        signature.append(value.type)
+    return (*signature, *op.attrs.items()) if op.attrs else tuple(signature)
 
 
-class _Verifier:
+class Verifier:
+    """Remembers the types and attributes that it has found valid, so it is quicker on IR that a pass has changed."""
+
     def __init__(self) -> None:
-        self.symbol_users: list[Op] = []
+        self._symbol_users: list[Op] = []
         # The kinds of op seen to have valid types and attributes, each with the checks that are left to make.
         self._signatures: dict[tuple[Any, ...], _Checks] = {}
         # Those that have none left.
         self._settled: set[tuple[Any, ...]] = set()
 
-    def verify_op(self, op: Op, visible: set[Value]) -> None:
-        signature = _signature(op)
+    def verify(self, root: Op) -> None:
+        is_open = root.parent is not None and not root.is_isolated
+        self._symbol_users = []
+        self.verify_op(
+            root, _signature(root), {value for region in root.regions if is_open for value in region.captured_values()}
+        )
+        symbols = SymbolTables()
+        for op in self._symbol_users:
+            for check in _checks_of(type(op)).on_symbols:
+                check(op, symbols)
+
+    def verify_op(self, op: Op, signature: tuple[Any, ...], visible: set[Value]) -> None:
         checks = self._signatures.get(signature)
         try:
             if checks is None:
@@ -131,7 +136,7 @@ class _Verifier:
             error.locate(op.loc, f"'{op.name}' op ")
             raise
         if checks.on_symbols:
-            self.symbol_users.append(op)
+            self._symbol_users.append(op)
 
     def _verify_signature(self, op: Op) -> _Checks:
         checks = _checks_of(type(op))
@@ -176,10 +181,12 @@ class _Verifier:
         while op is not None:
             if not visible.issuperset(op.operands):
                 raise _invisible_operand(op, visible)
-            if op.regions or op.successors or _signature(op) not in settled:
-                self.verify_op(op, visible)
-            visible.update(op.results)
-            defined += op.results
+            signature = _signature(op)
+            if op.regions or op.successors or signature not in settled:
+                self.verify_op(op, signature, visible)
+            for result in op.results:
+                visible.add(result)
+                defined.append(result)
             op = op.next
         _verify_terminated(block)
         return defined

@@ -11,7 +11,7 @@ from pyopt.ir import registry
 from pyopt.ir.core import Op
 from pyopt.ir.interfaces.symbols import SymbolTable
 from pyopt.ir.interfaces.traits import TopLevel
-from pyopt.ir.verifier import verify
+from pyopt.ir.verifier import Verifier
 from pyopt.pipeline.passes import Nested, Pass, Pipeline
 from pyopt.pipeline.reading import PipelineError
 
@@ -77,22 +77,23 @@ def run_steps(
     root: Op, steps: Sequence[Step], instruments: Sequence[Instrument] = (), verify_each: bool = True
 ) -> None:
     """Each pass goes over all its ops before the next starts, so the whole module is valid in between."""
+    verifier = Verifier()
     for number, step in enumerate(steps, 1):
         with ExitStack() as stack:
             for instrument in instruments:
                 stack.enter_context(instrument.around_step(step, root))
             # Printing relies on valid IR, so the last result is always verified.
-            _run_step(step, root, verify_each or number == len(steps))
+            _run_step(step, root, verifier if verify_each or number == len(steps) else None)
 
 
-def _run_step(step: Step, root: Op, verifies: bool) -> None:
+def _run_step(step: Step, root: Op, verifier: Verifier | None) -> None:
     for target in step.targets(root):
         try:
             step.action.run(target)
         except IRError as error:
             raise error.locate(target.loc) from None
     try:
-        if verifies:
-            verify(root)
+        if verifier:
+            verifier.verify(root)
     except IRError as error:
         raise error.note(f"the IR was valid before the pass '{step.action.name}'") from None

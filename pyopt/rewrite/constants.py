@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour, meaning_of
+from pyopt.algebra.on_numbers import on_numbers
 from pyopt.ir import (
     Attribute,
     ConstantLike,
@@ -36,19 +38,17 @@ def _attribute(numbers: Sequence[Any], type: Type) -> Attribute:
 @fed_by(ConstantLike)
 def compute_constants(op: Elementwise) -> Folded:
     """op(c0, c1, ...) -> its value, unless that is undefined or poison anywhere"""
-    attrs = [*map(constant_of, op.operands)]
-    if None in attrs or not op.is_pure or not op.folds_by_meaning:
+    for operand in op.operands:
+        if operand.op is None or not operand.op.is_constant:
+            return None
+    if not op.is_pure or not op.folds_by_meaning:
         return None
-    # Many runs never get here.
-    from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour, meaning_of
-    from pyopt.algebra.on_numbers import on_numbers
-
     types = op.result_types
     if not all(isinstance(type, NumberType) or _is_static_of_numbers(type) for type in types):
         return None
     try:
         meaning = meaning_of(op)
-        if meaning is None or not all(columns := [*map(_numbers, attrs)]):
+        if meaning is None or not all(columns := [_numbers(constant_of(each)) for each in op.operands]):
             return None
         count = max(map(len, columns))
         rows = [*map(on_numbers(meaning), *[[*each] * (count // len(each)) for each in columns])]
