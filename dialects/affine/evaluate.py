@@ -5,9 +5,8 @@ from __future__ import annotations
 from pyopt.algebra.meanings import Meaning
 from pyopt.dialects import affine, vector
 from pyopt.dialects.affine import Applied
-from pyopt.dialects.affine.reductions import neutral_element
 from pyopt.dialects.affine.semantics import results_of
-from pyopt.dialects.arith.reductions import combining_op
+from pyopt.dialects.arith.reductions import combining_op, neutral_value
 from pyopt.dialects.scf.evaluate import grid
 from pyopt.execute import CannotRun, Translator, evaluate, translate
 from pyopt.ir import AffineMap, Value, index
@@ -45,7 +44,7 @@ def _if(op: affine.If, t: Translator) -> None:
 @translate(affine.Parallel)
 def _parallel(op: affine.Parallel, t: Translator) -> None:
     for kind, result in zip(op.reductions, op.results, strict=True):
-        t.line(f"{t.name(result)} = {t.constant(neutral_element(kind, result.type).value)}")
+        t.line(f"{t.name(result)} = {t.constant(neutral_value(kind, result.type).value)}")
     lowers = ", ".join(_extremum(t, "max", bound) for bound in op.lowers)
     uppers = ", ".join(_extremum(t, "min", bound) for bound in op.uppers)
     with (

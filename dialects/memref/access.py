@@ -29,7 +29,6 @@ from pyopt.ir import (
     index,
     is_effect_free,
 )
-from pyopt.ir.registry import op_class
 from pyopt.syntax import Directive, Parser, Printer
 
 _AtomicMemRef = RankedMemRef.of(SignlessInteger | AnyFloat)
@@ -115,11 +114,6 @@ class Copy(Op, name="memref.copy"):
         source, target = self.source.type, self.target.type
         self.check(source.element is target.element, "requires the same element type for all operands")
         self.check(compatible_types(source, target), "requires the same shape for all operands")
-
-
-def combining_op(kind: str) -> type[Op]:
-    """The arith op that an atomic or reduction kind, other than "assign", stands for."""
-    return op_class(f"arith.{kind}i" if kind in ("maxs", "maxu", "mins", "minu") else f"arith.{kind}")
 
 
 class _AtomicOp(ElementAccessOp):

@@ -49,15 +49,6 @@ def dim_size(builder: Builder, memref: Value, dim: int) -> Mixed:
     return builder(Dim(memref, index_value(builder, dim))) if size is None else size
 
 
-def mixed_sizes(builder: Builder, memref: Value) -> list[Mixed]:
-    return [dim_size(builder, memref, dim) for dim in range(memref.type.expect(MemRefType).rank)]
-
-
-def dynamic_sizes(builder: Builder, memref: Value) -> list[Value]:
-    """The operands for allocating a buffer of the same shape."""
-    return [size for size in mixed_sizes(builder, memref) if isinstance(size, Value)]
-
-
 class Rank(Pure, name="memref.rank"):
     """The number of dimensions of a buffer."""
 

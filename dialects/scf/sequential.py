@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from pyopt.ir import (
     DENSE_I64S,
@@ -11,7 +10,6 @@ from pyopt.ir import (
     Attr,
     Bodies,
     Body,
-    Builder,
     Edge,
     Flag,
     ForLike,
@@ -95,14 +93,6 @@ class For(ForLike, RecursiveEffects, AllocationScope, name="scf.for"):
         self.check(len(self.inits) == len(self.results), "mismatch in number of loop-carried values and defined values")
         same = self.body.block.arg_types[:1] == [self.lower.type]
         self.check(same, "expected induction variable to be same type as bounds and step")
-
-
-@contextmanager
-def loop(builder: Builder, lower: Value, upper: Value, step: Value) -> Iterator[Value]:
-    """Builds inside a new loop that carries nothing, and gives its counter."""
-    op = builder.insert(For.over(lower, upper, step))
-    with builder.inside(op.body.block):
-        yield op.induction_variable
 
 
 class _Choice(RegionBranch, RecursiveEffects):

@@ -53,12 +53,6 @@ COMBINING_KIND = Enum("vector.kind", REDUCTION_KINDS)
 ITERATOR_TYPE = Enum("vector.iterator_type", ["parallel", "reduction"])
 
 
-def combiner_name(kind: str, element: Type) -> str | None:
-    """The name of the op that combines two such elements; None where `kind` does not apply to them."""
-    op = combining_op(kind, element)
-    return op.name if op else None
-
-
 def _verify_kind(op: Op, kind: str, element: Type) -> None:
     op.check(combining_op(kind, element), f"unsupported reduction type '{element}' for kind '{kind}'")
 

@@ -34,7 +34,7 @@ class Step(NamedTuple):
 
 
 def _children(op: Op, anchor: str) -> list[Op]:
-    ops = [child for region in op.regions for block in region.blocks for child in block.ops]
+    ops = op.child_ops
     return [child for child in ops if child.name == anchor or (anchor == "any" and child.is_isolated)]
 
 

@@ -29,7 +29,7 @@ def concatenate(b: Builder, parts: Sequence[Value]) -> Value:
         return parts[0]
     if max(lengths) == 1:
         return b(vector.FromElements.of([b(vector.Extract(part, [0])) for part in parts]))
-    whole, offset = b(arith.Constant.of(0, VectorType((sum(lengths),), parts[0].type.scalar))), 0
+    whole, offset = build.constant(b, 0, VectorType((sum(lengths),), parts[0].type.scalar)), 0
     for part, length in zip(parts, lengths, strict=True):
         whole, offset = b(vector.InsertStridedSlice(part, whole, [offset])), offset + length
     return whole

@@ -101,3 +101,17 @@ def test_builders_merge_applies_and_sort_out_symbols(place):
 def test_a_product_of_counters_is_built_with_arith(place):
     b, _, i = place
     assert compose.apply(b, s0 * s1, [i, i]).op.name == "arith.muli"
+
+
+def test_a_parallel_loop_finds_the_extremes_of_signed_and_unsigned_numbers():
+    text = """
+    func.func @main(%m: memref<3xsi8>, %u: memref<3xui8>) -> (si8, si8, ui8, ui8, si8) {
+      %r:5 = affine.parallel (%i) = (0) to (3) reduce ("maxs", "mins", "maxu", "minu", "addi") -> (si8, si8, ui8, ui8, si8) {
+        %x = affine.load %m[%i] : memref<3xsi8>
+        %y = affine.load %u[%i] : memref<3xui8>
+        affine.yield %x, %x, %y, %y, %x : si8, si8, ui8, ui8, si8
+      }
+      return %r#0, %r#1, %r#2, %r#3, %r#4 : si8, si8, ui8, ui8, si8
+    }
+    """
+    assert run(text, [-5, -100, -3], [200, 130, 250]) == [-3, -100, 250, 130, -108]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyopt.dialects import arith, func, memref
+from pyopt.dialects import arith, build, func, memref
 from pyopt.ir import Builder, IRError, MemRefType, StridedLayout, i32, index
 from pyopt.ir.interfaces.reassociation import groups_of
 from pyopt.ir.interfaces.slices import Slice
@@ -42,7 +42,7 @@ class Views:
             self.random.choice(steps)()
         self.place = tuple(map(self.random.randrange, self.model.shape))
         indices = [arith.index_value(b, self.entry(at)) for at in self.place]
-        copy = b(memref.Alloc(memref.dynamic_sizes(b, self.view), result=self.view.type.replace(layout=None)))
+        copy = build.empty_like(b, self.view)
         b.insert(memref.Copy(self.view, copy))
         element = b(memref.Load(self.view, indices))
         b.insert(memref.Store(b(arith.Constant.of(0, i32)), self.view, indices))
