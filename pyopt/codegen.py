@@ -25,10 +25,6 @@ class FunctionSource:
     def depth(self) -> int:
         return len(self._indent)
 
-    @property
-    def line_count(self) -> int:
-        return len(self._lines)
-
     def line(self, *lines: str) -> None:
         self._lines += [self._indent + line for line in lines]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pyopt.dialects import bufferization as ops
 from pyopt.execute import Array, Machine, MemRef, UndefinedBehaviour, evaluate
 from pyopt.ir import BaseMemRefType, MemRefType, Op, StridedLayout, TensorType, compatible_shapes
+from pyopt.ir.interfaces.slices import with_values
 
 
 def _buffer_with(op: Op, machine: Machine, contents: Array, type: BaseMemRefType, kind: str) -> MemRef:
@@ -30,12 +31,10 @@ def _buffer_with(op: Op, machine: Machine, contents: Array, type: BaseMemRefType
 def _alloc_tensor(
     op: ops.AllocTensor, machine: Machine, sizes: list[int], copy: Array | None, hint: int | None
 ) -> Array:
-    type, remaining = op.result.type.expect(TensorType), iter(sizes)
+    type = op.result.type.expect(TensorType)
     if copy is not None:
         return copy
-    return Array.splat(
-        machine.poison(op), [next(remaining) if size is None else size for size in type.shape], type.element
-    )
+    return Array.splat(machine.poison(op), with_values(type.shape, sizes), type.element)
 
 
 @evaluate(ops.DeallocTensor)

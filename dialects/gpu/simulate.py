@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from operator import itemgetter
 
 import numpy as np
 
@@ -44,10 +43,8 @@ def _known_sizes(function: gpu.Func) -> Launch:
 
 @simulate(gpu.Func)
 def _attributions(function: gpu.Func, grid: Grid) -> list[MemRef]:
-    shared, private = (
-        [each.type.expect(MemRefType) for each in buffers]
-        for buffers in (function.workgroup_buffers, function.private_buffers)
-    )
+    shared = [each.type.expect(MemRefType) for each in function.workgroup_buffers]
+    private = [each.type.expect(MemRefType) for each in function.private_buffers]
     if not all(type.is_static for type in shared + private):
         raise CannotRun("cannot be run: a kernel's own buffers must have static shapes")
     buffers = [grid.allocate_shared(function, type, type.static_shape, number=at) for at, type in enumerate(shared)]
@@ -93,7 +90,7 @@ def _reduce(op: gpu.SubgroupReduce | gpu.AllReduce, grid: Grid, value: Array, *b
         raise CannotRun("cannot be run with a body")
     combine = grid.combiner(combining_op(op.kind, element), element)
     members = value.map(lambda data: data.reshape(-1, size, stride, *data.shape[1:]).swapaxes(0, 1))
-    total = _pairwise(combine, [members.map(itemgetter(at)) for at in range(size)])
+    total = _pairwise(combine, members.rows())
     return total.map(lambda data: np.repeat(data[:, None], size, axis=1).reshape(value.shape))
 
 

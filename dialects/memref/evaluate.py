@@ -27,23 +27,17 @@ from pyopt.execute import (
 )
 from pyopt.execute.memory import row_major
 from pyopt.execute.rules import in_lanes
+from pyopt.execute.values import check_slice
 from pyopt.ir import ElementsAttr, MemRefType, Op, Type
-from pyopt.ir.interfaces.slices import without_dims
+from pyopt.ir.interfaces.slices import with_values, without_dims
 
 # Allocation.
 
 
-def _all_sizes(type: MemRefType, dynamic: Sequence[int]) -> list[int]:
-    remaining = iter(dynamic)
-    return [next(remaining) if size is None else size for size in type.shape]
-
-
 @evaluate(memref.AllocLikeOp)
 def _alloc(op: memref.AllocLikeOp, machine: Machine, sizes: list[int], symbols: list[int]) -> MemRef:
-    type = op.result.type
-    return machine.allocate(
-        op, type, _all_sizes(type, sizes), symbols, "stack" if isinstance(op, memref.Alloca) else "heap"
-    )
+    type, kind = op.result.type, "stack" if isinstance(op, memref.Alloca) else "heap"
+    return machine.allocate(op, type, with_values(type.shape, sizes), symbols, kind)
 
 
 @evaluate(memref.Realloc)
@@ -222,12 +216,7 @@ def _cast(op: memref.Cast, machine: Machine, source: MemRef) -> MemRef:
 def _subview(
     op: memref.SubView, machine: Machine, source: MemRef, offsets: list[int], sizes: list[int], steps: list[int]
 ) -> MemRef:
-    for extent, first, size, step in zip(source.sizes, offsets, sizes, steps, strict=True):
-        if size > 0 and not (0 <= first < extent and 0 <= first + (size - 1) * step < extent):
-            raise UndefinedBehaviour(
-                f"is out of bounds: offsets {offsets}, sizes {sizes} and strides {steps} "
-                f"in the shape {list(source.sizes)}"
-            )
+    check_slice(source.sizes, offsets, sizes, steps)
     strides, dropped = [step * stride for step, stride in zip(steps, source.strides, strict=True)], op.dropped_dims
     view = source.view(source.positions_of(offsets), without_dims(sizes, dropped), without_dims(strides, dropped))
     return _typed(view, op.result.type)
@@ -249,7 +238,7 @@ def _transpose(op: memref.Transpose, machine: Machine, source: MemRef) -> MemRef
 
 @_pure(memref.View)
 def _view(op: memref.View, machine: Machine, source: MemRef, shift: int, dynamic: list[int]) -> MemRef:
-    sizes = _all_sizes(op.result.type, dynamic)
+    sizes = with_values(op.result.type.shape, dynamic)
     buffer = source.buffer.reinterpreted(op.result.type.element, shift, math.prod(sizes))
     if (end := shift + buffer.length * buffer.data.itemsize) > source.sizes[0]:
         raise UndefinedBehaviour(f"is out of bounds: bytes {shift} to {end} of a view of {source.sizes[0]}")
@@ -281,11 +270,9 @@ def _merged_stride(source: MemRef, dims: Sequence[int]) -> int:
 
 @_pure(memref.CollapseShape)
 def _collapse_shape(op: memref.CollapseShape, machine: Machine, source: MemRef) -> MemRef:
-    groups = op.reassociation
-    sizes = [math.prod(source.sizes[dim] for dim in group) for group in groups]
-    return _typed(
-        source.view(source.offset, sizes, [_merged_stride(source, group) for group in groups]), op.result.type
-    )
+    sizes = [math.prod(source.sizes[dim] for dim in group) for group in op.reassociation]
+    strides = [_merged_stride(source, group) for group in op.reassociation]
+    return _typed(source.view(source.offset, sizes, strides), op.result.type)
 
 
 @evaluate(memref.Reshape)

@@ -11,19 +11,11 @@ import numpy as np
 
 from pyopt.algebra.dtypes import Data, bits_of, with_bits
 from pyopt.dialects import tensor
-from pyopt.execute import (
-    Array,
-    Closure,
-    Machine,
-    UndefinedBehaviour,
-    check_indices,
-    check_shape,
-    evaluate,
-)
+from pyopt.execute import Array, Closure, Machine, UndefinedBehaviour, check_indices, check_shape, evaluate
 from pyopt.execute.rules import in_lanes
-from pyopt.execute.values import check_all_indices, integers
+from pyopt.execute.values import check_all_indices, check_slice, integers
 from pyopt.ir import NumberType, Op, TensorType, compatible_shapes
-from pyopt.ir.interfaces.slices import without_dims
+from pyopt.ir.interfaces.slices import with_values, without_dims
 
 
 def _as_result(op: Op, array: Array) -> Array:
@@ -34,21 +26,14 @@ def _as_result(op: Op, array: Array) -> Array:
     return array
 
 
-def _shape_of(op: tensor.SizedOp, dynamic: Sequence[int]) -> list[int]:
-    remaining = iter(dynamic)
-    shape = [next(remaining) if size is None else size for size in op.result.type.shape]
-    check_shape(shape)
-    return shape
-
-
 @evaluate(tensor.Empty)
 def _empty(op: tensor.Empty, machine: Machine, sizes: list[int]) -> Array:
-    return Array.splat(machine.poison(op), _shape_of(op, sizes), op.result.type.element)
+    return Array.splat(machine.poison(op), with_values(op.result.type.shape, sizes), op.result.type.element)
 
 
 @evaluate(tensor.Splat)
 def _splat(op: tensor.Splat, machine: Machine, value: Any, sizes: list[int]) -> Array:
-    return Array.splat(value, _shape_of(op, sizes), op.result.type.element)
+    return Array.splat(value, with_values(op.result.type.shape, sizes), op.result.type.element)
 
 
 @evaluate(tensor.FromElements)
@@ -58,7 +43,8 @@ def _from_elements(op: tensor.FromElements, machine: Machine, elements: list[Any
 
 @evaluate(tensor.Generate)
 def _generate(op: tensor.Generate, machine: Machine, sizes: list[int], body: Closure) -> Array:
-    shape = _shape_of(op, sizes)
+    shape = with_values(op.result.type.shape, sizes)
+    check_shape(shape)
     machine.spend(math.prod(shape))
     return Array.of([body(*point)[0] for point in product(*map(range, shape))], shape, op.result.type.element)
 
@@ -134,15 +120,11 @@ def _expand(op: tensor.ExpandShape, machine: Machine, source: Array, shape: list
 
 def _window(shape: Sequence[int], *lists: Sequence[int]) -> tuple[Any, ...]:
     """The numpy index of a slice. Along a dimension with a stride of zero it takes just one element."""
-    offsets, sizes, strides = lists
-    check_shape(sizes)
+    check_shape(lists[1])
+    check_slice(shape, *lists)
     window = []
-    for extent, offset, size, stride in zip(shape, offsets, sizes, strides, strict=True):
+    for offset, size, stride in zip(*lists, strict=True):
         last = offset + (size - 1) * stride
-        if size and not (0 <= offset < extent and 0 <= last < extent):
-            raise UndefinedBehaviour(
-                f"is out of bounds: offsets {offsets}, sizes {sizes} and strides {strides} in the shape {list(shape)}"
-            )
         stop = last + 1 if stride >= 0 else last - 1 if last else None
         window.append(slice(offset, stop, stride or 1) if size else slice(0))
     return (*window, ...)
@@ -220,10 +202,8 @@ def _slices_shape(indices: Array, dims: Sequence[int], shape: Sequence[int], typ
 @evaluate(tensor.Gather)
 def _gather(op: tensor.Gather, machine: Machine, source: Array, indices: Array) -> Array:
     dims = op.gather_dims
-    at, shape = (
-        _coordinates(indices, dims, source.shape, op.unique),
-        _slices_shape(indices, dims, source.shape, op.result.type),
-    )
+    at = _coordinates(indices, dims, source.shape, op.unique)
+    shape = _slices_shape(indices, dims, source.shape, op.result.type)
     return source.map(lambda data: np.moveaxis(data, dims, range(len(dims)))[at].reshape(shape))
 
 

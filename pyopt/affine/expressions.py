@@ -32,15 +32,11 @@ class AffineExpr:
         right = affine(other)
         return _fold_sum(self, right) or _commutative("+", self, right)
 
-    def __radd__(self, other: int) -> AffineExpr:
-        return self + other
-
     def __mul__(self, other: AffineExpr | int) -> AffineExpr:
         right = affine(other)
         return _fold_product(self, right) or _commutative("*", self, right)
 
-    def __rmul__(self, other: int) -> AffineExpr:
-        return self * other
+    __radd__, __rmul__ = __add__, __mul__
 
     def __neg__(self) -> AffineExpr:
         return self * -1

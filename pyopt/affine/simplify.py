@@ -185,11 +185,8 @@ def _cancel_symbols(expr: AffineExpr) -> AffineExpr:
 
 
 @lru_cache(maxsize=1 << 14)
-def simplify(expr: AffineExpr, dims: int = 0, symbols: int = 0) -> AffineExpr:
-    """The same value, with like terms collected and common factors cancelled, in the order that MLIR prints.
-
-    The form does not depend on how many dimensions and symbols the map has, so those may be left out.
-    """
+def simplify(expr: AffineExpr) -> AffineExpr:
+    """The same value, with like terms collected and common factors cancelled, in the order that MLIR prints."""
     if not expr.is_pure_affine:
         expr = _cancel_symbols(expr)
     sums = _Sums()

@@ -14,16 +14,14 @@ from numpy.typing import NDArray
 
 from pyopt.algebra.meanings import CannotRun
 from pyopt.ir import ComplexType, FloatType, IntegralType, NumberType, Type, f32, f64
-from pyopt.ir.builtin.floats import FLOAT_FORMATS, FloatFormat, Rounding
+from pyopt.ir.builtin.floats import FLOAT_FORMATS, Rounding
 from pyopt.memo import cache
 
 Data = NDArray[Any]
 
-_NUMPY_FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
+_NUMPY_FLOATS: dict[str, np.dtype[Any]] = {"f16": np.dtype("f2"), "f32": np.dtype("f4"), "f64": np.dtype("f8")}
 # The format of each float dtype that has been met.
-_FORMATS: dict[np.dtype[Any], FloatFormat] = {
-    np.dtype(kind): FLOAT_FORMATS[name] for name, kind in _NUMPY_FLOATS.items()
-}
+_FORMATS = {dtype: FLOAT_FORMATS[name] for name, dtype in _NUMPY_FLOATS.items()}
 
 
 @cache
@@ -39,7 +37,7 @@ def dtype_of(element: Type) -> np.dtype[Any]:
     if element.width > 64:
         raise CannotRun(f"cannot be run: floats wider than f64, such as {element}, are not supported")
     if element.name in _NUMPY_FLOATS or element.name == "tf32":
-        return np.dtype(_NUMPY_FLOATS.get(element.name, np.float32))
+        return _NUMPY_FLOATS["f32" if element.name == "tf32" else element.name]
     import ml_dtypes
 
     name = "bfloat16" if element.name == "bf16" else f"float{element.name[1]}_{element.name[2:].lower()}"
@@ -73,11 +71,7 @@ def widened(data: Data) -> Data:
 def rounded(data: Data, element: FloatType, mode: Rounding = "to_nearest_even") -> Data:
     """Floats of any dtype, rounded once into the element type."""
     dtype, encoding = dtype_of(element), element.encoding
-    if (
-        element.name != "tf32"
-        and mode == "to_nearest_even"
-        and {data.dtype.type, dtype.type} == {np.float32, np.float64}
-    ):
+    if mode == "to_nearest_even" and (data.dtype.type, element) in ((np.float64, f32), (np.float32, f64)):
         return np.asarray(data, dtype)
     wide = widened(data)
     # ml_dtypes goes through f32, which would round twice, and nothing has tf32.

@@ -9,17 +9,16 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from pyopt.algebra.meanings import Guard, Meaning, UndefinedBehaviour
-from pyopt.algebra.terms import Primitive, Term, in_order
+from pyopt.algebra.terms import COMPARISONS, Primitive, Term, in_order
 from pyopt.codegen import FunctionSource
 from pyopt.ir import FloatType, IntegralType, f32, f64
 from pyopt.memo import cache
 
 _TEMPLATES: dict[Primitive, str] = {
-    **{kind: f"({{}} {kind} {{}})" for kind in ("+", "-", "*", "//", "%", "<<", ">>", "&", "|", "^")},
-    **{kind: f"({{}} {kind} {{}})" for kind in ("==", "!=", "<", "<=")},
+    **{kind: f"({{}} {kind} {{}})" for kind in (*COMPARISONS, "+", "-", "*", "//", "%", "<<", ">>", "&", "|", "^")},
     "neg": "(-{})",
     "abs": "abs({})",
     "not": "(not {})",
@@ -31,13 +30,7 @@ _TEMPLATES: dict[Primitive, str] = {
 }
 # Python's parser has a limit on brackets, so every so many terms one gets a line of its own.
 _LONGEST_EXPRESSION = 400
-
-
-class Source(Protocol):
-    @property
-    def constant(self) -> Callable[[object], str]: ...
-
-    def line(self, *lines: str) -> None: ...
+_SINGLE = array("f", [0.0])
 
 
 def _divide(left: float, right: float) -> float:
@@ -48,7 +41,7 @@ def _divide(left: float, right: float) -> float:
 class Writer:
     """Writes the lines that a meaning needs, given an expression for each operand."""
 
-    def __init__(self, source: Source, meaning: Meaning, operands: Sequence[str]) -> None:
+    def __init__(self, source: FunctionSource, meaning: Meaning, operands: Sequence[str]) -> None:
         self._source, self._meaning = source, meaning
         self._texts = dict(zip(meaning.inputs, operands, strict=True))
 
@@ -110,9 +103,6 @@ class Writer:
             self._source.line(f"{cell}[0] = {text}; x{term.serial} = {cell}[0]")
             return f"x{term.serial}"
         return f"{self._source.constant(type.encoding.round)}(+{text}, {term.detail!r})"
-
-
-_SINGLE = array("f", [0.0])
 
 
 def _wrapped(text: str, type: IntegralType) -> str:

@@ -23,6 +23,7 @@ Primitive = Literal[
     # A Python function, about which an implementation knows nothing more.
     "apply",
 ]  # fmt: skip
+COMPARISONS: tuple[Primitive, ...] = ("==", "!=", "<", "<=")
 
 
 class ConditionType(Type):
@@ -151,7 +152,7 @@ def _common_type(*terms: Term) -> Type | None:
 
 def _binary(kind: Primitive, left: Operand, right: Operand) -> Term:
     a, b = term(left), term(right)
-    if kind in ("==", "!=", "<", "<="):
+    if kind in COMPARISONS:
         return Term(kind, CONDITION, a, b)
     if float_type := _common_type(a, b):
         return Term(kind, f64, a, b).rounded(float_type)

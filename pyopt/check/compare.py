@@ -137,9 +137,8 @@ class _Comparison:
             problem = f"it ended after {expected.steps} steps, and now does not end in {self._max_steps}"
             raise self._failure(problem, inputs) from None
         except StackOverflow as error:
-            raise self._failure("its stack now overflows", inputs).note(
-                error.message, error.diagnostics[0].loc
-            ) from None
+            failure = self._failure("its stack now overflows", inputs)
+            raise failure.note(error.message, error.diagnostics[0].loc) from None
 
     def _failure(self, problem: str, inputs: Inputs) -> Miscompile:
         function = self._old.function

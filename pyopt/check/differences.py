@@ -12,7 +12,6 @@ from pyopt.algebra.dtypes import Data, python_scalar
 from pyopt.algebra.meanings import CannotRun
 from pyopt.check.observing import Observation, Seen, Subject
 from pyopt.execute.boundary import number_type
-from pyopt.execute.values import Array
 from pyopt.ir import FloatType, IntegralType, Op, Type
 
 _PRINTED_NUMBER = re.compile(r"-?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|nan|inf)")
@@ -38,10 +37,7 @@ def differences(expected: Observation, actual: Observation, new: Subject, tolera
     for name, (before, after) in pairs.items():
         if before and not after:
             yield f"{name} is now freed"
-        problem = (
-            before and after and _first_difference(before.numbers, after.numbers, number_type(after.type), tolerance)
-        )
-        if problem:
+        elif before and after and (problem := _first_difference(before, after, tolerance)):
             yield f"{name} {problem}"
     if not _prints_the_same(expected.printed, actual.printed, max(tolerance, _PRINTED_TOLERANCE)):
         yield f"it printed {expected.printed[:200]!r}, and now prints {actual.printed[:200]!r}"
@@ -87,19 +83,19 @@ def _unequal(before: Data, after: Data, element: Type, tolerance: float) -> Data
     return np.asarray(~np.isclose(new, old, rtol=tolerance, atol=tolerance * floor, equal_nan=True))
 
 
-def _first_difference(before: Array, after: Array, element: Type, tolerance: float) -> str | None:
+def _first_difference(old: Seen, new: Seen, tolerance: float) -> str | None:
     """How they differ, in words that follow the value's name. Where `before` is undefined, anything will do."""
+    before, after, element = old.numbers, new.numbers, number_type(new.type)
     if before.shape != after.shape:
         return f"had the shape {list(before.shape)}, and now has {list(after.shape)}"
     with np.errstate(all="ignore"):
-        differs = (before.all_marks == 0) & (
-            (after.all_marks != 0) | _unequal(before.data, after.data, element, tolerance)
-        )
+        is_changed = (after.all_marks != 0) | _unequal(before.data, after.data, element, tolerance)
+    differs = (before.all_marks == 0) & is_changed
     if not differs.any():
         return None
     at = tuple(map(int, np.unravel_index(int(np.argmax(differs)), before.shape)))
-    new = "uninitialised or poison" if after.all_marks[at] else _text(after.data[at], element)
-    return f"{f'at {list(at)} ' if at else ''}was {_text(before.data[at], element)}, and is now {new}"
+    now = "uninitialised or poison" if after.all_marks[at] else _text(after.data[at], element)
+    return f"{f'at {list(at)} ' if at else ''}was {_text(before.data[at], element)}, and is now {now}"
 
 
 def _text(item: Any, element: Type) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyopt.algebra.dtypes import Data, dtype_of, fit_array
+from pyopt.algebra.dtypes import fit_array
 from pyopt.algebra.meanings import CannotRun
 from pyopt.execute.boundary import cell_shape, number_type
 from pyopt.execute.models import model_of
@@ -106,12 +106,9 @@ def sample(type: Type, style: Style, random: Random) -> Array:
         values = [model.sample(random, random.random() < style.edges) for _ in range(math.prod(sizes))]
         return Array(np.array([model.to_numbers(value) for value in values], object).reshape(shape))
     count = math.prod(shape)
-    drawn: Data = np.array([_number(element, style, random) for _ in range(min(count, _MOST_DRAWN))], object)
+    held = {FloatType: np.float64, ComplexType: np.complex128}.get(element.__class__, object)
     drawn = fit_array(
-        drawn
-        if isinstance(element, IntegralType)
-        else drawn.astype(np.result_type(np.float64, *[dtype_of(element)] * isinstance(element, ComplexType))),
-        element,
+        np.array([_number(element, style, random) for _ in range(min(count, _MOST_DRAWN))], held), element
     )
     if count > len(drawn):
         drawn = drawn[np.random.default_rng(random.getrandbits(32)).integers(len(drawn), size=count)]

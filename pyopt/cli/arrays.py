@@ -19,13 +19,9 @@ _WORD_OR_NUMBER = re.compile(r"0x[0-9a-fA-F]+|[A-Za-z]+|\d*\.\d*(?:[eE][-+]?\d+)
 
 def _as_json(match: re.Match[str]) -> str:
     text = match[0]
-    return (
-        str(int(text, 16))
-        if text.startswith("0x")
-        else repr(float(text)).replace("inf", "Infinity")
-        if "." in text
-        else _SPELLINGS.get(text, text)
-    )
+    if text.startswith("0x"):
+        return str(int(text, 16))
+    return json.dumps(float(text)) if "." in text else _SPELLINGS.get(text, text)
 
 
 def read_input(text: str) -> Any:
@@ -75,8 +71,6 @@ def as_json(results: list[Data]) -> str:
 
 def as_text(data: Data) -> str:
     numbers = _numbers(data)
-    return (
-        np.array2string(numbers, separator=", ", max_line_width=120, threshold=10_000)
-        if data.ndim
-        else str(numbers[()])
-    )
+    if not data.ndim:
+        return str(numbers[()])
+    return np.array2string(numbers, separator=", ", max_line_width=120, threshold=10_000)

@@ -82,25 +82,17 @@ def run_command(command: Command, arguments: Sequence[str]) -> int:
             return _dispatch(command, arguments)
     except Reported as ended:
         return ended.code
-    except click.UsageError as error:
-        show([Diagnostic("error", f"{error}\nSee '{command.name} --help'.")])
+    except (click.UsageError, PipelineError) as error:
+        advice = f"\nSee '{command.name} --help'." * isinstance(error, click.UsageError)
+        show([Diagnostic("error", f"{error}{advice}")])
         return WRONG_USAGE
-    except PipelineError as error:
-        show([Diagnostic("error", str(error))])
-        return WRONG_USAGE
-    except IRError as error:
-        show(error.diagnostics)
-        return FAILED
-    except MemoryError:
-        show([Diagnostic("error", "out of memory")])
+    except (IRError, MemoryError) as error:
+        show(error.diagnostics if isinstance(error, IRError) else [Diagnostic("error", "out of memory")])
         return FAILED
     except Exception as error:
         import shlex
 
         code = report_exception(error)
         if code == INTERNAL_ERROR:
-            print(
-                f"This is a bug in pyopt. To reproduce it: {shlex.join([command.name, *arguments])}",
-                file=sys.stderr,
-            )
+            print(f"This is a bug in pyopt. To reproduce it: {shlex.join([command.name, *arguments])}", file=sys.stderr)
         return code

@@ -6,7 +6,7 @@ import difflib
 import sys
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from pyopt.cli.terminal import highlighted, styled
 from pyopt.ir import IRError, Op, verify
@@ -52,12 +52,8 @@ class PrintIR(Instrument):
             yield
         except IRError:
             if wants_after:
-                self._dump(
-                    "After",
-                    step,
-                    self._texts(step, root, self._options._replace(generic=not _is_valid(root))),
-                    failed=True,
-                )
+                options = self._options._replace(generic=not _is_valid(root))
+                self._dump("After", step, self._texts(step, root, options), failed=True)
             raise
         if wants_after and not self._only_failures:
             self._dump("After", step, [text for text in self._texts(step, root) if text not in unchanged])
@@ -123,15 +119,11 @@ class Timing(Instrument):
         finally:
             self._seconds[key, name] = self._seconds.get((key, name), 0) + time.perf_counter() - start
 
-    @contextmanager
-    def around_stage(self, name: str) -> Iterator[None]:
-        with self._timed(None, name):
-            yield
+    def around_stage(self, name: str) -> AbstractContextManager[None]:
+        return self._timed(None, name)
 
-    @contextmanager
-    def around_step(self, step: Step, root: Op) -> Iterator[None]:
-        with self._timed(step.action, step.action.name):
-            yield
+    def around_step(self, step: Step, root: Op) -> AbstractContextManager[None]:
+        return self._timed(step.action, step.action.name)
 
     def finish(self) -> None:
         total = time.perf_counter() - self._start
@@ -141,7 +133,5 @@ class Timing(Instrument):
         _say(f"{rule}\n{'... Execution time report ...':^79}\n{rule}\n  Total Execution Time: {total:.4f} seconds\n")
         _say(styled("  ----Wall Time----  ----Name----", "bold"))
         for name, seconds in rows:
-            is_slowest = seconds == max(self._seconds.values(), default=None)
-            _say(
-                styled(f"  {seconds:8.4f} ({100 * seconds / total:5.1f}%)  {name}", "yellow" if is_slowest else "none")
-            )
+            style = "yellow" if seconds == max(self._seconds.values(), default=None) else "none"
+            _say(styled(f"  {seconds:8.4f} ({100 * seconds / total:5.1f}%)  {name}", style))

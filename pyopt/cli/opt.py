@@ -106,10 +106,7 @@ def _listing(flags: Values) -> str:
 def _steps(given: list[tuple[str, str]]) -> list[Step]:
     steps: list[Pass | Nested] = []
     for name, text in given:
-        if name == "pass-pipeline":
-            steps += parse_pipeline(text)
-        else:
-            steps.append(pass_class(name).with_options(text))
+        steps += parse_pipeline(text) if name == "pass-pipeline" else [pass_class(name).with_options(text)]
     return list(flatten(steps))
 
 
@@ -132,15 +129,8 @@ def _job(steps: list[Step], flags: Values) -> Job:
     context += [
         f"--{name.replace('_', '-')}" for name in ("allow_unregistered_dialect", "check_semantics") if flags[name]
     ]
-    return Job(
-        steps,
-        printing,
-        flags["allow_unregistered_dialect"],
-        flags["verify_each"],
-        flags["verify_diagnostics"],
-        instruments,
-        context,
-    )
+    checks = flags["allow_unregistered_dialect"], flags["verify_each"], flags["verify_diagnostics"]
+    return Job(steps, printing, *checks, instruments, context)
 
 
 def _watchers(printing: PrintOptions, flags: Values) -> list[Instrument]:
@@ -148,9 +138,8 @@ def _watchers(printing: PrintOptions, flags: Values) -> list[Instrument]:
 
     def selected(when: str) -> set[str]:
         found = [pass_class(name) for names in flags[f"mlir_print_ir_{when}"] for name in names.split(",")]
-        return {step.action.name for step in flatten([each() for each in found])} | (
-            {"all"} if flags[f"mlir_print_ir_{when}_all"] else set()
-        )
+        names = {step.action.name for step in flatten([each() for each in found])}
+        return names | {"all"} if flags[f"mlir_print_ir_{when}_all"] else names
 
     changes, failures = flags["mlir_print_ir_after_change"], flags["mlir_print_ir_after_failure"]
     after = selected("after") or ({"all"} if changes or failures else set())

@@ -83,15 +83,9 @@ class Progress(Instrument):
             spinner.update(text=self.activity)
             return spinner
 
-        display.enter_context(
-            Live(
-                get_renderable=frame,
-                console=Console(stderr=True),
-                transient=True,
-                refresh_per_second=8,
-                redirect_stdout=False,
-            )
-        )
+        console = Console(stderr=True)
+        live = Live(get_renderable=frame, console=console, transient=True, refresh_per_second=8, redirect_stdout=False)
+        display.enter_context(live)
 
     @contextmanager
     def around_step(self, step: Step, root: Op) -> Iterator[None]:

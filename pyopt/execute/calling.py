@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,12 +34,8 @@ def functions_of(module: Op) -> dict[str, FunctionLike]:
             found[op.sym_name] = op
         elif isinstance(op, SymbolTable):
             prefix = f"{name}::" if (name := getattr(op, "sym_name", None)) else ""
-            found.update(
-                {
-                    f"{prefix}{inner}" if f"{prefix}{inner}" not in found else f"{at}::{inner}": each
-                    for inner, each in functions_of(op).items()
-                }
-            )
+            for inner, each in functions_of(op).items():
+                found[f"{at}::{inner}" if prefix + inner in found else prefix + inner] = each
     return found
 
 
@@ -45,9 +43,8 @@ def find_entry(module: Op, name: str | None = None) -> FunctionLike:
     """The function of that name; by default `main`, or else the only public one."""
     functions = functions_of(module)
     public = [key for key, function in functions.items() if function.visibility == "public"]
-    name = (
-        name.removeprefix("@") if name else "main" if "main" in functions else public[0] if len(public) == 1 else None
-    )
+    default = "main" if "main" in functions else public[0] if len(public) == 1 else None
+    name = name.removeprefix("@") if name else default
     nested = [key for key in functions if key.endswith(f"::{name}")]
     if name in functions or len(nested) == 1:
         return functions[name if name in functions else nested[0]]
@@ -91,9 +88,9 @@ def _checked_numbers(given: Any, type: Type) -> Data:
     return data.astype(np.complex128 if isinstance(element, ComplexType) else np.float64) if is_float else data
 
 
-def prepare_arguments(function: FunctionLike, given: Sequence[Any], types: Sequence[Type] | None = None) -> list[Any]:
+def prepare_arguments(function: FunctionLike, given: Sequence[Any]) -> list[Any]:
     """Run-time values for the function's arguments, or an error that shows its signature."""
-    types = function.function_type.inputs if types is None else types
+    types = function.function_type.inputs
     if len(given) != len(types):
         raise signature_error(function, f"expected {len(types)} input{'s' * (len(types) != 1)}, but got {len(given)}")
     arguments = []
@@ -102,9 +99,8 @@ def prepare_arguments(function: FunctionLike, given: Sequence[Any], types: Seque
             with np.errstate(all="ignore"):
                 arguments.append(from_numbers(Array(_checked_numbers(each, type)), type))
         except (IRError, OverflowError) as error:
-            raise signature_error(
-                function, f"input {at} is wrong: {error.message if isinstance(error, IRError) else error}"
-            ) from None
+            why = error.message if isinstance(error, IRError) else error
+            raise signature_error(function, f"input {at} is wrong: {why}") from None
     return arguments
 
 
@@ -141,17 +137,9 @@ def call(
 
 
 def _report_leaks(machine: Machine, results: Sequence[Any]) -> None:
-    counts: dict[Op, int] = {}
-    for buffer in machine.leaks(results):
-        if buffer.made_by is not None:
-            counts[buffer.made_by] = counts.get(buffer.made_by, 0) + 1
-    errors = [
-        UndefinedBehaviour(
-            f"'{op.name}' op leaks: {count} buffer{'s' * (count > 1)} allocated here and never freed", op.loc
-        )
-        for op, count in counts.items()
-    ]
-    for error in errors[1:]:
-        errors[0].also(error)
+    errors = []
+    for op, count in Counter(buffer.made_by for buffer in machine.leaks(results) if buffer.made_by).items():
+        problem = f"leaks: {count} buffer{'s' * (count > 1)} allocated here and never freed"
+        errors.append(machine.explained(UndefinedBehaviour(problem), op))
     if errors:
-        raise errors[0]
+        raise reduce(IRError.also, errors)

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import as_strided
 from pyopt.algebra.dtypes import Data, dtype_of, numpy_scalar, python_scalar
 from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
 from pyopt.execute.values import Array, Poison, check_all_indices, check_indices, check_shape, integers
-from pyopt.ir import MemRefType, Op, Type
+from pyopt.ir import MemRefType, Op, Type, compatible_shapes
 
 # How a buffer came to be; only "heap" may be freed by the program.
 Kind = str
@@ -154,6 +154,10 @@ class MemRef:
         # Whether indices within the sizes are all that an access needs.
         self.is_inside = place is None and (0 in self.sizes or (low >= 0 and high < buffer.length))
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.sizes
+
     def view(self, offset: int, sizes: Sequence[int], strides: Sequence[int] | None = None) -> MemRef:
         """Another view of the same buffer."""
         return MemRef(self.buffer, offset, sizes, strides)
@@ -232,12 +236,10 @@ class MemRef:
     def scatter(self, positions: Data, values: Array, lanes: Data | None = None) -> None:
         buffer = self.buffer
         buffer.check_access(writes=True)
-        flat, data = self._checked(positions).reshape(-1), np.broadcast_to(values.data, positions.shape).reshape(-1)
+        flat, values = self._checked(positions).ravel(), values.map(lambda data: np.broadcast_to(data, positions.shape))
+        data = values.data.ravel()
         at = buffer.watcher.index(self, flat, lanes, data) if buffer.watcher else flat
-        buffer.data[at] = data
-        buffer.marks[at] = (
-            0 if values.marks is None else buffer.mark(np.broadcast_to(values.marks, positions.shape).ravel())
-        )
+        buffer.data[at], buffer.marks[at] = data, 0 if values.marks is None else buffer.mark(values.marks.ravel())
         if buffer.watcher:
             buffer.watcher.written(self, flat, lanes, data, buffer.data[at])
 
@@ -250,9 +252,8 @@ class MemRef:
             if not 0 <= at < size:
                 return None
             first += at * stride
-        return (
-            slice(first, first + length) if self.strides[-1] == 1 and indices[-1] + length <= self.sizes[-1] else None
-        )
+        is_one_run = self.strides[-1] == 1 and indices[-1] + length <= self.sizes[-1]
+        return slice(first, first + length) if is_one_run else None
 
     def is_same_view(self, other: object) -> bool:
         return isinstance(other, MemRef) and all(getattr(self, name) == getattr(other, name) for name in self.__slots__)
@@ -296,16 +297,13 @@ class MemRef:
         if not isinstance(type, MemRefType):
             return self
         strided = type.strides_and_offset()
-        fits = len(self.sizes) == type.rank and all(a in (None, b) for a, b in zip(type.shape, self.sizes, strict=True))
+        fits = compatible_shapes(type.shape, self.sizes)
         if fits and strided and 0 not in self.sizes:
             # The stride of a dimension of one element is never used.
             strides = row_major(self.sizes) if type.has_identity_layout else strided.strides
             pairs = zip(strides, self.strides, self.sizes, strict=True)
-            fits = (
-                not self.place
-                and strided.offset in (None, self.offset)
-                and all(a in (None, b) or size == 1 for a, b, size in pairs)
-            )
+            fits = all(stated in (None, actual) or size == 1 for stated, actual, size in pairs)
+            fits = fits and not self.place and strided.offset in (None, self.offset)
         if not fits:
             actual = f"sizes {list(self.sizes)}, strides {list(self.strides)} and offset {self.offset}"
             raise UndefinedBehaviour(f"gives the type '{type}' to a view with {actual}")
@@ -341,10 +339,8 @@ def new_memref(
         weights = row_major([int(np.max(each, initial=0)) + 1 for each in grid])
         offset, strides = 0, row_major(sizes)
 
-        def position(indices: Sequence[Any]) -> Any:
+        def place(indices: Sequence[Any]) -> Any:
             return sum(at * weight for at, weight in zip(layout.evaluate([*indices, *symbols]), weights, strict=True))
-
-        place = position
 
     last = int(np.max(place(np.indices(sizes, sparse=True)), initial=0)) if place else extent(offset, sizes, strides)[1]
     length = 0 if 0 in sizes else max(last + 1, 0)

@@ -50,22 +50,8 @@ def _printing(text: Callable[..., str]) -> External:
     return run
 
 
-_MEMREF_KINDS = (
-    "I8",
-    "I16",
-    "I32",
-    "I64",
-    "Ind",
-    "F16",
-    "BF16",
-    "F32",
-    "F64",
-    "1dI8",
-    "1dI32",
-    "1dI64",
-    "1dF32",
-    "1dF64",
-)
+_ELEMENTS = ("I8", "I16", "I32", "I64", "Ind", "F16", "BF16", "F32", "F64")
+_MEMREF_KINDS = (*_ELEMENTS, "1dI8", "1dI32", "1dI64", "1dF32", "1dF64")
 _PUNCTUATION = {"Newline": "\n", "Open": "( ", "Close": " )", "Comma": ", "}
 
 EXTERNAL_FUNCTIONS: dict[str, External] = {

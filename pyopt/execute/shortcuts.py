@@ -51,9 +51,8 @@ def write_store(source: OpSource, value: Value, memref: Value, indices: Sequence
 
 def _leave_for_nan(source: OpSource, value: Value) -> list[str]:
     """Python's way between f32 and its own floats may change the bits of a NaN."""
-    return (
-        [f"if {source.name(value)} != {source.name(value)}: {_LEAVE}"] if dtype_of(value.type) == dtype_of(f32) else []
-    )
+    name = source.name(value)
+    return [f"if {name} != {name}: {_LEAVE}"] if dtype_of(value.type) == dtype_of(f32) else []
 
 
 def _named(source: OpSource, indices: Sequence[str]) -> list[str]:

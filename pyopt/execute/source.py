@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
 from itertools import count
 from types import TracebackType
 from typing import Any
@@ -14,13 +13,11 @@ from pyopt.ir import Op, Value
 _OPS_BY_LINE = "ops_by_line"
 
 
-class OpSource:
+class OpSource(FunctionSource):
     def __init__(self, parameters: Sequence[Value]) -> None:
         self._names: dict[Value, str] = {}
         self._temporaries = count()
-        self._source = FunctionSource(self.names(parameters))
-        # The name under which the function sees an object.
-        self.constant: Callable[[object], str] = self._source.constant
+        super().__init__(self.names(parameters))
         # The op that new lines belong to.
         self._op: Op | None = None
         self._ops_by_line: dict[int, Op | None] = {}
@@ -40,13 +37,8 @@ class OpSource:
 
     def line(self, *lines: str) -> None:
         for line in lines:
-            self._source.line(line)
-            self._ops_by_line[self._source.line_count] = self._op
-
-    def block(self, header: str) -> AbstractContextManager[None]:
-        """The lines added inside become the suite of `header:`."""
-        self._ops_by_line[self._source.line_count + 1] = self._op
-        return self._source.block(header)
+            super().line(line)
+            self._ops_by_line[len(self._lines)] = self._op
 
     def assign(self, targets: Sequence[Value], values: Sequence[Value]) -> None:
         """All at once, so that values may swap."""
@@ -56,7 +48,7 @@ class OpSource:
     def build(self, results: str) -> Callable[..., Any]:
         """The function, which returns the expression `results`."""
         self.line(f"return ({results})")
-        function = self._source.build("generated code")
+        function = super().build("generated code")
         function.__globals__[_OPS_BY_LINE] = self._ops_by_line
         return function
 

@@ -71,7 +71,7 @@ class Translator(OpSource):
         try:
             if any(isinstance(each.type, VectorType) and each.type.is_scalable for each in (*op.operands, *op.results)):
                 raise CannotRun("cannot be run: the length of a scalable vector depends on the hardware")
-            if op.regions and self._source.depth > _DEEPEST:
+            if op.regions and self.depth > _DEEPEST:
                 self.apply(op, type(self).function_of(self.machine, op), inputs_of(op))
             else:
                 self._write(op)

@@ -74,6 +74,13 @@ def check_indices(indices: Sequence[int], shape: Sequence[int]) -> None:
             raise UndefinedBehaviour(f"is out of bounds: index {list(indices)} in the shape {list(shape)}")
 
 
+def check_slice(shape: Sequence[int], offsets: Sequence[int], sizes: Sequence[int], strides: Sequence[int]) -> None:
+    for extent, first, size, stride in zip(shape, offsets, sizes, strides, strict=True):
+        if size > 0 and not (0 <= first < extent and 0 <= first + (size - 1) * stride < extent):
+            lists = f"offsets {offsets}, sizes {sizes} and strides {strides}"
+            raise UndefinedBehaviour(f"is out of bounds: {lists} in the shape {list(shape)}")
+
+
 def integers(value: Any) -> Any:
     """An integer as it is, and an Array of them, which must be defined, as 64-bit data."""
     return np.asarray(value.defined(), np.int64) if isinstance(value, Array) else int(value)
@@ -147,18 +154,18 @@ class Array:
 
     @staticmethod
     def choose(condition: Data, if_true: Array, if_false: Array) -> Array:
-        def where(first: Data, second: Data) -> Data:
-            return np.where(condition, first, second)
+        return Array.combine(lambda *sides: np.where(condition, *sides), if_true, if_false)
 
-        return Array.combine(where, if_true, if_false)
+    def rows(self) -> list[Array]:
+        """The parts along the first axis."""
+        marks = self.marks
+        return [Array(self.data[at, ...], None if marks is None else marks[at, ...]) for at in range(self.shape[0])]
 
     def item(self, indices: Sequence[int] = ()) -> Any:
         """One element, after a check of the bounds."""
         check_indices(indices, self.shape)
-        at = tuple(indices)
-        return (
-            Poison(int(self.marks[at])) if self.marks is not None and self.marks[at] else python_scalar(self.data[at])
-        )
+        mark = 0 if self.marks is None else self.marks[*indices]
+        return Poison(int(mark)) if mark else python_scalar(self.data[*indices])
 
     def items(self) -> list[Any]:
         """Every element in row-major order."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from pyopt.diagnostics import Diagnostic, IRError, emit
 from pyopt.ir import registry
@@ -13,7 +13,7 @@ from pyopt.ir.builtin.locations import UNKNOWN, Location
 from pyopt.ir.builtin.printer import PrintOptions
 from pyopt.ir.declaration.spec import OpSpec
 from pyopt.ir.text import Parser, Printer, op_syntax
-from pyopt.ir.values import Value
+from pyopt.ir.values import OpT, Value
 from pyopt.process import tuned_process
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from pyopt.ir.effects import Effect
     from pyopt.ir.interfaces.symbols import SymbolTables
 
-OpT = TypeVar("OpT", bound="Op")
 # What a constructor takes for a field: operands, result types, an attribute or its Python value, regions or blocks.
 FieldValue = Value | Attribute | Region | Block | float | str | Iterable["FieldValue"] | None
 
@@ -300,9 +299,7 @@ class Op:
         while after is not None and high is not None and high - low < 1e-7 * len(run) ** 2:
             run.append(after)
             after = after.next
-            high = after.order if after else high
-            if high is None:
-                high = low
+            high = low if after is None or after.order is None else after.order
         step = 1.0 if after is None or high is None else (high - low) / (len(run) + 1)
         for at, op in enumerate(run, 1):
             op.order = low + step * at

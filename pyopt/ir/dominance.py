@@ -42,9 +42,8 @@ def postorder(starts: Iterable[T], following: Callable[[T], Iterable[T]], seen: 
 
 def reverse_postorder(region: Region) -> list[Block]:
     """The reachable blocks, each before its successors except along back edges."""
-    return postorder(region.blocks[:1], lambda block: [to for to in block.successors if to.parent is region], set())[
-        ::-1
-    ]
+    order = postorder(region.blocks[:1], lambda block: [to for to in block.successors if to.parent is region], set())
+    return order[::-1]
 
 
 class DominatorTree:

@@ -34,8 +34,7 @@ class Step(NamedTuple):
 
 
 def _children(op: Op, anchor: str) -> list[Op]:
-    ops = op.child_ops
-    return [child for child in ops if child.name == anchor or (anchor == "any" and child.is_isolated)]
+    return [child for child in op.child_ops if child.name == anchor or (anchor == "any" and child.is_isolated)]
 
 
 def flatten(steps: Sequence[Pass | Nested], path: tuple[str, ...] = ()) -> Iterator[Step]:

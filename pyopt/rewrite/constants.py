@@ -44,7 +44,8 @@ def compute_constants(op: Elementwise) -> Folded:
     if not op.is_pure or not op.folds_by_meaning:
         return None
     types = op.result_types
-    if not all(isinstance(type, NumberType) or _is_static_of_numbers(type) for type in types):
+    elements = [type.element if isinstance(type, RankedType) and type.is_static else type for type in types]
+    if not all(isinstance(each, NumberType) for each in elements):
         return None
     try:
         meaning = meaning_of(op)
@@ -57,7 +58,3 @@ def compute_constants(op: Elementwise) -> Folded:
     if any(isinstance(row, str) for row in rows):
         return None
     return [*map(_attribute, zip(*rows, strict=True), types)]
-
-
-def _is_static_of_numbers(type: Type) -> bool:
-    return isinstance(type, RankedType) and type.is_static and isinstance(type.element, NumberType)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
-from pyopt.ir.core import Op, OpT
+from pyopt.ir.core import Op
 from pyopt.ir.registry import OpTable, Rule
+from pyopt.ir.values import OpT
 
 Rules = tuple[Callable[..., Any], ...]
 P = ParamSpec("P")

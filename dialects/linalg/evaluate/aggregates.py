@@ -31,7 +31,7 @@ def _softmax_of_rows(data: Data, element: FloatType) -> Data:
 @evaluate(Softmax)
 def _softmax(op: Softmax, machine: Machine, input: Array | MemRef, output: Array | MemRef) -> Sequence[Array]:
     source, dim = input.read() if isinstance(input, MemRef) else input, op.dimension
-    shape, element = output.sizes if isinstance(output, MemRef) else output.shape, op.input.type.scalar
+    shape, element = output.shape, op.input.type.scalar
     if not isinstance(element, FloatType):
         raise CannotRun(f"cannot be run: it needs floats, but got '{element}'")
     if source.shape != shape:

@@ -11,12 +11,7 @@ from pyopt.dialects.linalg.evaluate import reductions
 from pyopt.dialects.linalg.evaluate.boxes import Box, Output, in_order, point_count, split, take
 from pyopt.dialects.linalg.evaluate.lanes import LaneBody, Values
 from pyopt.dialects.linalg.evaluate.points import PointBody, are_independent
-from pyopt.dialects.linalg.evaluate.reductions import (
-    Reduction,
-    sum_of_products,
-    varying_loops,
-    widest_loop,
-)
+from pyopt.dialects.linalg.evaluate.reductions import Reduction, sum_of_products, varying_loops, widest_loop
 from pyopt.execute import Array, Machine, MemRef, Translator, UndefinedBehaviour, as_array, translate
 from pyopt.ir import Op
 
@@ -67,7 +62,7 @@ class _Nest:
     def _whole_box(self, operands: Sequence[Any]) -> Box:
         sizes: dict[int, int] = {}
         for at, (operand, map) in enumerate(zip(operands, self._maps, strict=True)):
-            shape = () if not map.results else operand.sizes if isinstance(operand, MemRef) else operand.shape
+            shape = operand.shape if map.results else ()
             for dim, (loop, size) in enumerate(zip(map.positions, shape, strict=True)):
                 if loop is not None and sizes.setdefault(loop, size) != size:
                     raise UndefinedBehaviour(

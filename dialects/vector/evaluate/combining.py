@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,6 @@ def _combiner(kind: str, element: Type, machine: Machine, fastmath: frozenset[st
     return machine.combiner(combining_op(kind, element), element, fastmath)
 
 
-def _rows(array: Array) -> list[Array]:
-    marks = array.marks
-    return [Array(array.data[at, ...], None if marks is None else marks[at, ...]) for at in range(array.shape[0])]
-
-
 def _accumulate(combine: _Combine, acc: Array, terms: Iterable[Array], active: Data | None) -> Array:
     """`active` has a row for each term."""
     for at, term in enumerate(terms):
@@ -47,7 +43,7 @@ def _reduced_first(data: Data, reduced: Sequence[int], kept: Sequence[int]) -> D
 @in_lanes
 def _reduction(op: vector.Reduction, machine: Machine, source: Array, acc: Any, active: Data | None = None) -> Any:
     source, element = source if active is None else source.map(lambda data: data[active]), op.result.type
-    terms = _rows(source.map(lambda data: data.reshape(*machine.lanes, -1).T)) if machine.lanes else source.items()
+    terms = source.map(lambda data: data.reshape(*machine.lanes, -1).T).rows() if machine.lanes else source.items()
     terms = terms if acc is None else [acc, *terms]
     if not terms:
         return neutral_value(op.kind, element).value
@@ -63,7 +59,7 @@ def _multi_reduction(
     terms = source.map(lambda data: _reduced_first(data, *split))
     machine.spend(terms.shape[0])
     active = None if active is None else _reduced_first(active, *split)
-    total = _accumulate(_combiner(op.kind, element, machine), as_array(acc, element), _rows(terms), active)
+    total = _accumulate(_combiner(op.kind, element, machine), as_array(acc, element), terms.rows(), active)
     return as_value(total, op.result.type)
 
 
@@ -72,11 +68,8 @@ def _scan(op: vector.Scan, machine: Machine, source: Array, initial: Array) -> S
     dim, element = op.reduction_dim, op.source.type.element
     if op.initial_value.type.element is not element:
         raise CannotRun("cannot be run: its source and initial value have different element types")
-    rows = _rows(source.map(lambda data: np.moveaxis(data, dim, 0)))
-    running, *terms = rows if op.inclusive else [initial, *rows[:-1]]
-    combine, totals = _combiner(op.kind, element, machine), [running]
-    for term in terms:
-        totals.append(combine(totals[-1], term))
+    rows = source.map(lambda data: np.moveaxis(data, dim, 0)).rows()
+    totals = [*accumulate(rows if op.inclusive else [initial, *rows[:-1]], _combiner(op.kind, element, machine))]
     return Array.combine(lambda *each: np.stack(each, axis=dim), *totals), totals[-1]
 
 
@@ -116,7 +109,7 @@ def _contract(
     reduced = [at for at in range(len(extents)) if at not in kept]
     machine.spend(math.prod(extents[at] for at in reduced))
     left, right = (
-        _rows(_over_iterators(operand, each, extents, element).map(lambda data: _reduced_first(data, reduced, kept)))
+        _over_iterators(operand, each, extents, element).map(lambda data: _reduced_first(data, reduced, kept)).rows()
         for operand, each in zip((lhs, rhs), op.indexing_maps, strict=False)
     )
     products = map(_combiner("mul", element, machine), left, right)

@@ -53,10 +53,6 @@ def _check_elements(base: ShapedType, type: VectorType, is_packed: bool) -> None
         _check_width(base.element)
 
 
-def _shape(base: Base) -> tuple[int, ...]:
-    return base.sizes if isinstance(base, MemRef) else base.shape
-
-
 class _Lanes:
     """The places in a buffer or tensor of those lanes of an access that are on."""
 
@@ -67,7 +63,7 @@ class _Lanes:
         self._shape = machine.lanes + op.vector_type.shape
         # The thread of a kernel that each place belongs to.
         self._threads = np.flatnonzero(on) // (on.size // len(on)) if machine.lanes else None
-        shape = _shape(base)
+        shape = base.shape
         indices = [np.asarray(each, np.int64) for each in indices]
         if not all(0 <= each.min() <= each.max() < size for each, size in zip(indices, shape, strict=True)):
             check_all_indices([np.broadcast_to(each, on.shape)[on] for each in indices], shape)
@@ -95,7 +91,7 @@ class _Lanes:
         """The new tensor, if the op has that result."""
         base, lanes = self._base, value.map(lambda data: data[self._on])
         if isinstance(element := self._op.base.type.element, VectorType):
-            lanes = Array.of(_unstacked(lanes), [self._count], element)
+            lanes = Array.of(lanes.rows(), [self._count], element)
         if isinstance(base, MemRef):
             base.scatter(self._positions, lanes, self._threads)
             if self._op.results:
@@ -108,10 +104,6 @@ class _Lanes:
 def _stacked(vectors: Sequence[Array | Poison], shape: Sequence[int], element: Type) -> Array:
     parts = [each if isinstance(each, Array) else Array.splat(each, shape, element) for each in vectors]
     return Array.combine(lambda *data: np.stack(data), *parts)
-
-
-def _unstacked(rows: Array) -> list[Array]:
-    return [Array(rows.data[at, ...], rows.all_marks[at, ...]).map(np.copy) for at in range(rows.shape[0])]
 
 
 def _box_lanes(op: vector.AccessOp, machine: Machine, base: Base, indices: list[Any], on: Data | None = None) -> _Lanes:
@@ -198,7 +190,7 @@ def _scattered_lanes(
     used = Array.choose(on, offsets, Array(np.zeros((), offsets.data.dtype))).defined()
     if used.dtype == object:
         raise CannotRun("cannot be run with offsets of more than 64 bits")
-    points, shape, type = _along_last(indices, used.astype(np.int64), on), _shape(base), op.base.type
+    points, shape, type = _along_last(indices, used.astype(np.int64), on), base.shape, op.base.type
     if 0 not in shape and (not isinstance(type, MemRefType) or type.has_identity_layout):
         for at in reversed(range(1, len(shape))):
             carry, points[at] = divmod(points[at], shape[at])
@@ -246,7 +238,7 @@ def _transfer_lanes(
             on = on & (given.transpose(order) if along else given).reshape(spread)
     for at, steps, is_in_bounds in zip(positions, np.indices(shape, sparse=True), op.in_bounds, strict=True):
         if at is not None:
-            on = on if is_in_bounds else on & (steps < _shape(base)[at] - points[at])
+            on = on if is_in_bounds else on & (steps < base.shape[at] - points[at])
             points[at] = steps + points[at]
     return _Lanes(op, machine, base, points, np.asarray(on))
 

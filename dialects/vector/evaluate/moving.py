@@ -10,16 +10,7 @@ import numpy as np
 
 from pyopt.algebra.dtypes import Data, bits_of, with_bits
 from pyopt.dialects import vector
-from pyopt.execute import (
-    Array,
-    CannotRun,
-    Machine,
-    UndefinedBehaviour,
-    as_array,
-    check_shape,
-    dtype_of,
-    evaluate,
-)
+from pyopt.execute import Array, CannotRun, Machine, UndefinedBehaviour, as_array, check_shape, dtype_of, evaluate
 from pyopt.execute.rules import in_lanes, moves_elements
 from pyopt.ir import Attribute, DenseArrayAttr, NumberType, Op, Type, VectorType
 from pyopt.memo import cache

@@ -158,10 +158,7 @@ class SharedMemory(GlobalMemory):
         for earlier, rivals in [each for each in conflicts if each[1].any()]:
             at, does = (rivals != 0).argmax(), "reads" if changes is None else "writes"
             rival = f"wave {int(rivals[at]).bit_length() - 1} {earlier.verb} with no barrier since"
-            note = Diagnostic(
-                "note",
-                f"that is where it was last {earlier.participle}",
-                [*earlier.ops][earlier.last[cells[at]] - 1].loc,
-            )
+            last = [*earlier.ops][earlier.last[cells[at]] - 1]
+            note = Diagnostic("note", f"that is where it was last {earlier.participle}", last.loc)
             refuse(rivals != 0, problem=f"is a race: it {does} shared memory at {{}}, which {rival}", notes=[note])
         (self._reads if changes is None else self._writes).record(self.machine.op, cells, own)

@@ -205,11 +205,8 @@ class SparseAttr(ElementsAttr, bulky=True):
         parts = (self.indices, self.values)
         if any(p.elides(part.type) and not (isinstance(part, DenseAttr) and part.is_splat) for part in parts):
             return f"{ELIDED} : {p.attr(self.type)}"
-        listed = (
-            f"{self.indices.literal(allow_hex=False)}, {self.values.literal()}"
-            if self.values.type.element_count
-            else ""
-        )
+        count = self.values.type.element_count
+        listed = f"{self.indices.literal(allow_hex=False)}, {self.values.literal()}" if count else ""
         return f"sparse<{listed}> : {p.attr(self.type)}"
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyopt.affine.expressions import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol
@@ -149,13 +150,11 @@ class StridedLayout(MemRefLayout):
         return self.strides == (1,) and self.offset == 0
 
     def layout_map(self, shape: Sequence[Size]) -> AffineMap:
-        symbols = 0
-        factors: list[AffineExpr] = []
-        for size in (self.offset, *self.strides):
-            factors.append(AffineSymbol(symbols) if size is None else AffineConstant(size))
-            symbols += size is None
-        position = sum([AffineDim(dim) * factor for dim, factor in enumerate(factors[1:])], factors[0])
-        return AffineMap(len(self.strides), symbols, (position,))
+        symbols = map(AffineSymbol, count())
+        sizes = (self.offset, *self.strides)
+        offset, *factors = [next(symbols) if size is None else AffineConstant(size) for size in sizes]
+        position = sum([AffineDim(dim) * factor for dim, factor in enumerate(factors)], offset)
+        return AffineMap(len(self.strides), sizes.count(None), (position,))
 
     def verify_layout(self, shape: Sequence[Size]) -> None:
         require(len(shape) == len(self.strides), "expected the number of strides to match the rank")

@@ -51,9 +51,8 @@ class FileLoc(LocationAttr):
 
     def body(self, p: AttrPrinter) -> str:
         start = f"{quote(self.file)}:{self.line}:{self.column}"
-        if self.end in (None, (self.line, self.column)):
+        if self.end is None or self.end == (self.line, self.column):
             return start
-        assert self.end is not None
         return f"{start} to {'' if self.end[0] == self.line else self.end[0]}:{self.end[1]}"
 
 

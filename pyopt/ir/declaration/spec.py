@@ -48,11 +48,7 @@ class OpSpec:
         self.op_name = cls.name
         self.fields = _declared_fields(cls, order)
         self.groups: dict[str, list[Any]] = {
-            "operands": [],
-            "results": [],
-            "regions": [],
-            "successors": [],
-            "attrs": [],
+            name: [] for name in ("operands", "results", "regions", "successors", "attrs")
         }
         for field in self.fields.values():
             self.groups[field.group].append(field)

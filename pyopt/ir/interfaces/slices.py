@@ -28,7 +28,7 @@ def same_mixed(left: Sequence[Mixed], right: Sequence[Mixed]) -> bool:
     return fold_mixed(left, allow_negative=True) == fold_mixed(right, allow_negative=True)
 
 
-def with_values(numbers: Sequence[Size], dynamic: Sequence[Value]) -> list[Mixed]:
+def with_values(numbers: Sequence[Size], dynamic: Sequence[T]) -> list[int | T]:
     """What a type states, with the next of the values in place of each `?`."""
     remaining = iter(dynamic)
     return [next(remaining) if number is None else number for number in numbers]

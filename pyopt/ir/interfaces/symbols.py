@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import TypeVar
 
 from pyopt.diagnostics import IRError
 from pyopt.ir.builtin.attribute import Attribute
@@ -11,8 +10,8 @@ from pyopt.ir.builtin.attributes import StringAttr, SymbolRefAttr
 from pyopt.ir.core import Op
 from pyopt.ir.declaration.fields import Body
 from pyopt.ir.interfaces.traits import GraphRegions, IsolatedFromAbove, NoTerminator
+from pyopt.ir.values import OpT
 
-OpT = TypeVar("OpT", bound=Op)
 VISIBILITIES = ("public", "private", "nested")
 
 

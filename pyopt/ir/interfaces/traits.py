@@ -44,7 +44,7 @@ class RecursiveEffects(Op):
         for op in pending:
             if isinstance(op, RecursiveEffects) and (op is self or type(op).effects is RecursiveEffects.effects):
                 found += op.own_effects()
-                pending += [each for region in op.regions for block in region.blocks for each in block.ops]
+                pending += op.child_ops
             elif not op.is_pure:
                 effects = effects_of(op)
                 if effects is None:
@@ -53,7 +53,7 @@ class RecursiveEffects(Op):
         return found
 
     def can_speculate(self) -> bool:
-        return all(op.can_speculate() for region in self.regions for block in region.blocks for op in block.ops)
+        return all(op.can_speculate() for op in self.child_ops)
 
 
 class Terminator(Op):
