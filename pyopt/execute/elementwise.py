@@ -94,7 +94,7 @@ class Elementwise:
 
     def _check_defined(self, operands: Sequence[Any]) -> None:
         """Poison might be any number, so it must not be all that decides whether the op is defined."""
-        if self.meaning is None:
+        if self.meaning is None or not self.meaning.guards:
             return
         for guard in [each for each in self.meaning.guards if each.is_undefined]:
             deciding = [operands[term.detail] for term in in_order([guard.condition]) if term.kind == "input"]

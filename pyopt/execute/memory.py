@@ -85,7 +85,7 @@ class Buffer:
 
     def mark(self, origins: Any) -> Any:
         """Origins of poison as this buffer's marks, each of which lies over those of its bytes."""
-        return origins * self.marks.dtype.type(int.from_bytes(bytes([1] * self.marks.itemsize)))
+        return origins * self.marks.dtype.type(int.from_bytes(b"\1" * self.marks.itemsize))
 
     def make_constant(self) -> None:
         self.is_constant, self.writable = True, None
@@ -191,12 +191,13 @@ class MemRef:
         buffer = self.buffer
         buffer.check_access(writes=True)
         position = self.position(indices)
-        if isinstance(value, Poison):
-            self.scatter(np.array(position), Array(np.zeros((), buffer.data.dtype), np.array(value.origin, np.uint8)))
-        elif buffer.watcher:
+        is_poison = isinstance(value, Poison)
+        if buffer.watcher:
             data = np.zeros((), buffer.data.dtype)
-            data[()] = numpy_scalar(value, data.dtype)
-            self.scatter(np.array(position), Array(data))
+            data[()] = 0 if is_poison else numpy_scalar(value, data.dtype)
+            self.scatter(np.array(position), Array(data, np.array(value.origin, np.uint8) if is_poison else None))
+        elif is_poison:
+            buffer.marks[position] = buffer.mark(value.origin)
         else:
             buffer.data[position], buffer.flags[position] = numpy_scalar(value, buffer.data.dtype), 0
 
