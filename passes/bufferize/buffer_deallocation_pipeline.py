@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from pyopt.dialects import bufferization, build, memref
 from pyopt.ir import CallLike, FunctionLike, Op, SymbolTables
@@ -8,7 +9,7 @@ from pyopt.ir.interfaces.functions import callees_first
 from pyopt.ir.interfaces.symbols import symbol_references
 from pyopt.passes.bufferize.buffer_copies import copy_of, expand_realloc
 from pyopt.passes.bufferize.buffer_exits import share_exits
-from pyopt.passes.bufferize.buffer_flow import MANUAL, BufferFlow
+from pyopt.passes.bufferize.buffer_flow import BufferFlow
 from pyopt.passes.bufferize.buffer_frees import FreeWriter
 from pyopt.passes.bufferize.buffer_ownership import Ownership, Owns
 from pyopt.pipeline import Option, Pass
@@ -48,23 +49,25 @@ class BufferDeallocationPipeline(Pass, name="buffer-deallocation-pipeline"):
 
     def run(self, op: Op) -> None:
         functions = [function for function in op.find(FunctionLike) if not function.is_declaration]
-        may_compare = not any(map(_hides_its_owner, op.walk()))
         for function in functions:
             _prepare(function)
-            for region in [region for each in function.walk() for region in each.regions if len(region.blocks) > 1]:
-                share_exits(region, may_compare)
         callees = _callees(op, functions)
         internal = _only_called_here(op, callees) if self.private_function_dynamic_ownership else set()
         defined = set(functions)
         ordered = [function for function in callees_first(functions, SymbolTables()) if function in defined]
+        # Seldom needed: only where many exits pass buffers on.
+        earlier_flow = cache(lambda: BufferFlow(ordered, callees, internal))
+        for function in functions:
+            for region in [region for each in function.walk() for region in each.regions if len(region.blocks) > 1]:
+                share_exits(region, lambda buffer: earlier_flow().is_opaque(buffer))
         ownership = Ownership(BufferFlow(ordered, callees, internal))
+        for leak in ownership.flow.leaks:
+            hint = "; bufferize-function-boundaries keeps it a buffer" if leak.results else ""
+            leak.warn(
+                f"the buffer that '{leak.name}' takes may be used where it cannot be seen, and is not freed{hint}"
+            )
         _warn_of_copied_results(ownership, callees)
         FreeWriter(ownership).write()
-
-
-def _hides_its_owner(op: Op) -> bool:
-    """Whether comparing addresses could fail to tell who must free a buffer, once this op has had it."""
-    return isinstance(op, memref.View | memref.Dealloc) or MANUAL in op.attrs
 
 
 def _prepare(function: FunctionLike) -> None:

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+from pyopt.analysis.aliases import buffers
 from pyopt.dialects import cf
-from pyopt.ir import Block, Branch, Op, Region
+from pyopt.ir import Block, Branch, Op, Region, Value
 from pyopt.ir.dominance import DominatorTree
-from pyopt.passes.bufferize.buffer_flow import buffers
 
 # Up to this many exits, or this many buffers, each exit has its own frees.
 MOST_SEPARATE_EXITS = 8
 
 
-def share_exits(region: Region, may_pass_buffers: bool) -> None:
+def share_exits(region: Region, is_opaque: Callable[[Value], bool]) -> None:
     """Sends the ways into a block, or out of the region, through one empty block for each scope that ends on them.
 
-    Which buffer an exit passed on is then known only by its address; without `may_pass_buffers` such exits stay.
+    Which buffer an exit passed on is then known only by its address, so one that passes an opaque buffer stays.
     """
     defined = {
         block: buffers([*block.args, *(result for op in block.ops for result in op.results)]) for block in region.blocks
     }
     if sum(map(len, defined.values())) <= MOST_SEPARATE_EXITS:
         return
-    _merge_ends(region, may_pass_buffers)
+    _merge_ends(region, is_opaque)
     tree = DominatorTree(region)
     # For each block, the nearest one that defines a buffer among those that dominate it: without itself, and with.
     outer: dict[Block, Block | None] = {region.block: None}
@@ -31,7 +33,7 @@ def share_exits(region: Region, may_pass_buffers: bool) -> None:
         outer.update(dict.fromkeys(tree.children[block], scope[block]))
     for target in scope:
         branches = [user for user in target.users if isinstance(user, Branch)]
-        if len(target.predecessors) <= MOST_SEPARATE_EXITS or (buffers(target.args) and not may_pass_buffers):
+        if len(target.predecessors) <= MOST_SEPARATE_EXITS or any(map(is_opaque, buffers(target.args))):
             continue
         way_out = {outer[target]: target}
         for branch in branches:
@@ -45,16 +47,17 @@ def share_exits(region: Region, may_pass_buffers: bool) -> None:
             branch.set_successors([way_out[scope[branch.block]] if to is target else to for to in branch.successors])
 
 
-def _merge_ends(region: Region, may_pass_buffers: bool) -> None:
+def _merge_ends(region: Region, is_opaque: Callable[[Value], bool]) -> None:
     """Many terminators of one kind that leave the region become branches to one."""
     alike: dict[tuple[object, ...], list[Op]] = {}
     for end in (block.last for block in region.blocks):
         if end is not None and end.is_terminator and not (end.successors or end.regions or end.results):
             alike.setdefault((end.name, *end.operand_types, *end.attrs.items()), []).append(end)
-    for first, *others in alike.values():
-        if len(others) >= MOST_SEPARATE_EXITS and (may_pass_buffers or not buffers(first.operands)):
+    for ends in (ends for ends in alike.values() if len(ends) > MOST_SEPARATE_EXITS):
+        if merged := [end for end in ends if not any(map(is_opaque, buffers(end.operands)))]:
+            first = merged[0]
             last = region.insert(Block(first.operand_types, first.loc))
             last.insert(first.create(last.args, attrs=first.attrs, loc=first.loc))
-            for end in (first, *others):
+            for end in merged:
                 end.block.insert(cf.Br(end.operands, target=last, loc=end.loc))
                 end.erase()

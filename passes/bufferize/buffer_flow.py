@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pyopt.analysis.aliases import buffers
 from pyopt.dialects import bufferization, memref
 from pyopt.disjoint_sets import DisjointSets
 from pyopt.ir import (
@@ -26,10 +27,6 @@ from pyopt.ir.dominance import reverse_postorder
 from pyopt.ir.interfaces.traits import ConversionCast
 
 MANUAL = "bufferization.manual_deallocation"
-
-
-def buffers(values: Iterable[Value]) -> list[Value]:
-    return [value for value in values if isinstance(value.type, BaseMemRefType)]
 
 
 @dataclass(eq=False)
@@ -110,7 +107,16 @@ class BufferFlow:
         self._collect_uses()
         # What the program may free by itself, and what may outlive all its values.
         self.freed = self._traced_back(self._freed, set())
-        self.escaped = self._trace_escapes()
+        self.escaped: set[Value] = set()
+        # The ops through which an allocation escapes that nothing frees.
+        self.leaks = [
+            op
+            for value, op in self._escapes
+            if (self._traced_back([value], self.escaped) & self.allocations) - self.freed
+        ]
+        # For each alias class that has one, a `memref.view`: it moves the address that stands for an allocation.
+        self.shifted = {self.alias_class(each): each for each in self.time if each.defined_by(memref.View)}
+        self._freed_classes = {*map(self.alias_class, self.freed)}
 
     def root(self, value: Value) -> Value:
         return self._views.find(value)
@@ -118,6 +124,10 @@ class BufferFlow:
     def alias_class(self, value: Value) -> Value:
         """The same for any two values that may share an allocation."""
         return self._aliases.find(value)
+
+    def is_opaque(self, value: Value) -> bool:
+        """Whether comparing addresses could fail to tell who must free this buffer."""
+        return self.alias_class(value) in self.shifted or self.alias_class(value) in self._freed_classes
 
     def _result_channels(self, function: FunctionLike) -> dict[int, Channel]:
         return {
@@ -317,16 +327,6 @@ class BufferFlow:
                 found.add(value)
                 pending += [each for each in self._sources[value] if self.alias_class(each) is self.alias_class(value)]
         return found
-
-    def _trace_escapes(self) -> set[Value]:
-        escaped: set[Value] = set()
-        for value, op in self._escapes:
-            if (self._traced_back([value], escaped) & self.allocations) - self.freed:
-                hint = "; bufferize-function-boundaries keeps it a buffer" if op.results else ""
-                op.warn(
-                    f"the buffer that '{op.name}' takes may be used where it cannot be seen, and is not freed{hint}"
-                )
-        return escaped
 
 
 def _escaping_operands(op: Op) -> list[Value]:

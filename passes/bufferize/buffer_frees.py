@@ -22,8 +22,6 @@ class FreeWriter:
         self._flags: dict[Value, Value] = {}
         # The channels that carry a flag, numbered in the order in which those were appended.
         self._flagged: dict[Channel, int] = {}
-        # `memref.view` moves the address that stands for an allocation.
-        self._shifted = {self._flow.alias_class(each): each for each in self._flow.time if each.defined_by(memref.View)}
 
     def write(self) -> None:
         # The analysis refers to the IR as it is, so nothing changes until it has been asked everything.
@@ -102,7 +100,7 @@ class FreeWriter:
         return other if known is False else self._builder(arith.OrI(self._value(known), self._value(other)))
 
     def _same_allocation(self, left: Value, right: Value) -> Value:
-        view = self._shifted.get(self._flow.alias_class(left))
+        view = self._flow.shifted.get(self._flow.alias_class(left))
         if view is not None:
             raise IRError(
                 "cannot tell at run time which buffer must be freed, since 'memref.view' changes a buffer's address",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from pyopt.ir import BaseMemRefType, Branch, Effect, FunctionLike, Op, RegionBranch, Value, ViewLike, index
 
@@ -10,7 +10,7 @@ from pyopt.ir import BaseMemRefType, Branch, Effect, FunctionLike, Op, RegionBra
 LONGEST_SEARCH = 64
 
 
-def _buffers(values: Sequence[Value]) -> list[Value]:
+def buffers(values: Iterable[Value]) -> list[Value]:
     return [value for value in values if isinstance(value.type, BaseMemRefType)]
 
 
@@ -34,7 +34,7 @@ def _sources(buffer: Value) -> list[Value] | None:
     if isinstance(op, ViewLike):
         return [op.view_source]
     if op.is_pure and op.operands:
-        return _buffers(op.operands) or None
+        return buffers(op.operands) or None
     return [] if op.is_pure or is_allocation(buffer) else None
 
 
@@ -70,7 +70,7 @@ def users_of(buffer: Value) -> list[Op] | None:
             if user.is_pure or isinstance(user, ViewLike):
                 if not all(isinstance(type, BaseMemRefType) or type is index for type in user.result_types):
                     return None
-                names += [view for view in _buffers(user.results) if view not in names]
+                names += [view for view in buffers(user.results) if view not in names]
             elif not any(effect.value is name for effect in user.effects() or ()):
                 return None
     return [user for name in names for user in name.users]

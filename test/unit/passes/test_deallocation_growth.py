@@ -47,7 +47,15 @@ def loop(count):
 
 GIVEN = returning("%given")
 NEW = "%new{at} = bufferization.clone %m{half} : " + f"{T} to {T}\n" + returning("%new{at}")
+VIEW = f"""%bytes = memref.alloc() : memref<16xi8>
+    %eight = arith.constant 8 : index
+    %view = memref.view %bytes[%eight][] : memref<16xi8> to {T}
+    affine.store %n, %view[0] : {T}
+"""
+BY_HAND = f"%own = memref.alloc() : {T}\nmemref.dealloc %own : {T}\n"
 SHAPES = {
+    "beside a view and a free": lambda count: VIEW + BY_HAND + ladder(count, returning("%m{half}")) + GIVEN,
+    "and one return of a view": lambda count: VIEW + ladder(count, returning("%m{half}")) + returning("%view"),
     "returns": lambda count: ladder(count, GIVEN) + GIVEN,
     "returns of an earlier buffer": lambda count: ladder(count, returning("%m{half}")) + returning("%m0"),
     "returns of a new buffer": lambda count: ladder(count, NEW) + returning("%m0"),
