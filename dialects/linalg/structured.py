@@ -133,9 +133,11 @@ class Structured(DestinationStyle, RecursiveEffects):
         return bool(self.body.args[position].users)
 
     def own_effects(self) -> Sequence[Effect]:
+        if self.results:
+            return ()
         buffers = [pair for pair in enumerate(self.operands) if isinstance(pair[1].type, BaseMemRefType)]
         reads = [Effect("read", buffer) for position, buffer in buffers if self.body_reads(position)]
-        return [*reads, *(Effect("write", buffer) for buffer in self.outputs)] if buffers else ()
+        return [*reads, *(Effect("write", buffer) for buffer in self.outputs)]
 
     def can_speculate(self) -> bool:
         """Dynamic sizes may disagree, unless one tensor gives each loop its own."""

@@ -17,6 +17,8 @@ _ANYTHING: frozenset[EffectKind] = frozenset(get_args(EffectKind))
 
 def effect_kinds(op: Op) -> frozenset[EffectKind]:
     """What it may do, to whichever buffer. An op that says nothing may do anything."""
+    if op.spec.has_fixed_effects and type(op).effects is Op.effects:  # most ops on buffers
+        return op.spec.certain_effects
     effects = op.effects()
     return _ANYTHING if effects is None else frozenset([effect.kind for effect in effects])
 

@@ -67,7 +67,8 @@ class OpSpec:
             (field.effect, field, self._getter(field)) for field in (*self.operands, *self.results) if field.effect
         ]
         # What every such op does to memory, whatever its operands.
-        self.certain_effects = {kind for kind, field, _ in self._effects if field.arity == "one"}
+        self.certain_effects = frozenset(kind for kind, field, _ in self._effects if field.arity == "one")
+        self.has_fixed_effects = bool(self._effects) and all(field.arity == "one" for _, field, _ in self._effects)
         for name, field in self.fields.items():
             setattr(cls, name, self._accessor(field))
 
