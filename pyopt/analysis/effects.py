@@ -5,8 +5,21 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import get_args
 
+from pyopt.algebra.meanings import meaning_of
 from pyopt.analysis.aliases import LONGEST_SEARCH, is_allocation, may_alias, origins
-from pyopt.ir import CallLike, Effect, FunctionLike, Op, RecursiveEffects, SymbolTables, Value, is_effect_free
+from pyopt.ir import (
+    CallLike,
+    Effect,
+    FunctionLike,
+    Loop,
+    Op,
+    RecursiveEffects,
+    RegionBranch,
+    SymbolTables,
+    Value,
+    constant_int,
+    is_effect_free,
+)
 from pyopt.ir.effects import EffectKind
 from pyopt.ir.interfaces.functions import callees_first
 
@@ -25,7 +38,26 @@ def effect_kinds(op: Op) -> frozenset[EffectKind]:
 
 def is_speculatable(op: Op) -> bool:
     """Whether it may run at any time at which its operands exist, also where it would not have run."""
-    return op.can_speculate() and is_effect_free(op) and not op.depends_on_parent()
+    return op.can_speculate() and is_effect_free(op) and not op.depends_on_parent() and not _may_branch_on_poison(op)
+
+
+def _may_branch_on_poison(op: Op) -> bool:
+    """Constants, counters and a function's arguments are not poison, nor is what is safely computed from them."""
+    values: list[Value] = []
+    for branch in op.find(RegionBranch) if op.regions else ():
+        values += branch.operands[: len(branch.operands) - len(branch.loop_inits if isinstance(branch, Loop) else ())]
+    for value in values:
+        owner = value.block.parent_op
+        if value.op is None:
+            is_safe = value in owner.induction_variables if isinstance(owner, Loop) else isinstance(owner, FunctionLike)
+        elif (meaning := meaning_of(value.op)) is None:
+            is_safe = constant_int(value) is not None
+        else:
+            is_safe = not meaning.guards
+            values += value.op.operands
+        if not is_safe or len(values) > LONGEST_SEARCH:
+            return True
+    return False
 
 
 class Calls:

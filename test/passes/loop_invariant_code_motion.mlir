@@ -55,3 +55,25 @@ func.func @regions(%c: i1, %x: i32, %y: i32) -> i32 {
   }
   return %r : i32
 }
+
+// The shift may give poison, on which only a loop that runs may branch.
+// CHECK-LABEL: @conditions
+// CHECK: arith.shli
+// CHECK: scf.if
+// CHECK: scf.for
+// CHECK-NEXT: scf.if
+func.func @conditions(%n: index, %x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%sum = %x) -> i32 {
+    %shifted = arith.shli %x, %y overflow<nsw> : i32
+    %unsafe = arith.cmpi slt, %shifted, %x : i32
+    %safe = arith.cmpi slt, %y, %x : i32
+    %a = scf.if %unsafe -> i32 { scf.yield %x : i32 } else { scf.yield %y : i32 }
+    %b = scf.if %safe -> i32 { scf.yield %x : i32 } else { scf.yield %y : i32 }
+    %both = arith.addi %a, %b : i32
+    %next = arith.addi %sum, %both : i32
+    scf.yield %next : i32
+  }
+  return %r : i32
+}
