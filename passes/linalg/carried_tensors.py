@@ -34,7 +34,8 @@ def _updates_carried(op: Op) -> bool:
 def would_read_too_late(producer: linalg.Generic, consumer: linalg.Generic, position: int) -> bool:
     """Whether the producer reads a carried tensor that is updated before it would be read as part of the consumer."""
     reads = {read for read in zip(producer.operands, producer.indexing_maps, strict=True) if is_carried(read[0], True)}
-    if not reads:
+    is_read_in_body = any(is_carried(value, or_part=True) for value in producer.body.captured_values())
+    if not reads and not is_read_in_body:
         return False
     between = producer.next
     for _ in range(LONGEST_SEARCH):
@@ -46,4 +47,4 @@ def would_read_too_late(producer: linalg.Generic, consumer: linalg.Generic, posi
     maps = {*(map for _, map in reads), producer.indexing_maps[-1], *consumer.indexing_maps[len(consumer.inputs) :]}
     maps.add(consumer.indexing_maps[position])
     is_whole = all(isinstance(value.op, DestinationStyle | None) for value, _ in reads)
-    return not (is_whole and len(maps) == 1 and maps.pop().is_permutation)
+    return is_read_in_body or not (is_whole and len(maps) == 1 and maps.pop().is_permutation)

@@ -86,6 +86,15 @@ def test_the_pass_alone_recomputes_unless_told_not_to():
     assert counts == [1, 2]
 
 
+@pytest.mark.parametrize("maps", ["ij,ij,ij", "ji,ij,ij", "ij,ij,ji"])
+def test_what_only_moves_elements_is_fused_even_into_a_product(maps):
+    moved = generic(maps, "%x, %x", "%e", "%r = arith.ori %a, %a : i32")
+    text = function(f"%p = {moved}%z = " + generic("ik,kj,ij", "%p, %x", "%y", ACCUMULATE))
+    module = module_of(text, f"canonicalize,{FUSE}{{recompute=false}}")
+    assert len(module.find(linalg.Generic)) == 1
+    assert run(module, START, START.T) == run(text, START, START.T)
+
+
 def test_a_chain_on_a_carried_tensor_becomes_one_update_in_place():
     chain = f"%p = arith.muli %s, %x : {T}\n%q = arith.addi %p, %x : {T}\n%t = arith.xori %q, %x : {T}\n"
     text = function(LOOP.replace("BODY", chain))
@@ -100,7 +109,7 @@ def random_loop(random):
     for at in range(random.randint(1, 4)):
         name, is_update = f"%v{at}", random.random() < 0.5
         first, second = (random.choice([state, *temporaries[-2:]]) for _ in range(2))
-        kind = random.choice(["same", "same", "same", "transposed", "reshaped", "conditional", "insert"])
+        kind = random.choice(["same", "same", "same", "transposed", "reshaped", "conditional", "insert", "extract"])
         if kind == "reshaped":
             lines.append(
                 f"%h{at} = tensor.expand_shape {first} [[0, 1], [2]] output_shape [2, 2, 4] : {T} into {SPLIT}\n"
@@ -110,9 +119,11 @@ def random_loop(random):
             )
             first = f"%f{at}"
         lines.append(f"%e{at} = tensor.empty() : {T}\n")
-        op = generic(
-            f"{'ji' if kind == 'transposed' else 'ij'},ij,ij", f"{first}, {second}", state if is_update else f"%e{at}"
-        )
+        maps, out = f"{'ji' if kind == 'transposed' else 'ij'},ij,ij", state if is_update else f"%e{at}"
+        op = generic(maps, f"{first}, {second}", out)
+        if kind == "extract":
+            body = f"%l = tensor.extract {second}[%c0, %c1] : {T} %r = arith.addi %a, %l : i32"
+            op = generic(maps, f"{first}, %x", out, body)
         if kind == "conditional" and is_update:
             lines.append(f"%b{at} = arith.cmpi eq, %i, %c1 : index\n")
             op = f"scf.if %b{at} -> {T} {{ %u = {op} scf.yield %u : {T} }} else {{ scf.yield {state} : {T} }}\n"
