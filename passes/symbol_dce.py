@@ -45,7 +45,7 @@ def erase_dead_symbols(root: Op, may_erase: Callable[[Op], bool] = lambda symbol
         if isinstance(op, SymbolTable):
             hidden[op] = is_hidden
         inner = op if isinstance(op, SymbolTable) else table
-        for child in (child for region in op.regions for block in region.blocks for child in block.ops):
+        for child in op.child_ops:
             if inner is op and _is_discardable(child, is_hidden) and may_erase(child) and not child.is_used:
                 candidates.append(child)
             else:

@@ -6,17 +6,7 @@ from pyopt.dialects import arith, memref
 from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes, plain_type
 from pyopt.dialects.bufferization.interface import Bufferizable, Contents, Use, bufferizable, is_tensor
 from pyopt.dialects.linalg.bufferize import PerElement
-from pyopt.ir import (
-    Attribute,
-    BaseMemRefType,
-    Elementwise,
-    MemRefType,
-    Op,
-    SymbolTable,
-    TensorType,
-    Value,
-    dialect,
-)
+from pyopt.ir import Attribute, BaseMemRefType, MemRefType, Op, SymbolTable, TensorType, Value
 
 
 @bufferizable(arith.Constant)
@@ -95,4 +85,4 @@ class IndexCast(PerElement[Op]):
             super().rewrite(rewriter)
 
 
-bufferizable(*(each for each in dialect("arith").ops.values() if issubclass(each, Elementwise)))(PerElement)
+bufferizable.add(arith.ArithOp, PerElement)

@@ -115,7 +115,7 @@ def dim_of_alloc_tensor(op: tensor.Dim, rewriter: Rewriter) -> bool:
     if op.source.defined_by(AllocTensor) is None or op.constant_dim is None:
         return False
     return rewriter.replace(
-        op, arith.index_value(rewriter, tensor.size_from_operands(rewriter, op.source, op.constant_dim))
+        op, build.index_value(rewriter, tensor.size_from_operands(rewriter, op.source, op.constant_dim))
     )
 
 
@@ -209,4 +209,4 @@ def merge_repeated_retained(op: Dealloc, rewriter: Rewriter) -> bool:
 @pattern(Dealloc)
 def drop_empty_dealloc(op: Dealloc, rewriter: Rewriter) -> bool:
     """With nothing to free, nothing that is retained becomes owned."""
-    return not op.memrefs and rewriter.replace(op, [rewriter(arith.Constant.of(0, i1)) for _ in op.results])
+    return not op.memrefs and rewriter.replace(op, [build.constant(rewriter, 0, i1) for _ in op.results])

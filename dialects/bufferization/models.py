@@ -39,8 +39,7 @@ class Destination(Bufferizable[DestinationT]):
     def rewrite(self, rewriter: BufferRewriter) -> None:
         op = self.op
         written = [rewriter.buffer(init) for init in op.init_operands if is_tensor(init)]
-        operands, regions = map(rewriter.buffer, op.operands), [region.take() for region in op.regions]
-        rewriter.insert(op.create(operands, (), op.attrs.copy(), regions))
+        rewriter.insert(op.remade([*map(rewriter.buffer, op.operands)], ()))
         rewriter.replace_with_buffers(op, written)
 
 

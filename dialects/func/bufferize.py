@@ -140,7 +140,7 @@ class Call(Bufferizable[func.Call]):
             rewriter.convert(rewriter.buffer(operand), type.expect(BaseMemRefType)) if is_tensor(operand) else operand
             for operand, type in zip(op.operands, signature.inputs, strict=True)
         ]
-        call = rewriter.insert(op.create(arguments, signature.results, op.attrs.copy()))
+        call = rewriter.insert(op.remade(arguments, signature.results))
         pairs = zip(op.results, call.results, strict=True)
         rewriter.replace_with_buffers(
             op, [rewriter.convert(new, rewriter.types.of(old)) if is_tensor(old) else new for old, new in pairs]

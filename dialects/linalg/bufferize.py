@@ -40,8 +40,7 @@ class PerElement(Bufferizable[OpT]):
     """An op that computes new tensors from the elements at the same place in its operands."""
 
     def compute(self, builder: Builder, elements: Sequence[Value]) -> Sequence[Value]:
-        op = self.op
-        return builder.insert(op.create(elements, [type.scalar for type in op.result_types], op.attrs.copy())).results
+        return builder.insert(self.op.remade(elements, [type.scalar for type in self.op.result_types])).results
 
     def rewrite(self, rewriter: BufferRewriter) -> None:
         op = self.op
@@ -66,19 +65,7 @@ class Structured(Destination[linalg.Structured]):
         return self.op.indexing_maps
 
     def reads(self, at: int) -> bool:
-        return self.op.body_reads(at) or (at in self.op.init_positions() and not self._overwrites(at))
-
-    def _overwrites(self, at: int) -> bool:
-        """Whether the loops are sure to visit every element of an output."""
-        map = self.maps[at]
-        if map.is_identity:
-            return True
-        sizes = zip(map.positions, self.op.operands[at].type.expect(RankedType).shape, strict=True)
-        if not map.is_projected_permutation(allow_zeros=True) or any(
-            loop is None and size != 1 for loop, size in sizes
-        ):
-            return False
-        return all(trips or loop in map.positions for loop, trips in enumerate(self.op.loop_ranges))
+        return self.op.body_reads(at) or (at in self.op.init_positions() and not self.op.overwrites(at))
 
     def is_elementwise(self, read: int, written: int) -> bool:
         return self.maps[read] is self.maps[written] and self.maps[read].is_permutation and self.op.is_all_parallel
@@ -111,7 +98,7 @@ class Pack(_Relayout[linalg.Pack]):
         op, rank = self.op, self.op.plain_type.rank
         plain = [indices[op.outer_order.index(dim)] for dim in range(rank)]
         for dim, tile, inner in zip(op.inner_dims_pos, op.inner_tiles, indices[rank:], strict=True):
-            plain[dim] = builder(arith.AddI(builder(arith.MulI(plain[dim], arith.index_value(builder, tile))), inner))
+            plain[dim] = builder(arith.AddI(builder(arith.MulI(plain[dim], build.index_value(builder, tile))), inner))
         padding = [op.padding_value] if op.padding_value else []
         return load_or(builder, source, plain, op.inner_dims_pos if padding else (), lambda: padding)
 
@@ -121,7 +108,7 @@ class Unpack(_Relayout[linalg.Unpack]):
     def element(self, builder: Builder, source: Value, indices: list[Value]) -> Value:
         op, outer, inner = self.op, indices.copy(), []
         for dim, tile in zip(op.inner_dims_pos, op.inner_tiles, strict=True):
-            size = arith.index_value(builder, tile)
+            size = build.index_value(builder, tile)
             outer[dim] = builder(arith.DivUI(indices[dim], size))
             inner.append(builder(arith.RemUI(indices[dim], size)))
         return builder(memref.Load(source, [*(outer[dim] for dim in op.outer_order), *inner]))

@@ -128,6 +128,16 @@ class Structured(DestinationStyle, RecursiveEffects):
     def index_ops(self) -> list[Index]:
         return [op for op in self.body.block.ops if isinstance(op, Index)]
 
+    def overwrites(self, position: int) -> bool:
+        """Whether the loops are sure to visit every element of the output at `position`."""
+        map = self.indexing_maps[position]
+        if map.is_identity:
+            return True
+        loops = [loop for loop in map.positions if loop is not None]
+        sizes = zip(map.positions, indexed_shape(self.operands[position].type), strict=True)
+        spans = len(set(loops)) == len(loops) and all(loop is not None or size == 1 for loop, size in sizes)
+        return spans and all(trips or loop in loops for loop, trips in enumerate(self.loop_ranges))
+
     def body_reads(self, position: int) -> bool:
         """Whether the body uses the elements of the operand at `position`."""
         return bool(self.body.args[position].users)

@@ -6,7 +6,7 @@ from pyopt.dialects import bufferization, mod_arith
 from pyopt.dialects.bufferization.buffers import BufferRewriter
 from pyopt.dialects.bufferization.interface import Bufferizable, bufferizable, is_tensor
 from pyopt.dialects.linalg.bufferize import PerElement
-from pyopt.ir import Elementwise, Op, TensorType, dialect
+from pyopt.ir import Elementwise, Op, dialect
 
 
 @bufferizable(mod_arith.Constant, mod_arith.Encapsulate)
@@ -25,14 +25,10 @@ class StaysOnTensors(Bufferizable[Op]):
             else new
             for old, new in zip(op.operands, operands, strict=True)
         ]
-        result = rewriter(op.create(copies, op.result_types, op.attrs.copy()))
+        result = rewriter(op.remade(copies))
         if is_tensor(result):
             type = rewriter.types.of(op.results[0])
-            buffer = (
-                rewriter.allocate_like(type, operands[0])
-                if result.type.expect(TensorType).dynamic_dims
-                else rewriter.allocate(type)
-            )
+            buffer = rewriter.allocate_like(type, operands[0] if operands else result)
             rewriter.insert(bufferization.MaterializeInDestination(result, buffer, writable=True))
             result = buffer
         rewriter.replace_with_buffers(op, [result])

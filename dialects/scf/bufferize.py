@@ -113,4 +113,4 @@ class Reducing(Bufferizable[Op]):
             tensor = op.operands[at]
             explain_copy(self.context, op.loc, f"operand #{at} of '{op.name}' is copied: it enters a reduction")
             op.set_operand(at, rewriter.duplicate(rewriter.buffer(tensor), rewriter.types.new(tensor.type)))
-        rewriter.retype([*op.results, *(arg for region in op.regions for arg in region.args)])
+        rewriter.retype([*op.results, *op.block_args])

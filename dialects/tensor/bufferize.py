@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from pyopt.analysis import is_speculatable
 from pyopt.dialects import arith, build, builtin, memref, tensor
-from pyopt.dialects.arith import index_value
 from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes, plain_type, reshaped_type, strided_type
 from pyopt.dialects.bufferization.interface import Bufferizable, Contents, OpT, Subset, Use, bufferizable
 from pyopt.dialects.linalg.bufferize import PerElement, load_or, map_over_indices
@@ -240,7 +239,9 @@ class _Maker(Bufferizable[OpT]):
 
     def rewrite(self, rewriter: BufferRewriter) -> None:
         type = rewriter.types.of(self.op.results[0]).expect(MemRefType)
-        buffer = rewriter.allocate(type, [index_value(rewriter, self.size(rewriter, dim)) for dim in type.dynamic_dims])
+        buffer = rewriter.allocate(
+            type, [build.index_value(rewriter, self.size(rewriter, dim)) for dim in type.dynamic_dims]
+        )
         rewriter.replace_with_buffers(self.op, [self.fill(rewriter, buffer)])
 
     def mapped(self, rewriter: BufferRewriter, buffer: Value, element: Callable[[list[Value]], Value]) -> Value:
@@ -268,7 +269,7 @@ class Empty(_Maker[tensor.Empty]):
 class FromElements(_Maker[tensor.FromElements]):
     def fill(self, rewriter: BufferRewriter, buffer: Value[MemRefType]) -> Value:
         shape = buffer.type.static_shape
-        numbers = [index_value(rewriter, number) for number in range(max(shape, default=0))] if self.op.operands else []
+        numbers = build.index_values(rewriter, range(max(shape, default=0))) if self.op.operands else []
         for element, indices in zip(self.op.operands, product(*(numbers[:size] for size in shape)), strict=True):
             rewriter.insert(memref.Store(element, buffer, indices))
         return buffer
@@ -301,7 +302,8 @@ class Pad(Generate[tensor.Pad]):
         def element(indices: list[Value]) -> Value:
             """This body may run only for the padding."""
             inner = [
-                rewriter(arith.SubI(at, index_value(rewriter, low))) for at, low in zip(indices, op.low, strict=True)
+                rewriter(arith.SubI(at, build.index_value(rewriter, low)))
+                for at, low in zip(indices, op.low, strict=True)
             ]
             return load_or(rewriter, source, inner, range(len(inner)), lambda: rewriter.inline(op.body.block, indices))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pyopt.dialects.arith import index_value
-from pyopt.dialects.tensor.ops import Cast, Dim, Empty, Generate
+from pyopt.dialects.tensor.ops import Cast, Dim, Generate
 from pyopt.dialects.tensor.slicing import ExtractSlice
 from pyopt.ir import Builder, DestinationStyle, Mixed, TensorType, Type, Value
 from pyopt.ir.registry import OpTable
@@ -64,12 +64,6 @@ def size_from_operands(builder: Builder, tensor: Value, dim: int) -> Mixed:
 
 def sizes_from_operands(builder: Builder, tensor: Value) -> list[Mixed]:
     return [size_from_operands(builder, tensor, dim) for dim in range(tensor.type.expect(TensorType).rank)]
-
-
-def empty_like(builder: Builder, tensor: Value, element: Type | None = None) -> Value[TensorType]:
-    """A `tensor.empty` of the same shape, and of the same element type unless one is given."""
-    type = tensor.type.expect(TensorType)
-    return builder(Empty.of(mixed_sizes(builder, tensor), element or type.element, type.encoding))
 
 
 def cast_to(builder: Builder, tensor: Value, type: Type) -> Value:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import ub
-from pyopt.dialects.arith import index_value
+from pyopt.dialects import build, ub
 from pyopt.dialects.bufferization.buffers import BufferRewriter
 from pyopt.dialects.bufferization.interface import Bufferizable, Contents, bufferizable
 from pyopt.ir import MemRefType, Value
@@ -19,5 +18,5 @@ class Poison(Bufferizable[ub.Poison]):
         if not isinstance(type, MemRefType):
             raise self.op.error("cannot be bufferized on an unranked tensor")
         # Its dynamic sizes are poison too, so any will do.
-        sizes = [index_value(rewriter, 0) for _ in type.dynamic_dims]
+        sizes = [build.index_value(rewriter, 0) for _ in type.dynamic_dims]
         rewriter.replace_with_buffers(self.op, [rewriter.allocate(type, sizes)])

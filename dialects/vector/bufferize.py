@@ -33,7 +33,7 @@ class Scatter(Bufferizable[vector.Scatter]):
 
     def rewrite(self, rewriter: BufferRewriter) -> None:
         op = self.op
-        scatter = rewriter.insert(op.create(map(rewriter.buffer, op.operands), (), op.attrs.copy()))
+        scatter = rewriter.insert(op.remade(map(rewriter.buffer, op.operands), ()))
         rewriter.replace_with_buffers(op, [scatter.base])
 
 
@@ -57,7 +57,7 @@ class Mask(RegionHolder[vector.Mask]):
         yielded = [*block.terminator.operands]
         block.terminator.set_operands([value for value in yielded if not is_tensor(value)])
         operands = op.operands if block.terminator.operands else op.operands[:1]
-        masked = rewriter.insert(op.create(operands, block.terminator.operand_types, op.attrs.copy(), [op.body.take()]))
+        masked = rewriter.insert(op.remade(operands, block.terminator.operand_types))
         kept = iter(masked.results)
         results: list[Value] = [value if is_tensor(value) else next(kept) for value in yielded]
         rewriter.replace(op, results)

@@ -41,7 +41,7 @@ def _with_same_shape(builder: Builder, buffer: Value) -> Value:
 def _with_same_layout(builder: Builder, buffer: Value, type: MemRefType) -> Value:
     """A view, with the buffer's offset and strides, of a flat allocation that reaches its last element."""
     parts = builder.insert(memref.ExtractStridedMetadata(buffer))
-    zero, one = arith.index_value(builder, 0), arith.index_value(builder, 1)
+    zero, one = build.index_values(builder, (0, 1))
     length = builder(arith.AddI(parts.offset, one))
     for size, stride in zip(parts.sizes, parts.strides, strict=True):
         reach = builder(arith.MulI(builder(arith.SubI(size, one)), stride))
@@ -56,7 +56,7 @@ def expand_realloc(op: memref.Realloc, rewriter: Rewriter) -> Value:
     """A new buffer with the elements that fit. The old one is left to be freed like any other."""
     sizes = [] if op.dynamic_size is None else [op.dynamic_size]
     resized = rewriter(memref.Alloc(sizes, result=op.result.type, alignment=op.alignment))
-    old, new = memref.dim_size(rewriter, op.source, 0), op.dynamic_size or op.result.type.static_shape[0]
+    old, new = build.size(rewriter, op.source, 0), op.dynamic_size or op.result.type.static_shape[0]
     kept: Mixed
     if isinstance(old, int) and isinstance(new, int):
         kept = min(old, new)

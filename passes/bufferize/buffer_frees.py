@@ -94,7 +94,7 @@ class FreeWriter:
             setattr(op, forwarded, [*getattr(op, forwarded), *extra])
 
     def _value(self, flag: Flag) -> Value:
-        return flag if isinstance(flag, Value) else self._builder(arith.Constant.of(flag, i1))
+        return flag if isinstance(flag, Value) else build.constant(self._builder, flag, i1)
 
     def _either(self, known: Flag, other: Flag) -> Flag:
         return other if known is False else self._builder(arith.OrI(self._value(known), self._value(other)))

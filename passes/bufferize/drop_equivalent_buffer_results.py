@@ -67,7 +67,7 @@ def _drop_results(function: func.Func, dropped: Mapping[int, int]) -> None:
 def _update_call(call: func.Call, dropped: Mapping[int, int]) -> None:
     """`dropped` gives, for a result, the argument that it is."""
     rewriter = Rewriter().at(call)
-    new = rewriter.insert(call.create(call.operands, without_dims(call.result_types, dropped), call.attrs.copy()))
+    new = rewriter.insert(call.remade(call.operands, without_dims(call.result_types, dropped)))
     new.res_attrs = dictionaries_or_none(without_dims(call.res_attrs or (), dropped))
     kept = iter(new.results)
 

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pyopt.analysis import ACCESSES, Calls, Dominance, is_undisturbed, may_affect
-from pyopt.dialects import bufferization, tensor
+from pyopt.dialects import bufferization, build, tensor
 from pyopt.dialects.bufferization.interface import Context, Options, is_tensor
 from pyopt.ir import BaseMemRefType, Builder, DestinationStyle, FunctionLike, Op, Value
 from pyopt.passes.bufferize.flow import Flow
@@ -77,7 +77,7 @@ def _redirect(access: Access, insertion: Insertion, dominance: Dominance, calls:
     builder, part = Builder(insertion.loc).before(place), _destination(insertion)
     if part is not None:
         value = part if isinstance(part, Value) else builder(part)
-        access.op.set_operand(access.at, tensor.cast_to(builder, value, empty.type))
+        access.op.set_operand(access.at, build.cast(builder, value, empty.type))
 
 
 def _is_left_alone(buffer: Value, first: Op, insertion: Op, calls: Calls) -> bool:

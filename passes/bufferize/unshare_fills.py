@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects import linalg, tensor
+from pyopt.dialects import build, linalg, tensor
 from pyopt.dialects.bufferization.interface import is_tensor
 from pyopt.ir import Builder, DestinationStyle, Loop, Op, Value
 from pyopt.pipeline import Pass
@@ -58,6 +58,6 @@ def _refill(fill: Op, builder: Builder) -> Value:
         fresh[output] = (
             builder.clone(output.op).result
             if isinstance(output.op, tensor.Empty)
-            else tensor.empty_like(builder, output)
+            else build.empty_like(builder, output)
         )
     return builder.clone(fill, fresh).results[0]

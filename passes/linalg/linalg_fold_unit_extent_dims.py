@@ -20,7 +20,7 @@ from pyopt.ir import (
 from pyopt.ir.interfaces.reassociation import groups_of
 from pyopt.ir.interfaces.slices import Slice, fold_mixed, with_dims, without_dims
 from pyopt.passes.linalg.borrowed_patterns import canonicalizations
-from pyopt.passes.linalg.operands import accesses_of, bound_all_loops, rebuild, writes_everything
+from pyopt.passes.linalg.operands import accesses_of, bound_all_loops, rebuild
 from pyopt.pipeline import Option, Pass
 from pyopt.rewrite import Patterns, Rewriter, apply_patterns
 
@@ -219,7 +219,7 @@ def read_inits_as_inputs(op: linalg.Generic, rewriter: Rewriter) -> bool:
     read = [each for each in outputs if each.arg.users]
     if not op.results or not op.is_all_parallel or not read:
         return False
-    if not all(bound_all_loops([each], op.loop_count) and writes_everything(op, each) for each in read):
+    if not all(bound_all_loops([each], op.loop_count) and op.overwrites(each.arg.index) for each in read):
         return False
     for each in read:
         empty = build.empty_like(rewriter.after(each.value), each.value)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from pyopt.analysis.stack import may_repeat
 from pyopt.dialects import affine, arith, build, cf, linalg, tensor
-from pyopt.dialects.affine.compose import apply
 from pyopt.ir import (
     AffineMap,
     Block,
@@ -26,7 +25,6 @@ from pyopt.passes.linalg.operands import (
     rebuild,
     replace_inputs,
     unused_operand_patterns,
-    writes_everything,
 )
 from pyopt.passes.linalg.reshape_fusion import has_one_use, reshape_patterns
 from pyopt.pipeline import Option, Pass
@@ -190,8 +188,8 @@ def _remap_indices(op: linalg.Generic, loops: AffineMap, rewriter: Rewriter) -> 
     rewriter.at_start(op.body.block)
     counters = [rewriter(linalg.Index(dim=loop)) for loop in range(op.loop_count)]
     for each in old:
-        counter = apply(rewriter.before(each), loops.with_results([loops.results[each.dim]]), counters)
-        rewriter.replace(each, arith.index_value(rewriter, counter))
+        counter = build.apply(rewriter.before(each), loops.with_results([loops.results[each.dim]]), counters)
+        rewriter.replace(each, build.index_value(rewriter, counter))
 
 
 def _append_body(block: Block, later: Block, yielded_first: Sequence[Value], rewriter: Rewriter) -> None:
@@ -240,7 +238,7 @@ def write_into_empty_tensors(op: linalg.Generic, rewriter: Rewriter) -> bool:
         type = output.value.type
         if not isinstance(type, TensorType) or output.arg.users or isinstance(output.value.op, tensor.Empty):
             continue
-        if not writes_everything(op, output):
+        if not op.overwrites(position):
             continue
         producer = output.value.defined_by(linalg.Generic)
         if not is_carried(output.value):

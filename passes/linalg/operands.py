@@ -29,15 +29,6 @@ def bound_all_loops(accesses: Iterable[Access], loops: int) -> bool:
     return len({loop for each in accesses for loop in each.map.positions} - {None}) == loops
 
 
-def writes_everything(op: linalg.Structured, output: Access) -> bool:
-    """Whether no element of the output is left as it was."""
-    map, shape, ranges = output.map, linalg.indexed_shape(output.value.type), op.loop_ranges
-    loops = [loop for loop in map.positions if loop is not None]
-    spans = all(loop is not None or size == 1 for loop, size in zip(map.positions, shape, strict=True))
-    always_runs = all(size for loop, size in enumerate(ranges) if loop not in loops)
-    return spans and always_runs and len(set(loops)) == len(loops)
-
-
 def rebuild(
     op: linalg.Generic,
     rewriter: Rewriter,

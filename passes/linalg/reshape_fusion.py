@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects import arith, linalg, tensor
-from pyopt.dialects.affine.compose import apply
+from pyopt.dialects import build, linalg, tensor
 from pyopt.ir import (
     AffineMap,
     AffineSymbol,
@@ -79,14 +78,14 @@ class _LoopSplit:
             elif size is not None:
                 shape.append(size)
             else:
-                shape.append(arith.index_value(rewriter, self._range(rewriter, loop, sizes)))
+                shape.append(build.index_value(rewriter, self._range(rewriter, loop, sizes)))
         return rewriter(tensor.ExpandShape.of(operand, self._groups(position), shape))
 
     def _range(self, rewriter: Rewriter, loop: int, sizes: Sequence[Mixed]) -> Mixed:
         if loop in self._dims:
             return sizes[self._dims[loop][0]]
         position, dim = self._op.loop_sources[loop]
-        return tensor.mixed_size(rewriter, self._op.operands[position], dim)
+        return build.size(rewriter, self._op.operands[position], dim)
 
     def apply(self, rewriter: Rewriter, sizes: Sequence[Mixed], given: dict[int, Value]) -> list[Value]:
         """Builds the op on expanded operands, some of them `given`, and returns its results collapsed again."""
@@ -109,7 +108,7 @@ class _LoopSplit:
         if isinstance(op, linalg.Transpose):
             return linalg.Transpose(*operands, permutation=[*map(loops[0].index, loops[1])])
         if isinstance(op, linalg.Fill | linalg.Copy):
-            return op.create(operands, [operands[-1].type], op.attrs.copy(), [op.body.take()])
+            return op.remade(operands, [operands[-1].type])
         iterators = [kind for kind, group in zip(op.iterator_types, self._loops, strict=True) for _ in group]
         maps = [AffineMap.selecting(len(iterators), each) for each in loops]
         return linalg.Generic(operands[:split], operands[split:], maps=maps, iterators=iterators, body=op.body.take())
@@ -124,8 +123,8 @@ class _LoopSplit:
         part, outer = affine_dims(2)
         step = AffineMap.of(2, [part + outer * AffineSymbol(0)], 1)
         for value, dim in zip(inner, self._dims.get(counter.dim, ())[1:], strict=True):
-            position = apply(rewriter, step, [value, position, sizes[dim]])
-        rewriter.replace(counter, arith.index_value(rewriter, position))
+            position = build.apply(rewriter, step, [value, position, sizes[dim]])
+        rewriter.replace(counter, build.index_value(rewriter, position))
 
 
 def _hoist_before(op: Op, user: Op, values: Sequence[Value], rewriter: Rewriter) -> bool:
@@ -150,7 +149,7 @@ def _hoist_before(op: Op, user: Op, values: Sequence[Value], rewriter: Rewriter)
 def _as_typed(rewriter: Rewriter, sizes: Sequence[Mixed], type: TensorType) -> list[Mixed]:
     """The sizes, as numbers where the type has them and as values elsewhere."""
     pairs = zip(type.shape, sizes, strict=True)
-    return [arith.index_value(rewriter, given) if size is None else size for size, given in pairs]
+    return [build.index_value(rewriter, given) if size is None else size for size, given in pairs]
 
 
 @reshape_patterns(tensor.ExpandShape)
@@ -167,7 +166,7 @@ def expand_structured_producer(op: tensor.ExpandShape, rewriter: Rewriter) -> bo
         return False
     results = split.apply(rewriter.at(producer), _as_typed(rewriter, op.output_shape, op.result.type), {})
     collapse = results[op.src.index].defined_by(tensor.CollapseShape)
-    rewriter.replace(op, tensor.cast_to(rewriter, collapse.src if collapse else results[op.src.index], op.result.type))
+    rewriter.replace(op, build.cast(rewriter, collapse.src if collapse else results[op.src.index], op.result.type))
     return rewriter.replace(producer, results)
 
 
@@ -180,7 +179,7 @@ def read_before_collapse(op: linalg.Structured, rewriter: Rewriter) -> bool:
             continue
         split = _LoopSplit(op, position, collapse.reassociation)
         if split.fits(collapse.src.type.shape):
-            sizes = tensor.mixed_sizes(rewriter, collapse.src)
+            sizes = build.sizes(rewriter, collapse.src)
             return rewriter.replace(op, split.apply(rewriter, sizes, {position: collapse.src}))
     return False
 
@@ -207,9 +206,7 @@ def pad_before_collapse(op: tensor.Pad, rewriter: Rewriter) -> bool:
         if len(group) == 1:
             shape[group[0]] = size
     padded = op.rebuilt(rewriter, collapse.src, *amounts, shape)
-    return rewriter.replace(
-        op, tensor.cast_to(rewriter, rewriter(tensor.CollapseShape.of(padded, groups)), op.result.type)
-    )
+    return rewriter.replace(op, build.cast(rewriter, rewriter(tensor.CollapseShape.of(padded, groups)), op.result.type))
 
 
 @reshape_patterns(tensor.ExpandShape)
@@ -225,10 +222,10 @@ def expand_before_pad(op: tensor.ExpandShape, rewriter: Rewriter) -> bool:
     sizes = _as_typed(rewriter, op.output_shape, op.result.type)
     for dim, group in enumerate(groups):
         if len(group) == 1:
-            sizes[group[0]] = tensor.mixed_size(rewriter, pad.source, dim)
+            sizes[group[0]] = build.size(rewriter, pad.source, dim)
     source = rewriter(tensor.ExpandShape.of(pad.source, groups, sizes))
     padded = pad.rebuilt(rewriter, source, *amounts, op.result.type.shape)
-    return rewriter.replace(op, tensor.cast_to(rewriter, padded, op.result.type))
+    return rewriter.replace(op, build.cast(rewriter, padded, op.result.type))
 
 
 @reshape_patterns(tensor.ExpandShape)
@@ -249,7 +246,7 @@ def expand_before_collapse(op: tensor.ExpandShape, rewriter: Rewriter) -> bool:
     shape: list[Mixed] = []
     for merged, split in pairs:
         if len(merged) > len(split):
-            shape += [tensor.mixed_size(rewriter, collapse.src, dim) for dim in merged]
+            shape += [build.size(rewriter, collapse.src, dim) for dim in merged]
         else:
             shape += [given[dim] for dim in split]
         expanding += [len(split)] if len(merged) == 1 else [1] * len(merged)

@@ -203,9 +203,8 @@ class Converter(Rewriter):
                 self.replace_uses(result, parts[0] if len(parts) == 1 else self.joined(parts, result.type))
 
     def has_old_types(self, op: Op) -> bool:
-        arguments = [arg for region in op.regions for block in region.blocks for arg in block.args]
         in_attributes = any(isinstance(attr, Type) and self.types.parts(attr) != (attr,) for attr in op.attrs.values())
-        return in_attributes or self.types.changes([*op.operands, *op.results, *arguments])
+        return in_attributes or self.types.changes([*op.operands, *op.results, *op.block_args])
 
     # Blocks. The driver converts the arguments of those that are added here, so they may have the old types.
 
