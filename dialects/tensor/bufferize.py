@@ -211,11 +211,12 @@ class Scatter(Bufferizable[tensor.Scatter]):
     def rewrite(self, rewriter: BufferRewriter) -> None:
         op = self.op
         source, dest, coordinates = map(rewriter.buffer, op.operands)
-        with build.loop_nest(rewriter, build.sizes(rewriter, source)) as nest:
-            element = build.load(rewriter, source, nest.counters)
-            build.store(
-                rewriter, element, dest, _addressed(rewriter, coordinates, op.scatter_dims, dest, nest.counters)
-            )
+        zero, one = build.index_values(rewriter, (0, 1))
+        sizes = build.index_values(rewriter, build.sizes(rewriter, source))
+        with build.loop_nest(rewriter, [build.Range(zero, size, one) for size in sizes]) as nest:
+            at = nest.counters
+            element = build.load(rewriter, source, at)
+            build.store(rewriter, element, dest, _addressed(rewriter, coordinates, op.scatter_dims, dest, at))
         rewriter.replace_with_buffers(op, [rewriter.convert(dest, rewriter.types.of(op.result))])
 
 
