@@ -3,18 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects.arith.flags import FASTMATH_CLAUSE, FastMath
-from pyopt.ir import (
-    AnyFloat,
-    ComplexType,
-    Derived,
-    FloatType,
-    Operand,
-    Pure,
-    Result,
-    dialect,
-    instance_of,
-    same_as,
-)
+from pyopt.ir import AnyFloat, ComplexType, Derived, FloatType, Operand, Pure, Result, dialect, instance_of, same_as
 
 dialect("complex").partial = True
 

@@ -5,20 +5,7 @@ from __future__ import annotations
 from pyopt.dialects.wave.base import DIM, EXPR_LIST, INDEXES, SIGNATURE, FixesLength, WaveOp
 from pyopt.dialects.wave.expressions import OperandSymbol, PlainSymbol
 from pyopt.dialects.wave.types import InRegisters, element_type, is_tensor, shape_of, shape_text
-from pyopt.ir import (
-    I32,
-    Attr,
-    Derived,
-    Enum,
-    FloatType,
-    IntegerType,
-    Operand,
-    Operands,
-    OptionalAttr,
-    Pure,
-    Result,
-    i1,
-)
+from pyopt.ir import I32, Attr, Derived, Enum, FloatType, IntegerType, Operand, Operands, OptionalAttr, Pure, Result, i1
 
 COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 

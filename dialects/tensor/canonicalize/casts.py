@@ -4,15 +4,7 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from pyopt.dialects.tensor import (
-    Bitcast,
-    Cast,
-    Concat,
-    InsertSlice,
-    cast_to,
-    concatenated_type,
-    merged_shape,
-)
+from pyopt.dialects.tensor import Bitcast, Cast, Concat, InsertSlice, cast_to, concatenated_type, merged_shape
 from pyopt.ir import DestinationStyle, IRError, Loop, Op, Size, TensorType, Type, Value, compatible_types, verify
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 

@@ -6,13 +6,7 @@ from collections.abc import Iterable
 
 from pyopt.dialects import vector
 from pyopt.dialects.ub import POISON
-from pyopt.dialects.vector.canonicalize.facts import (
-    box_elements,
-    dense_of,
-    is_poison,
-    linearize,
-    static_position,
-)
+from pyopt.dialects.vector.canonicalize.facts import box_elements, dense_of, is_poison, linearize, static_position
 from pyopt.ir import (
     DenseAttr,
     FloatAttr,
