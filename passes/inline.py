@@ -75,7 +75,7 @@ def _is_definition(op: Op | None) -> TypeGuard[func.Func]:
 
 class _Inliner:
     """Goes callees first, so that what is copied many times is tidied before. Along a chain that would copy each op
-    once for each level, so a large private function with one call waits: its calls are inlined where it ends up.
+    once for each level, so a large function with one call, unless public, waits: its calls are inlined where it ends up.
     """
 
     def __init__(self, options: Inline, root: Op) -> None:
@@ -96,7 +96,7 @@ class _Inliner:
         sizes: Counter[func.Func] = Counter()
         for function in self._order:
             size = len(function.walk()) + sum(sizes[callee] for callee in self._callees[function])
-            may_wait = uses[function] == 1 and function.visibility == "private" and function not in self._recursive
+            may_wait = uses[function] == 1 and function.visibility != "public" and function not in self._recursive
             if may_wait and size > _LARGEST_COPIED and self._options.inlining_threshold < 0:
                 self._waiting.add(function)
                 sizes[function] = size

@@ -44,10 +44,10 @@ def program(shape, levels):
     return text + f"func.func private @g{levels}(%x: i32) -> i32 {{ return %x : i32 }}"
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-def test_work_is_linear(shape):
+@pytest.mark.parametrize(("shape", "visibility"), [*((shape, "private") for shape in SHAPES), ("chain", "nested")])
+def test_work_is_linear(shape, visibility):
     def work(levels):
-        module = module_of(program(shape, levels))
+        module = module_of(program(shape, levels).replace("private", visibility))
         return python_calls(lambda: pyopt.run_passes(module, "inline"))
 
     work(2)
