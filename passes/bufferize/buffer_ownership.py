@@ -157,7 +157,9 @@ class Ownership:
         exits = [handover for block in (home, *live) for handover in self._exits[block]]
         lent = {flow.root(value) for handover in exits if handover.target in live for value, _ in handover.slots}
         deaths = [handover for handover in exits if handover.target not in live]
-        return None if root in lent or len(deaths) > MOST_SEPARATE_EXITS else deaths
+        # Living longer may take a comparison of addresses, which a view rules out.
+        are_many = len(deaths) > MOST_SEPARATE_EXITS and flow.alias_class(root) not in flow.shifted
+        return None if root in lent or are_many else deaths
 
     def _close_scopes(self, region: Region) -> None:
         tree = DominatorTree(region) if len(region.blocks) > 1 else None

@@ -108,6 +108,12 @@ def test_a_buffer_that_is_freed_by_hand_can_still_be_returned():
     assert_each_exit_is_right(function(f"{body}memref.dealloc %own : {T}\n{GIVEN}"), 12)
 
 
+def test_many_exits_that_pass_on_views_and_other_buffers_need_no_comparison():
+    body = VIEW + ladder(24, f"cf.br ^end(%m{{half}} : {T})").replace("^end(%m11 :", "^end(%view :")
+    body = body.replace(read_all(24), "") + f"cf.br ^end(%given : {T})\n^end(%r: {T}):\n{returning('%r')}"
+    assert_each_exit_is_right(function(body), 24)
+
+
 def test_a_copy_of_an_unranked_buffer_takes_no_stack_and_leaks_nothing():
     body = f"""%u = memref.cast %given : {T} to memref<*xi64>
         %copy = bufferization.clone %u : memref<*xi64> to memref<*xi64>
