@@ -75,7 +75,7 @@ def _is_definition(op: Op | None) -> TypeGuard[func.Func]:
 
 class _Inliner:
     """Goes callees first, so that what is copied many times is tidied before. Along a chain that would copy each op
-    once for each level, so a large function with one call, unless public, waits: its calls are inlined where it ends up.
+    once for each level, so a large hidden function with one call waits: its calls are inlined where it ends up.
     """
 
     def __init__(self, options: Inline, root: Op) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pyopt.analysis.stack import may_repeat
 from pyopt.dialects import affine, arith, build, cf, linalg, tensor
+from pyopt.dialects.linalg.canonicalize.trivial import erase_identity
 from pyopt.ir import (
     AffineMap,
     Block,
@@ -77,9 +78,9 @@ class FuseElementwiseOps(Pass, name="linalg-fuse-elementwise-ops"):
             unused_operand_patterns,
             reshape_patterns,
             canonicalizations("affine", affine.Apply),
-            canonicalizations("linalg", linalg.Generic, tensor.Cast),
+            canonicalizations("linalg", linalg.Generic, tensor.Cast, without=erase_identity),
             canonicalizations("tensor", tensor.CollapseShape, tensor.ExpandShape),
-            _constant_folds,
+            _folds,
             top_down=True,
         )
 
@@ -106,7 +107,7 @@ class FuseElementwiseOps(Pass, name="linalg-fuse-elementwise-ops"):
         return False
 
 
-_fusions, _constant_folds = Patterns(), Patterns()
+_fusions, _folds = Patterns(), Patterns()
 
 
 def _would_recompute(producer: linalg.Generic, consumer: linalg.Generic, position: int) -> bool:
@@ -157,10 +158,9 @@ def _fuse(producer: linalg.Generic, result: int, consumer: linalg.Generic, posit
         return False
     if not consumer.is_all_parallel and not bound_all_loops([*inputs, *outputs, *reads], consumer.loop_count):
         return False
-    # An output of the producer stays if its old elements are read, or if it tells the range of a loop. Where the
-    # consumer visits an element more than once, it must find the old one each time.
-    if not loops.is_permutation:
-        reads += [each for each in writes if each.arg.users]
+    # An output of the producer stays if its old elements are read, or if it tells the range of a loop. It becomes an
+    # input if a loop carries it, or if the consumer visits an element more than once and must find the old one again.
+    reads += [each for each in writes if each.arg.users and (not loops.is_permutation or is_carried(each.value))]
     kept = [each for each in writes if each not in reads]
     for each in kept.copy():
         others = [*inputs, *outputs, *reads, *(other for other in kept if other is not each)]
@@ -248,7 +248,13 @@ def write_into_empty_tensors(op: linalg.Generic, rewriter: Rewriter) -> bool:
     return changed
 
 
-@_constant_folds(linalg.Structured)
+@_folds(linalg.Generic)
+def erase_needless_copy(op: linalg.Generic, rewriter: Rewriter) -> bool | None:
+    """A copy into or out of what a loop carries is what lets that be updated in place."""
+    return not any(is_carried(each, or_part=True) for each in op.operands) and erase_identity(op, rewriter)
+
+
+@_folds(linalg.Structured)
 def transpose_constant(op: linalg.Structured, rewriter: Rewriter) -> bool:
     """An op that only permutes the dimensions of a constant, which has no other user, is a constant."""
     if len(op.operands) != 2 or len(op.results) != 1 or not op.operands[0].has_one_use:

@@ -38,6 +38,7 @@ def function(body):
 
 
 COSTLY = "%r = math.ctpop %a : i32"
+COPY = "%r = arith.ori %a, %a : i32"
 ACCUMULATE = "%m = arith.muli %a, %b : i32 %r = arith.addi %m, %o : i32"
 LOOP = f"%z = scf.for %i = %c0 to %c3 step %c1 iter_args(%s = %y) -> {T} {{\nBODY scf.yield %t : {T}\n}}\n"
 SPLIT = "tensor<2x2x4xi32>"
@@ -88,7 +89,7 @@ def test_the_pass_alone_recomputes_unless_told_not_to():
 
 @pytest.mark.parametrize("maps", ["ij,ij,ij", "ji,ij,ij", "ij,ij,ji"])
 def test_what_only_moves_elements_is_fused_even_into_a_product(maps):
-    moved = generic(maps, "%x, %x", "%e", "%r = arith.ori %a, %a : i32")
+    moved = generic(maps, "%x, %x", "%e", COPY)
     text = function(f"%p = {moved}%z = " + generic("ik,kj,ij", "%p, %x", "%y", ACCUMULATE))
     module = module_of(text, f"canonicalize,{FUSE}{{recompute=false}}")
     assert len(module.find(linalg.Generic)) == 1
@@ -103,13 +104,31 @@ def test_a_chain_on_a_carried_tensor_becomes_one_update_in_place():
     assert run(module, START, START.T) == run(text, START, START.T)
 
 
+UPDATES = {
+    "a copy back": f"%p = linalg.matmul ins(%s, %x : {T}, {T}) outs(%x : {T}) -> {T}\n%t = "
+    + generic("ij,ij,ij", "%p, %p", "%s", COPY),
+    "an update of an update": "%p = "
+    + generic("ij,ij,ij", "%x, %x", "%s", ACCUMULATE)
+    + "%t = "
+    + generic("ij,ij,ij", "%p, %x", "%p"),
+}
+
+
+@pytest.mark.parametrize("name", UPDATES)
+def test_the_last_update_stays_in_the_carried_buffer(name):
+    text = function(LOOP.replace("BODY", UPDATES[name]))
+    assert run(text, START, START.T, pipeline=f"{FUSE},{BUFFERIZE}") == run(text, START, START.T)
+
+
 def random_loop(random):
     """Each op updates the carried tensor or makes a temporary one."""
     state, temporaries, lines = "%s", ["%x"], []
     for at in range(random.randint(1, 4)):
         name, is_update = f"%v{at}", random.random() < 0.5
         first, second = (random.choice([state, *temporaries[-2:]]) for _ in range(2))
-        kind = random.choice(["same", "same", "same", "transposed", "reshaped", "conditional", "insert", "extract"])
+        kind = random.choice(
+            ["same", "same", "same", "transposed", "reshaped", "conditional", "insert", "extract", "copy", "sum"]
+        )
         if kind == "reshaped":
             lines.append(
                 f"%h{at} = tensor.expand_shape {first} [[0, 1], [2]] output_shape [2, 2, 4] : {T} into {SPLIT}\n"
@@ -121,7 +140,11 @@ def random_loop(random):
         lines.append(f"%e{at} = tensor.empty() : {T}\n")
         maps, out = f"{'ji' if kind == 'transposed' else 'ij'},ij,ij", state if is_update else f"%e{at}"
         op = generic(maps, f"{first}, {second}", out)
-        if kind == "extract":
+        if kind == "copy":
+            op = generic(maps, f"{first}, {second}", out, COPY)
+        elif kind == "sum" and is_update:
+            op = generic(maps, f"{first}, {second}", out, ACCUMULATE)
+        elif kind == "extract":
             body = f"%l = tensor.extract {second}[%c0, %c1] : {T} %r = arith.addi %a, %l : i32"
             op = generic(maps, f"{first}, %x", out, body)
         if kind == "conditional" and is_update:
@@ -138,7 +161,7 @@ def random_loop(random):
 
 def test_a_loop_that_bufferized_still_does():
     checked = 0
-    for seed in range(120):
+    for seed in range(200):
         text = random_loop(Random(seed))
         try:
             module_of(text, BUFFERIZE)
