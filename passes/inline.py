@@ -234,7 +234,6 @@ def _split_and_branch(call: Op, body: Region, returns: list[Op]) -> list[Value]:
     for each in returns:
         each.block.insert(cf.Br(each.operands, target=rest, loc=each.loc), each)
         each.erase()
-    first = region.blocks.index(rest)
-    for at, block in enumerate(body.blocks[1:], first):
+    for at, block in enumerate(body.blocks[1:], region.position(rest)):
         region.insert(block, at)
     return [rest.add_arg(type, call.loc) for type in call.result_types]

@@ -7,9 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Set
 
 from pyopt.analysis import ACCESSES, CHANGES, LONGEST_SEARCH, is_allocation, may_affect, may_alias, origins, users_of
+from pyopt.analysis.aliases import buffers
 from pyopt.dialects import memref
 from pyopt.dialects.bufferization import MaterializeInDestination, ToBuffer, ToTensor
-from pyopt.ir import AllocationScope, BaseMemRefType, Block, FunctionLike, Op, RecursiveEffects, Value
+from pyopt.ir import AllocationScope, Block, FunctionLike, Op, RecursiveEffects, Value
 from pyopt.ir.effects import EffectKind
 from pyopt.passes.bufferize.alias_sets import Reason
 from pyopt.passes.bufferize.analysis import Analysis
@@ -73,8 +74,7 @@ class Seams:
         is_own = places and all(
             is_allocation(each) and not isinstance(each.op, memref.Alloca | ToBuffer) for each in places
         )
-        buffers = [each for each in end.operands if isinstance(each.type, BaseMemRefType)]
-        if is_own and not any(may_alias(each, view.buffer) for each in buffers):
+        if is_own and not any(may_alias(each, view.buffer) for each in buffers(end.operands)):
             return None
         return Reason("{0} hands it to a caller, who may write to the buffer", (end,))
 

@@ -86,7 +86,7 @@ class Calls:
 
     def _summary(self, function: FunctionLike) -> list[Effect] | None:
         found: dict[Effect, None] = {}
-        for op in (op for block in function.body.blocks for op in block.ops):
+        for op in function.child_ops:
             effects = self.effects(op)
             if effects is None:
                 return None

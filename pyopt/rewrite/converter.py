@@ -178,8 +178,9 @@ class Converter(Rewriter):
         def expanded(values: Iterable[Value]) -> list[Value]:
             return [part for value in values for part in several.get(value, [value])]
 
-        for at in range(len(op.successors)) if isinstance(op, Branch) else ():
-            op.set_successor_operands(at, expanded(op.successor_operands(at)))  # type: ignore[attr-defined]
+        if isinstance(op, Branch):
+            for at in range(len(op.successors)):
+                op.set_successor_operands(at, expanded(op.successor_operands(at)))
         for field in op.spec.operands:
             if field.arity == "many" and field not in op.spec.mixed:
                 setattr(op, field.name, expanded(getattr(op, field.name)))

@@ -16,7 +16,6 @@ from pyopt.rewrite.regions import erase_unreachable
 from pyopt.rewrite.rewriter import Rewriter
 from pyopt.rewrite.rule_index import RuleIndex, Rules, RuleTable
 
-# A function of an op and a rewriter placed before it, which says whether it changed anything.
 # Tidies a region between rounds, and says whether it changed anything.
 RegionSimplifier = Callable[[Region, Rewriter], bool]
 
@@ -25,7 +24,7 @@ _MAX_REWRITES_PER_OP = 2000
 
 
 class Patterns(RuleTable[[Rewriter], bool | None]):
-    """A set of patterns: `@patterns(SomeOp)` adds one."""
+    """`@patterns(SomeOp)` adds a function of an op and a rewriter before it, which says whether it changed anything."""
 
 
 # `@pattern(SomeOp)` marks a pattern that `canonicalize` applies.
