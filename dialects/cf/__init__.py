@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Self
 
 from pyopt.ir import (
     DENSE_I32S,
@@ -43,9 +44,7 @@ class Assert(Op, name="cf.assert"):
         return [Effect("write", OUTPUT)]
 
 
-class Br(Branch, Pure, name="cf.br"):
-    """Goes to a block."""
-
+class BrLike(Branch, Pure):
     arguments = Operands()
     target = Successor()
     syntax = "$target (`(` $arguments^ `:` type($arguments) `)`)? attr-dict"
@@ -57,9 +56,11 @@ class Br(Branch, Pure, name="cf.br"):
         self.set_operands(values)
 
 
-class CondBr(Branch, Selecting, Pure, name="cf.cond_br"):
-    """Goes to the first block if the condition is true, and else to the second."""
+class Br(BrLike, name="cf.br"):
+    """Goes to a block."""
 
+
+class CondBrLike(Branch, Selecting, Pure):
     condition = Operand(i1)
     true_arguments = Operands()
     false_arguments = Operands()
@@ -77,6 +78,10 @@ class CondBr(Branch, Selecting, Pure, name="cf.cond_br"):
 
     def set_successor_operands(self, at: int, values: Sequence[Value]) -> None:
         setattr(self, "false_arguments" if at else "true_arguments", values)
+
+
+class CondBr(CondBrLike, name="cf.cond_br"):
+    """Goes to the first block if the condition is true, and else to the second."""
 
     def verify_types(self) -> None:
         if self.weights:
@@ -96,9 +101,7 @@ class _CountsCases(Op):
         self.check(len(self.successors) == cases + 1, "number of case values should match number of case destinations")
 
 
-class Switch(Branch, Selecting, Pure, _CountsCases, name="cf.switch"):
-    """Goes to the block of the case that equals `flag`, or else to the default one."""
-
+class SwitchLike(Branch, Selecting, Pure, _CountsCases):
     flag = Operand(AnyInteger)
     default_arguments = Operands()
     case_arguments = Operands()
@@ -108,7 +111,7 @@ class Switch(Branch, Selecting, Pure, _CountsCases, name="cf.switch"):
     case_targets = Successors()
 
     @classmethod
-    def on(cls, flag: Value, default: Destination, cases: Sequence[tuple[int, Destination]]) -> Switch:
+    def on(cls, flag: Value, default: Destination, cases: Sequence[tuple[int, Destination]]) -> Self:
         numbers = DenseAttr.of(VectorType((len(cases),), flag.type), [case for case, _ in cases]) if cases else None
         return cls(
             flag,
@@ -143,11 +146,33 @@ class Switch(Branch, Selecting, Pure, _CountsCases, name="cf.switch"):
         arguments[self._case_span(at)], sizes[at - 1] = values, len(values)
         self.case_arguments, self.case_sizes = arguments, sizes
 
+    @staticmethod
+    def parse_destination(p: Parser) -> Destination:
+        return p.parse_successor(), p.parse_enclosed("()", p.parse_typed_operands) if p.token == "(" else []
+
+    def destination_text(self, p: Printer, at: int) -> str:
+        values = self.successor_operands(at)
+        return p.successor(self.successors[at]) + (f"({p.typed_values(values)})" if values else "")
+
+    def verify_types(self) -> None:
+        values, sizes = self.case_values, self.case_sizes
+        self.check(not values or values.type.element is self.flag.type, "'flag' type should match case value type")
+        self.check(
+            len(sizes) == (values.type.element_count if values else 0), "needs one operand segment for each case value"
+        )
+        self.check(
+            min(sizes, default=0) >= 0 and sum(sizes) == len(self.case_arguments), "has wrong case operand segments"
+        )
+
+
+class Switch(SwitchLike, name="cf.switch"):
+    """Goes to the block of the case that equals `flag`, or else to the default one."""
+
     @classmethod
     def parse(cls, p: Parser) -> Op:
         def destination() -> Destination:
             p.expect(":")
-            return p.parse_successor(), p.parse_enclosed("()", p.parse_typed_operands) if p.token == "(" else []
+            return cls.parse_destination(p)
 
         name = p.parse_operand()
         p.expect(":")
@@ -165,21 +190,6 @@ class Switch(Branch, Selecting, Pure, _CountsCases, name="cf.switch"):
         # mlir-opt prints cases as unsigned numbers, but reads only what fits in a signed 64-bit one.
         signed = IntegerType(self.flag.type.width).wrap
         labels = [signed(bits) if bits >> 63 else bits for bits in map(self.flag.type.unsigned, self.cases)]
-        lines = []
-        for at, label in enumerate(["default", *labels]):
-            values = self.successor_operands(at)
-            lines.append(
-                f"  {label}: {p.successor(self.successors[at])}" + (f"({p.typed_values(values)})" if values else "")
-            )
+        lines = [f"  {label}: {self.destination_text(p, at)}" for at, label in enumerate(["default", *labels])]
         listed = f",{p.newline}".join(lines) + (p.newline if self.case_values else "")
         return f" {p.typed_values([self.flag])}, [{p.newline}{listed}]{p.attr_dict(self, self.spec.inherent)}"
-
-    def verify_types(self) -> None:
-        values, sizes = self.case_values, self.case_sizes
-        self.check(not values or values.type.element is self.flag.type, "'flag' type should match case value type")
-        self.check(
-            len(sizes) == (values.type.element_count if values else 0), "needs one operand segment for each case value"
-        )
-        self.check(
-            min(sizes, default=0) >= 0 and sum(sizes) == len(self.case_arguments), "has wrong case operand segments"
-        )

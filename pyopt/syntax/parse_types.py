@@ -55,6 +55,15 @@ def _dimension(p: Reader) -> Size:
     return int(digits[0])
 
 
+def parse_count(p: Reader) -> int:
+    """`4 x`"""
+    count = _dimension(p)
+    if count is None:
+        raise p.expected("a number", p.pos - 1)
+    _expect_x(p)
+    return count
+
+
 def _shape(p: Reader) -> tuple[Size, ...] | None:
     """`4x?x`, or None for `*x`."""
     if p.accept("*"):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyopt.ir.blocks import Region
 from pyopt.ir.builtin.attribute import Type
@@ -22,27 +22,45 @@ def parse_visibility(p: Parser) -> str | None:
     return p.parse_keyword() if p.token in VISIBILITIES else None
 
 
-def parse_signature(p: Parser) -> tuple[list[Argument], dict[str, Any]]:
-    """`@name(...) -> ...`: the arguments, if they are named, and the fields of a `FunctionLike`."""
-    name, arguments = p.parse_symbol_name(), []
+class Parameters(NamedTuple):
+    # If they are named.
+    arguments: list[Argument]
+    # `function_type`, `arg_attrs` and `res_attrs`.
+    fields: dict[str, Any]
+    is_variadic: bool
+
+
+def parse_parameters(p: Parser, may_be_variadic: bool = False) -> Parameters:
+    """`(...) -> ...`, where each type may have attributes."""
+    arguments, are_named = [], p.peek()[0] == "%"
 
     def attributed_type() -> tuple[Type, DictAttr]:
         return p.parse_type(), DictAttr.of(p.parse_attr_dict())
 
-    if p.peek()[0] == "%":
-        arguments = p.parse_list("(", ")", lambda: p.parse_argument(with_attrs=True))
-        inputs = [(argument.type, argument.attrs) for argument in arguments]
-    else:
-        inputs = p.parse_list("(", ")", attributed_type)
-    results: list[tuple[Type, DictAttr]] = []
+    def parameter() -> tuple[Type, DictAttr] | None:
+        if may_be_variadic and p.peek() == ")" and p.accept("..."):
+            return None
+        if not are_named:
+            return attributed_type()
+        arguments.append(p.parse_argument(with_attrs=True))
+        return arguments[-1].type, arguments[-1].attrs
+
+    parameters = p.parse_list("(", ")", parameter)
+    inputs, results = [*filter(None, parameters)], []
     if p.accept("->"):
         results = p.parse_list("(", ")", attributed_type) if p.token == "(" else [(p.parse_type(), DictAttr(()))]
-    return arguments, {
-        "sym_name": name,
+    fields = {
         "function_type": FunctionType(tuple(type for type, _ in inputs), tuple(type for type, _ in results)),
         "arg_attrs": dictionaries_or_none(attrs for _, attrs in inputs),
         "res_attrs": dictionaries_or_none(attrs for _, attrs in results),
     }
+    return Parameters(arguments, fields, None in parameters)
+
+
+def parse_signature(p: Parser) -> tuple[list[Argument], dict[str, Any]]:
+    """`@name(...) -> ...`: the arguments, if they are named, and the fields of a `FunctionLike`."""
+    name, parameters = p.parse_symbol_name(), parse_parameters(p)
+    return parameters.arguments, {"sym_name": name, **parameters.fields}
 
 
 def parse_function_body(p: Parser, arguments: Sequence[Argument]) -> Region:
@@ -55,22 +73,22 @@ def parse_function_body(p: Parser, arguments: Sequence[Argument]) -> Region:
     return body
 
 
-def signature_text(p: Printer, function: FunctionLike) -> str:
+def attributed_types_text(p: Printer, types: Sequence[Type], dictionaries: Sequence[DictAttr] | None) -> str:
+    pairs = zip(types, dictionaries or [DictAttr(())] * len(types), strict=True)
+    return ", ".join([f"{p.attr(type)} {p.attr(attrs)}" if attrs.entries else p.attr(type) for type, attrs in pairs])
+
+
+def signature_text(p: Printer, function: FunctionLike, is_variadic: bool = False) -> str:
     signature = function.function_type
-
-    def attributed(types: Sequence[Type], dictionaries: Sequence[DictAttr] | None) -> str:
-        pairs = zip(types, dictionaries or [DictAttr(())] * len(types), strict=True)
-        return ", ".join(
-            [f"{p.attr(type)} {p.attr(attrs)}" if attrs.entries else p.attr(type) for type, attrs in pairs]
-        )
-
     if function.is_declaration:
-        inputs = attributed(signature.inputs, function.arg_attrs)
+        inputs = attributed_types_text(p, signature.inputs, function.arg_attrs)
     else:
         args, attrs = function.body.args[: len(signature.inputs)], function.arg_attrs
         inputs = ", ".join([p.argument(arg, attrs[arg.index].mapping if attrs else None) for arg in args])
+    if is_variadic:
+        inputs += ", ..." if inputs else "..."
     if dictionaries_or_none(function.res_attrs or ()):
-        results = f" -> ({attributed(signature.results, function.res_attrs)})"
+        results = f" -> ({attributed_types_text(p, signature.results, function.res_attrs)})"
     else:
         results = p.arrow_types(signature.results)
     return f"@{name_text(function.sym_name)}({inputs}){results}"

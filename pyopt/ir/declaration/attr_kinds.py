@@ -81,7 +81,7 @@ class InstanceOf(AttrKind[A]):
         return cast(Attribute, p.parse_stripped(self.cls, self.description))
 
     def text(self, p: AttrPrinter, attr: Any) -> str:
-        return p.stripped(attr)
+        return p.stripped(attr) if self.cls.mnemonic else p.attr(attr)
 
 
 class IntegerKind(AttrKind[int]):

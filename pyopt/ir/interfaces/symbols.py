@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from typing import ClassVar
 
 from pyopt.diagnostics import IRError
 from pyopt.ir.builtin.attribute import Attribute
@@ -23,6 +24,9 @@ def symbol_name(op: Op) -> str | None:
 class Symbol(Op):
     """Defines the name in its `sym_name` attribute, if it has one."""
 
+    # Whether something else says how it is linked, so that even a declaration may be public.
+    has_linkage: ClassVar[bool] = False
+
     @property
     def visibility(self) -> str:
         given = self.attrs.get("sym_visibility")
@@ -37,9 +41,8 @@ class Symbol(Op):
         if symbol_name(self) is None:
             return
         self.check(self.visibility in VISIBILITIES, 'visibility expected to be one of ["public", "private", "nested"]')
-        self.check(
-            not self.is_declaration or self.visibility != "public", "symbol declaration cannot have public visibility"
-        )
+        is_public_declaration = self.is_declaration and self.visibility == "public" and not self.has_linkage
+        self.check(not is_public_declaration, "symbol declaration cannot have public visibility")
         parent = self.parent_op
         in_table = parent is None or isinstance(parent, SymbolTable) or not parent.is_registered
         self.check(in_table, "symbol's parent must have the SymbolTable trait")

@@ -1,0 +1,169 @@
+"""Constants, globals and their addresses."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pyopt.dialects.llvm.attributes import LINKAGE, UNNAMED_ADDRESS, VISIBILITY
+from pyopt.dialects.llvm.types import AnyValue, ArrayType, Pointer
+from pyopt.ir import (
+    ANY_ATTR,
+    ANY_TYPE,
+    FLAT_SYMBOL_REF,
+    I32,
+    I64,
+    STRING,
+    SYMBOL_NAME,
+    Attr,
+    Body,
+    ConstantLike,
+    Flag,
+    FloatAttr,
+    IntegerAttr,
+    IntegerType,
+    IsolatedFromAbove,
+    NumberType,
+    Op,
+    OptionalAttr,
+    Pure,
+    Region,
+    Result,
+    StringAttr,
+    Symbol,
+    SymbolTables,
+    Type,
+    i8,
+)
+from pyopt.ir.builtin.attributes import name_text
+from pyopt.syntax import Parser, Printer
+
+
+class Constant(ConstantLike, name="llvm.mlir.constant"):
+    """A number, or the elements of a vector or an array. An integer attribute may have another type than the result."""
+
+    value = Attr(ANY_ATTR)
+    result = Result(AnyValue)
+    syntax = "`(` $value `)` attr-dict `:` type($result)"
+
+    def verify_types(self) -> None:
+        value, type = self.value, self.result.type
+        if isinstance(value, IntegerAttr):
+            self.check(isinstance(type, IntegerType), "expected integer type")
+        elif isinstance(value, FloatAttr):
+            fits = isinstance(type, NumberType) and type.width == value.type.width
+            self.check(fits, f"expected float type or integer type of width {value.type.width}")
+        else:
+            self.check(not isinstance(type, NumberType), "expected vector, array or struct type")
+
+
+class _Filler(Pure):
+    result = Result(AnyValue)
+    syntax = "attr-dict `:` type($result)"
+
+
+class Zero(_Filler, name="llvm.mlir.zero"):
+    """All bits zero; as a pointer, null."""
+
+
+class Undef(_Filler, name="llvm.mlir.undef"):
+    """Any value, and perhaps another at each use."""
+
+
+class Poison(_Filler, name="llvm.mlir.poison"):
+    """A value that makes poison of whatever depends on it."""
+
+
+class Linked(Symbol):
+    """A function or a global, as the linker sees it."""
+
+    has_linkage = True
+    linkage = Attr(LINKAGE, default="external")
+    link_visibility = Attr(VISIBILITY, "visibility_", default="default")
+    unnamed_address = Attr(UNNAMED_ADDRESS, "unnamed_addr", default="none")
+    dso_local = Flag()
+    section = OptionalAttr(STRING)
+    alignment = OptionalAttr(I64)
+
+    @staticmethod
+    def parse_keywords(p: Parser, **choices: Any) -> dict[str, str]:
+        """For each field in turn, one of its keywords, if that is next."""
+        return {field: p.parse_keyword() for field, keywords in choices.items() if p.token in keywords}
+
+
+LINK_KEYWORDS = {"linkage": LINKAGE.cases, "link_visibility": ("hidden", "protected")}
+UNNAMED_KEYWORDS = ("local_unnamed_addr", "unnamed_addr")
+
+
+def _string_type(text: StringAttr) -> Type:
+    return ArrayType(len(text.value.encode("utf-8", "surrogateescape")), i8)
+
+
+class Global(Linked, IsolatedFromAbove, name="llvm.mlir.global"):
+    """A variable, or a `constant`, that starts as `value` or as what its region returns; with neither, declared."""
+
+    sym_name = Attr(SYMBOL_NAME)
+    type = Attr(ANY_TYPE, "global_type")
+    value = OptionalAttr(ANY_ATTR)
+    constant = Flag()
+    thread_local = Flag("thread_local_")
+    externally_initialized = Flag()
+    space = Attr(I32, "addr_space", default=0)
+    initializer = Body(blocks="optional")
+
+    @classmethod
+    def parse(cls, p: Parser) -> Op:
+        fields: dict[str, Any] = cls.parse_keywords(p, **LINK_KEYWORDS)
+        fields |= cls.parse_keywords(p, thread_local=["thread_local"], unnamed_address=UNNAMED_KEYWORDS)
+        fields |= cls.parse_keywords(p, thread_local=["thread_local"], constant=["constant"])
+        name = p.parse_symbol_name()
+        value = p.parse_enclosed("()", lambda: None if p.token == ")" else p.parse_attribute())
+        attrs = p.parse_attr_dict()
+        if not p.accept(":") and not isinstance(value, StringAttr):
+            raise p.error("type can only be omitted for string globals")
+        type = p.parse_type() if p.tokens[p.pos - 1] == ":" else _string_type(value)  # type: ignore[arg-type]
+        body = p.parse_region() if p.token == "{" else Region()
+        return cls(sym_name=name, type=type, value=value, initializer=body, attrs=attrs, **fields)
+
+    def print(self, p: Printer) -> str:
+        words = [self.linkage, self.link_visibility, "thread_local" * self.thread_local, self.unnamed_address]
+        head = " ".join([word for word in (*words, "constant" * self.constant) if word not in ("", "default", "none")])
+        spelled = (
+            "sym_name",
+            "global_type",
+            "value",
+            "constant",
+            "thread_local_",
+            "linkage",
+            "visibility_",
+            "unnamed_addr",
+        )
+        attrs = {"addr_space": I32.wrap(0)} | {name: attr for name, attr in self.attrs.items() if name not in spelled}
+        text = f" {head} @{name_text(self.sym_name)}({p.attr(self.value) if self.value else ''}) {p.dictionary(attrs)}"
+        if isinstance(self.value, StringAttr):
+            return text
+        return f"{text} : {p.attr(self.type)}" + (f" {p.region(self.initializer)}" if self.initializer.blocks else "")
+
+    def verify(self) -> None:
+        self.check(AnyValue.accepts(self.type), "expects type to be a valid element type for an LLVM global")
+        self.check(not (self.value and self.initializer.blocks), "cannot have both initializer value and region")
+        if isinstance(self.value, StringAttr):
+            fits = self.type is _string_type(self.value)
+            self.check(fits, "requires an i8 array type of the length equal to that of the string attribute")
+
+
+class AddressOf(Pure, name="llvm.mlir.addressof"):
+    """A pointer to a global or a function."""
+
+    symbol = Attr(FLAT_SYMBOL_REF, "global_name")
+    result = Result(Pointer)
+    syntax = "$symbol attr-dict `:` type($result)"
+
+    def verify_symbol_uses(self, symbols: SymbolTables) -> None:
+        found = symbols.lookup(self, self.symbol)
+        is_known = isinstance(found, Linked) or (found is not None and not found.is_registered)
+        self.check(is_known, "must reference a global defined by 'llvm.mlir.global' or 'llvm.func'")
+        if isinstance(found, Global):
+            self.check(
+                found.space == self.result.type.space,
+                "pointer address space must match address space of the referenced global",
+            )
