@@ -8,6 +8,7 @@ from pyopt.dialects.llvm.constants import *  # noqa: F403
 from pyopt.dialects.llvm.functions import *  # noqa: F403
 from pyopt.dialects.llvm.intrinsics import *  # noqa: F403
 from pyopt.dialects.llvm.memory import *  # noqa: F403
+from pyopt.dialects.llvm.metadata import *  # noqa: F403
 from pyopt.dialects.llvm.types import *  # noqa: F403
 from pyopt.ir import dialect
 

@@ -86,7 +86,7 @@ class FloatClass(_Elementwise):
     result = Result(bools_like(operand))
 
 
-class FloatPair(Intrinsic, Pure):
+class FloatPair(Intrinsic, Pure, FastMath):
     operand = Operand(Floats)
     result = Result(Derived(lambda type: StructType((type, type)), operand))
     syntax = _call("operand")

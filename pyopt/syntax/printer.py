@@ -174,6 +174,7 @@ class Printer(AttrPrinter):
         last = self._op_locations - self._needed_first(op) if self._op_locations else set()
         before = "".join(text for attr, text in definitions.items() if attr not in last)
         after = "".join(text for attr, text in definitions.items() if attr in last)
+        self.renumber_distinct(before)
         out: list[str] = []
         self.expand(f"{before}{lines[0][1:]}\n{after}", out)
         self.pieces.clear()

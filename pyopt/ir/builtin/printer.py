@@ -46,7 +46,7 @@ class AttrPrinter:
         self._texts = _Texts(self._describe)
         # The text of an attribute or type.
         self.attr: Callable[[Attribute], str] = self._texts.__getitem__
-        self._distinct: dict[DistinctAttr, int] = {}
+        self._distinct: dict[DistinctAttr, str] = {}
         self._takes_aliases = not options.local_scope
         # In the order met: the piece that will hold each alias's name, and the text that it stands for.
         self._aliases: dict[Attribute, tuple[int, str]] = {}
@@ -140,8 +140,18 @@ class AttrPrinter:
     def nested_location(self, location: LocationAttr) -> str:
         return self._texts[location] if self.has_alias(location) else location.body(self)
 
-    def distinct_number(self, attr: DistinctAttr) -> int:
-        return self._distinct.setdefault(attr, len(self._distinct))
+    def distinct_number(self, attr: DistinctAttr) -> str:
+        if attr not in self._distinct:
+            number = str(len(self._distinct))
+            self._distinct[attr] = self.placeholder(number) if self._takes_aliases else number
+        return self._distinct[attr]
+
+    def renumber_distinct(self, definitions: str) -> None:
+        """Those in the aliases' definitions get the first numbers, since they are printed first."""
+        pieces = dict.fromkeys(text[1:-1] for text in self._distinct.values() if text[0] == "\0")
+        first = [piece for piece in definitions.split("\0")[1::2] if piece in pieces]
+        for number, piece in enumerate(dict.fromkeys([*first, *pieces])):
+            self.pieces[int(piece)] = str(number)
 
     def elides(self, type: RankedType) -> bool:
         limit = self.options.elide_elements_above
