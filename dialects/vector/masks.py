@@ -15,8 +15,10 @@ from pyopt.ir import (
     OptionalOperand,
     Pure,
     RecursiveEffects,
+    Region,
     Result,
     Results,
+    Value,
     VectorType,
     YieldLike,
     i1,
@@ -74,6 +76,14 @@ class Mask(RecursiveEffects, name="vector.mask"):
     passthru = OptionalOperand()
     outputs = Results()
     body = Body("vector.yield")
+
+    @classmethod
+    def around(cls, op: Op, mask: Value) -> Mask:
+        """Takes an op that is in no block yet."""
+        body = Region.of([])
+        body.block.insert(op)
+        body.block.insert(Yield(op.results))
+        return cls(mask, outputs=op.result_types, body=body)
 
     @property
     def masked_op(self) -> Op | None:

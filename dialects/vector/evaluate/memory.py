@@ -279,23 +279,64 @@ class _VectorsOver:
 
     dtype = np.dtype(object)
 
-    def __init__(self, scalars: MemRef, type: VectorType) -> None:
-        self._scalars, self._type = scalars, type
-        self.shape = (math.prod(scalars.sizes) // type.element_count,)
+    def __init__(self, source: MemRef, type: VectorType, count: int) -> None:
+        self._source, self._type, self.shape = source, type, (count,)
 
     def _positions(self, at: int) -> Data:
         count = self._type.element_count
-        return np.arange(count).reshape(self._type.shape) + (self._scalars.offset + at * count)
+        return np.arange(count).reshape(self._type.shape) + (self._source.offset + at * count)
+
+    def _read(self, at: int) -> Array:
+        return self._source.gather(self._positions(at))
+
+    def _write(self, at: int, value: Array) -> None:
+        self._source.scatter(self._positions(at), value)
 
     def __getitem__(self, at: int | Data) -> Any:
         if isinstance(at, np.ndarray):
-            return Array.of([self[int(each)] for each in at], at.shape, self._type).data
-        return self._scalars.gather(self._positions(at))
+            return Array.of([self._read(int(each)) for each in at], at.shape, self._type).data
+        return self._read(at)
 
     def __setitem__(self, at: int | Data, value: Any) -> None:
         for position, each in zip(at, value, strict=True) if isinstance(at, np.ndarray) else [(at, value)]:
             if isinstance(each, Array):
-                self._scalars.scatter(self._positions(position), each)
+                self._write(position, each)
+
+
+class _RowsOver(_VectorsOver):
+    """The same, where they are the rows of a buffer's vectors of the shape `whole`."""
+
+    def __init__(self, source: MemRef, type: VectorType, count: int, whole: tuple[int, ...]) -> None:
+        super().__init__(source.view(source.offset, [math.prod(source.sizes)]), type, count)
+        self._whole = whole
+
+    def _locate(self, at: int) -> tuple[int, Array, Any]:
+        """The index of the vector that has a row, that vector, and the row's position in it."""
+        leading = self._whole[: -self._type.rank]
+        outer, inner = divmod(int(at), math.prod(leading))
+        found = self._source.load([outer])
+        whole = found if isinstance(found, Array) else Array.splat(found, self._whole, self._type.element)
+        return outer, whole, np.unravel_index(inner, leading)
+
+    def _read(self, at: int) -> Array:
+        _, whole, position = self._locate(at)
+        return whole.map(lambda data: data[position])
+
+    def _write(self, at: int, value: Array) -> None:
+        outer, whole, position = self._locate(at)
+        self._source.store([outer], whole.updated(position, value))
+
+
+def _vectors_over(source: MemRef, old: Type, new: MemRefType) -> Any:
+    type = new.element
+    if not isinstance(type, VectorType) or (isinstance(old, VectorType) and not 0 < type.rank < old.rank):
+        raise CannotRun("cannot be run: a buffer can only be viewed as one of vectors, or of their rows")
+    if isinstance(old, VectorType):
+        return _RowsOver(source, type, new.element_count, old.shape)
+    _check_width(old)
+    if type.is_scalable or any(size & (size - 1) for size in type.shape[-1:]):
+        raise CannotRun("cannot be run: LLVM pads a vector whose length is no power of two, but not a buffer")
+    return _VectorsOver(source, type, new.element_count)
 
 
 @evaluate(vector.TypeCast)
@@ -303,13 +344,7 @@ def _type_cast(op: vector.TypeCast, machine: Machine, source: MemRef) -> MemRef:
     old, new = op.memref.type, op.result.type
     if old.element is new.element:
         return source
-    if isinstance(old.element, VectorType) or not isinstance(new.element, VectorType) or new.element.is_scalable:
-        raise CannotRun("cannot be run: only a buffer of scalars can be viewed as one of vectors")
-    _check_width(old.element)
-    if any(size & (size - 1) for size in new.element.shape[-1:]):
-        raise CannotRun("cannot be run: LLVM pads a vector whose length is no power of two, but not a buffer")
-    data: Any = _VectorsOver(source, new.element)
-    owner = source.buffer
+    data, owner = _vectors_over(source, old.element, new), source.buffer
     view = Buffer(data, np.zeros(data.shape, np.uint8), owner.kind, owner.made_by, owner.base)
     owner.base.views.append(view)
     return MemRef(view, 0, new.static_shape)

@@ -1,0 +1,1 @@
+"""Passes that bring vector ops down to those on one row."""
