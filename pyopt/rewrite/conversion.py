@@ -60,7 +60,7 @@ def convert(
             illegal = is_illegal(op)
             if not illegal and not (types and converter.has_old_types(op)):
                 continue
-            rule = _apply_first(lowerings, op, converter) if stage < _MAX_STAGES else None
+            rule = apply_first(lowerings, op, converter) if stage < _MAX_STAGES else None
             if rule is None and not illegal and is_structural(op):
                 converter.at(op)
                 converter.retype(op)
@@ -82,7 +82,7 @@ def convert(
             raise _live_cast(cast)
 
 
-def _apply_first(lowerings: Lowerings, op: Op, converter: Converter) -> str | None:
+def apply_first(lowerings: Lowerings, op: Op, converter: Converter) -> str | None:
     """The name of the rule that took the op."""
     for rule in lowerings.all_for(type(op)):
         converter.at(op)

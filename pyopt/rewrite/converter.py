@@ -143,7 +143,8 @@ class Converter(Rewriter):
         parts = [block.add_arg(type, arg.loc, arg.index) for type in types]
         with self.excursion():
             self.at_start(block)
-            self.replace_uses(arg, join(parts))
+            if arg.users:
+                self.replace_uses(arg, join(parts))
         block.erase_args([arg.index])
 
     def retype(self, op: Op) -> bool:

@@ -1,0 +1,194 @@
+"""What the conversions to `llvm` share: the types, the pass, and small pieces that many rules build.
+
+A pass `convert-X-to-llvm` is a subclass of `ToLLVM` whose `lowerings` hold its rules; `convert-to-llvm` gathers them.
+A rule is offered only an op whose types LLVM can hold, and gets its operands from `b.converted`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any, ClassVar
+
+from pyopt.dialects import llvm
+from pyopt.ir import (
+    BaseMemRefType,
+    ComplexType,
+    DenseAttr,
+    FloatType,
+    FunctionType,
+    IndexType,
+    IntegerAttr,
+    IntegerType,
+    IRError,
+    MemRefType,
+    Op,
+    Region,
+    SymbolTable,
+    SymbolTables,
+    TensorType,
+    Type,
+    Value,
+    VectorType,
+    i8,
+    index,
+)
+from pyopt.ir.interfaces.functions import FunctionLike
+from pyopt.pipeline import Option, Pass
+from pyopt.rewrite import Converter, Lowerings, TypeConverter
+from pyopt.rewrite.partial import convert_partly
+
+
+def address_space(type: BaseMemRefType) -> int | None:
+    """None unless it is given as a number, or not at all."""
+    space = type.memory_space
+    return 0 if space is None else space.value if isinstance(space, IntegerAttr) else None
+
+
+class LLVMTypes(TypeConverter):
+    """A type that has no counterpart stays as it is. `options` is the pass, for the rules that have some."""
+
+    def __init__(self, options: ToLLVM) -> None:
+        super().__init__(lambda type: self._counterpart(type) or type)
+        self.options, self.index = options, IntegerType(options.index_bitwidth or 64)
+        self.symbols = SymbolTables()
+
+    def holds(self, type: Type) -> bool:
+        return llvm.is_compatible(self(type))
+
+    def _counterpart(self, type: Type) -> Type | None:
+        match type:
+            case IndexType():
+                return self.index
+            case IntegerType() | FloatType() if isinstance(type, IntegerType) or type.width <= 8:
+                return IntegerType(type.width)
+            case FunctionType():
+                return llvm.ptr
+            case ComplexType():
+                return llvm.StructType((self(type.element),) * 2)
+            case VectorType() if not any(type.scalable[:-1]):
+                nested: Type = VectorType(type.shape[-1:] or (1,), self(type.element), type.scalable[-1:])
+                for size in reversed(type.shape[:-1]):
+                    nested = llvm.ArrayType(size, nested)
+                return nested
+            case BaseMemRefType() if (space := address_space(type)) is not None and self.holds(type.element):
+                if not isinstance(type, MemRefType):
+                    return llvm.StructType((self.index, llvm.ptr))
+                pointer, sizes = llvm.PointerType(space), llvm.ArrayType(type.rank, self.index)
+                fields = (pointer, pointer, self.index, *[sizes, sizes] * bool(type.rank))
+                return llvm.StructType(fields) if type.strides_and_offset() is not None else None
+            case llvm.LLVMType():
+                return type.map_children(self.attribute)
+        return None
+
+
+def types_of(b: Converter) -> LLVMTypes:
+    assert isinstance(b.types, LLVMTypes)
+    return b.types
+
+
+class ToLLVM(Pass):
+    """Converts the ops that it has rules for, and leaves casts where the others meet them."""
+
+    lowerings: ClassVar[Lowerings]
+    index_bitwidth = Option(0, "The bits of an index; 0 for 64.")
+
+    def run(self, op: Op) -> None:
+        types = LLVMTypes(self)
+        is_held: dict[Type, bool] = {}
+
+        def may_convert(each: Op) -> bool:
+            if each.dialect == "llvm":
+                return False
+            for value in (*each.operands, *each.results) if self.lowerings.get(type(each)) else ():
+                if value.type not in is_held:
+                    is_held[value.type] = types.holds(value.type)
+                if not is_held[value.type]:
+                    return False
+            return True
+
+        convert_partly(op, self.lowerings, types, may_convert)
+
+
+def index_constant(b: Converter, number: int) -> Value[Any]:
+    return b(llvm.Constant(value=IntegerAttr(number, index), result=types_of(b).index))
+
+
+def integer_constant(b: Converter, number: int, type: IntegerType) -> Value[Any]:
+    return b(llvm.Constant(value=IntegerAttr(number, type), result=type))
+
+
+def size_in_bytes(b: Converter, element: Type, count: Value | int = 1) -> Value[Any]:
+    """How far so many elements of an LLVM type reach, as the target lays them out."""
+    end = b(llvm.GetElementPtr.of(b(llvm.Zero(result=llvm.ptr)), element, [count]))
+    return b(llvm.PtrToInt(end, result=types_of(b).index))
+
+
+def packed(b: Converter, values: Sequence[Value], type: Type | None = None) -> Value[Any]:
+    """A struct of the values."""
+    whole = b(llvm.Poison(result=type or llvm.StructType(tuple(value.type for value in values))))
+    for at, value in enumerate(values):
+        whole = b(llvm.InsertValue(whole, value, position=[at]))
+    return whole
+
+
+def member(b: Converter, aggregate: Value, *position: int) -> Value[Any]:
+    return b(llvm.ExtractValue(aggregate, position=position))
+
+
+def per_row(b: Converter, op: Op, build: Callable[[list[Value], Type], Value]) -> Value:
+    """An elementwise op's result. `build` gets scalars or vectors of one dimension, and the type to make of them."""
+    operands, type = b.all_converted(op.operands), op.result.type
+    if not isinstance(type, VectorType) or type.rank < 2 or not isinstance(operands[0].type, llvm.ArrayType):
+        return build(operands, b.types(type))
+    whole = b(llvm.Poison(result=b.types(type)))
+    for position in product(*map(range, type.shape[:-1])):
+        row = build([member(b, each, *position) for each in operands], llvm.member_type(whole.type, position))
+        whole = b(llvm.InsertValue(whole, row, position=position))
+    return whole
+
+
+def is_emulated(type: Type) -> bool:
+    """Whether it is a float that LLVM holds as an integer, and so cannot compute with."""
+    return isinstance(type.scalar, FloatType) and type.scalar.width <= 8
+
+
+def one_to_one(op: Op, b: Converter, kind: type[Op], **fields: Any) -> Value | None:
+    """Lowers an elementwise op to one of `kind`, with its flags. None if it works on floats that LLVM lacks."""
+    if any(map(is_emulated, (*op.operand_types, op.result.type))):
+        return None
+    flags = {name: getattr(op, name, None) for name in ("overflow", "fastmath", "exact") if name in kind.spec.fields}
+    fields |= {name: value for name, value in flags.items() if value}
+    attrs = op.discardable_attrs
+    if "fastmath" in op.attrs and "fastmath" not in flags:  # as upstream, it stays as a note
+        attrs["fastmath"] = op.attrs["fastmath"]
+    return per_row(b, op, lambda operands, type: b(kind(*operands, result=type, attrs=attrs, **fields)))
+
+
+def module_around(b: Converter) -> SymbolTable:
+    owner = b.block.parent_op if b.block else None
+    assert owner is not None
+    table = owner if isinstance(owner, SymbolTable) else owner.enclosing(SymbolTable)
+    assert table is not None
+    return table
+
+
+def call_external(b: Converter, name: str, arguments: Sequence[Value], result: Type | None = None) -> Any:
+    """Calls a function of the C library or the runner's, which is declared if need be. Returns its result, if any."""
+    module, type = module_around(b), llvm.FuncType(result or llvm.void, tuple(each.type for each in arguments))
+    known = module.find_symbol(name)
+    if known is None:
+        with b.excursion():
+            b.at_start(module.regions[0].block).insert(llvm.Func(sym_name=name, function_type=type, body=Region()))
+    elif not isinstance(known, FunctionLike) or [*map(b.types, known.function_type.inputs)] != [*type.inputs]:
+        raise IRError(f"it needs the function @{name} of the type '{type}', but the name is taken")
+    return b.insert(llvm.Call(arguments, callee=name, output=result)).output
+
+
+def text_constant(b: Converter, name: str, text: str) -> Value[Any]:
+    """A pointer to a new constant with the text as a C string. Its symbol starts with `name`."""
+    module, data = module_around(b), text.encode("utf-8", "surrogateescape") + b"\0"
+    type, value = llvm.ArrayType(len(data), i8), DenseAttr.of(TensorType((len(data),), i8), [*data])
+    symbol = llvm.Global(sym_name=name, type=type, value=value, constant=True, linkage="private", loc=b.loc)
+    types_of(b).symbols.insert(module, symbol, module.regions[0].block.first)
+    return b(llvm.GetElementPtr.of(b(llvm.AddressOf(symbol=symbol.sym_name, result=llvm.ptr)), type, [0]))

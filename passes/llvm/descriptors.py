@@ -1,0 +1,143 @@
+"""A memref in LLVM is a descriptor: the allocated and the aligned pointer, the offset, the sizes and the strides.
+
+An unranked one is its rank and a pointer to such a descriptor.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pyopt.dialects import llvm
+from pyopt.ir import MemRefType, Mixed, Size, Type, Value, i8
+from pyopt.passes.llvm.base import address_space, call_external, index_constant, member, packed, types_of
+from pyopt.rewrite import Converter
+
+ALLOCATED, ALIGNED, OFFSET, SIZES, STRIDES = range(5)
+
+
+def field_positions(type: Type) -> list[tuple[int, ...]]:
+    """Where each scalar of a memref's descriptor lies, in the order in which a function takes them."""
+    if not isinstance(type, MemRefType):
+        return [(0,), (1,)]
+    return [
+        (ALLOCATED,),
+        (ALIGNED,),
+        (OFFSET,),
+        *((part, dim) for part in (SIZES, STRIDES) for dim in range(type.rank)),
+    ]
+
+
+def from_fields(b: Converter, type: Type, fields: Sequence[Value]) -> Value[Any]:
+    """The descriptor of a memref type from its scalars. Each size goes in just before its stride, as upstream."""
+    whole = b(llvm.Poison(result=b.types(type)))
+    pairs = sorted(zip(field_positions(type), fields, strict=True), key=lambda pair: (pair[0][1:], pair[0][0]))
+    for position, field in pairs:
+        whole = b(llvm.InsertValue(whole, field, position=position))
+    return whole
+
+
+class Descriptor:
+    """Reads and replaces the fields of a ranked memref's descriptor, which is `value`."""
+
+    def __init__(self, b: Converter, type: MemRefType, value: Value | None = None) -> None:
+        self._b, self.type = b, type
+        self.value = value or b(llvm.Poison(result=b.types(type)))
+        self.element = b.types(type.element)
+        layout = type.strides_and_offset()
+        assert layout is not None
+        self.layout = layout
+
+    @staticmethod
+    def of(b: Converter, memref: Value) -> Descriptor:
+        return Descriptor(b, memref.type.expect(MemRefType), b.converted(memref))
+
+    def get(self, *position: int) -> Value[Any]:
+        return member(self._b, self.value, *position)
+
+    def known(self, static: Size, *position: int) -> Value[Any]:
+        """As `get`, but a constant if the type states the field as `static`."""
+        return self.get(*position) if static is None else index_constant(self._b, static)
+
+    def set(self, value: Mixed, *position: int) -> None:
+        field = index_constant(self._b, value) if isinstance(value, int) else value
+        self.value = self._b(llvm.InsertValue(self.value, field, position=position))
+
+    def first_element(self) -> Value[Any]:
+        aligned, offset = self.get(ALIGNED), self.layout.offset
+        return (
+            aligned
+            if offset == 0
+            else self._b(llvm.GetElementPtr.of(aligned, self.element, [self.known(offset, OFFSET)]))
+        )
+
+    def address(self, indices: Sequence[Value], in_bounds: bool = False) -> Value[Any]:
+        """Of an element, by converted indices. `in_bounds` promises LLVM that it is one of the buffer's."""
+        b, strides = self._b, self.layout.strides
+        may_go_back = getattr(types_of(b).options, "negative_strides", False)
+        goes_forward = all(not may_go_back if stride is None else stride >= 0 for stride in strides)
+        overflow = ["nsw", *["nuw"] * goes_forward] if in_bounds else []
+        base, total = self.first_element(), None
+        for dim, (index, stride) in enumerate(zip(indices, strides, strict=True)):
+            step = index if stride == 1 else b(llvm.Mul(index, self.known(stride, STRIDES, dim), overflow=overflow))
+            total = step if total is None else b(llvm.Add(total, step, overflow=overflow))
+        no_wrap = ["inbounds", *["nuw"] * goes_forward] if in_bounds else []
+        return base if total is None else b(llvm.GetElementPtr.of(base, self.element, [total], no_wrap=no_wrap))
+
+
+def on_stack(b: Converter, value: Value) -> Value[Any]:
+    """A pointer to a copy of the value."""
+    place = b(llvm.Alloca(index_constant(b, 1), element=value.type, result=llvm.ptr))
+    b.insert(llvm.Store(value, place))
+    return place
+
+
+class Unranked:
+    """Reads and writes the descriptor that an unranked memref points to."""
+
+    def __init__(self, b: Converter, type: Any, pointer: Value) -> None:
+        self._b, self.pointer, self._index = b, pointer, types_of(b).index
+        self.pointer_type = llvm.PointerType(address_space(type) or 0)
+
+    def pointer_field(self, at: int) -> Value[Any]:
+        """The address of the allocated or the aligned pointer, or of the offset."""
+        return self._b(llvm.GetElementPtr.of(self.pointer, self.pointer_type, [at])) if at else self.pointer
+
+    def get(self, at: int) -> Value[Any]:
+        return self._b(llvm.Load(self.pointer_field(at), result=self._index if at == OFFSET else self.pointer_type))
+
+    def set(self, value: Value, at: int) -> None:
+        self._b.insert(llvm.Store(value, self.pointer_field(at)))
+
+    def sizes(self) -> Value[Any]:
+        """The address of the first size. The strides follow the last."""
+        header = llvm.StructType((self.pointer_type, self.pointer_type, self._index, self._index))
+        return self._b(llvm.GetElementPtr.of(self.pointer, header, [0, SIZES]))
+
+
+def descriptor_bytes(b: Converter, unranked: Value) -> Value[Any]:
+    """The size of the descriptor that an unranked one points to."""
+    one, two, index_size = (index_constant(b, each) for each in (1, 2, -(-types_of(b).index.width // 8)))
+    pointers = b(llvm.Mul(two, index_constant(b, 8)))
+    numbers = b(llvm.Add(b(llvm.Mul(two, member(b, unranked, 0))), one))
+    return b(llvm.Add(pointers, b(llvm.Mul(numbers, index_size))))
+
+
+def with_moved_descriptor(b: Converter, unranked: Value, to_heap: bool) -> Value[Any]:
+    """What crosses a return is on the heap: the callee copies it there, and the caller back to its stack."""
+    size = descriptor_bytes(b, unranked)
+    place = (
+        call_external(b, "malloc", [size], llvm.ptr) if to_heap else b(llvm.Alloca(size, element=i8, result=llvm.ptr))
+    )
+    source = member(b, unranked, 1)
+    b.insert(llvm.intrinsic("memcpy")(place, source, size, is_volatile=False))
+    if not to_heap:
+        call_external(b, "free", [source])
+    empty = b(llvm.Poison(result=unranked.type))
+    ranked = b(llvm.InsertValue(empty, member(b, unranked, 0), position=[0]))
+    return b(llvm.InsertValue(ranked, place, position=[1]))
+
+
+def as_unranked(b: Converter, descriptor: Value, rank: int) -> Value[Any]:
+    pointer = on_stack(b, descriptor)
+    return packed(b, [index_constant(b, rank), pointer])
