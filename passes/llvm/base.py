@@ -94,20 +94,23 @@ class ToLLVM(Pass):
     index_bitwidth = Option(0, "The bits of an index; 0 for 64.")
 
     def run(self, op: Op) -> None:
+        self.convert(op, self.lowerings)
+
+    def convert(self, op: Op, lowerings: Lowerings) -> None:
         types = LLVMTypes(self)
         is_held: dict[Type, bool] = {}
 
         def may_convert(each: Op) -> bool:
             if each.dialect == "llvm":
                 return False
-            for value in (*each.operands, *each.results) if self.lowerings.get(type(each)) else ():
+            for value in (*each.operands, *each.results) if lowerings.get(type(each)) else ():
                 if value.type not in is_held:
                     is_held[value.type] = types.holds(value.type)
                 if not is_held[value.type]:
                     return False
             return True
 
-        convert_partly(op, self.lowerings, types, may_convert)
+        convert_partly(op, lowerings, types, may_convert)
 
 
 def index_constant(b: Converter, number: int) -> Value[Any]:
@@ -163,6 +166,11 @@ def one_to_one(op: Op, b: Converter, kind: type[Op], **fields: Any) -> Value | N
     if "fastmath" in op.attrs and "fastmath" not in flags:  # as upstream, it stays as a note
         attrs["fastmath"] = op.attrs["fastmath"]
     return per_row(b, op, lambda operands, type: b(kind(*operands, result=type, attrs=attrs, **fields)))
+
+
+def may_have_blocks(op: Op) -> bool:
+    """Whether the region that the op is in may be split at it."""
+    return op.block.parent is not None and (isinstance(op.parent_op, FunctionLike) or len(op.block.parent.blocks) > 1)
 
 
 def module_around(b: Converter) -> SymbolTable:

@@ -1,8 +1,8 @@
 from __future__ import annotations
 
 from pyopt.dialects import cf, llvm
-from pyopt.ir import Block, Branch, FunctionLike, Op
-from pyopt.passes.llvm.base import ToLLVM, call_external, text_constant
+from pyopt.ir import Block, Branch, Op
+from pyopt.passes.llvm.base import ToLLVM, call_external, may_have_blocks, text_constant
 from pyopt.rewrite import Converter, Lowerings
 
 lowerings = Lowerings()
@@ -36,7 +36,7 @@ def branch(op: Branch, b: Converter) -> Op:
 def assertion(op: cf.Assert, b: Converter) -> Op | None:
     """One in a region that can hold only one block has to wait until that is lowered."""
     region = op.block.parent
-    if region is None or (not isinstance(op.parent_op, FunctionLike) and len(region.blocks) == 1):
+    if region is None or not may_have_blocks(op):
         return None
     rest, failure = b.split_block(), region.insert(Block())
     with b.inside(failure):

@@ -102,7 +102,8 @@ class Converter(Rewriter):
 
     def parts(self, value: Value) -> list[Value[Any]]:
         """The values that stand for one, however many."""
-        return [*self._cast_to(value, self.types.parts(value.type))]
+        types = self.types.parts(value.type)
+        return [self.cast(value, types[0])] if len(types) == 1 else [*self._cast_to(value, types)]
 
     def all_converted(self, values: Iterable[Value]) -> list[Value]:
         """The parts of each, in one list."""

@@ -71,7 +71,12 @@ def convert_partly(root: Op, lowerings: Lowerings, types: TypeConverter, may_con
         if op.parent is None or op in converter.replaced or isinstance(op, ConversionCast) or not may_convert(op):
             continue
         try:
-            rule = None if _fold(op, converter, lowerings, may_convert) else apply_first(lowerings, op, converter)
+            rule = None
+            if not _fold(op, converter, lowerings, may_convert) and lowerings.all_for(type(op)):
+                # Casts are made in the order of the operands, whichever the rule asks for first.
+                converter.at(op)
+                converter.all_converted(op.operands)
+                rule = apply_first(lowerings, op, converter)
         except IRError as error:
             raise error.locate(op.loc, f"failed to legalize operation '{op.name}': ") from None
         if observer and rule:
@@ -86,13 +91,9 @@ def _fold(op: Op, converter: Converter, lowerings: Lowerings, may_convert: Calla
     """Only if each constant that it takes can be converted in turn."""
     if op.is_constant or not op.results or op.regions:
         return False
-    operands, attrs = op.operands.copy(), op.attrs.copy()
     folded = try_folds(op)
     if folded is not None and not folded:
         folded = try_folds(op)
-        if not folded and not lowerings.get(type(op)):
-            op.set_operands(operands)
-            op.attrs = attrs
     if not folded:
         return False
     pairs = zip(folded, op.result_types, strict=True)

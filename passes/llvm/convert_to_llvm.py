@@ -1,0 +1,52 @@
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from pyopt.ir import Op
+from pyopt.passes.llvm.base import ToLLVM
+from pyopt.pipeline import Option
+from pyopt.pipeline.passes import pass_class
+from pyopt.rewrite import Lowerings
+
+# The pass that has each dialect's rules.
+_PASSES = {
+    **{name: f"convert-{name}-to-llvm" for name in ("arith", "cf", "complex", "func", "index", "math", "ub", "vector")},
+    "memref": "finalize-memref-to-llvm",
+}
+
+
+class _Gathered(Lowerings):
+    """The rules of the passes for some dialects, each loaded when an op of its dialect is met."""
+
+    def __init__(self, dialects: list[str]) -> None:
+        super().__init__()
+        self._dialects = dialects
+
+    def all_for(self, op_type: type[Op]) -> tuple[Any, ...]:
+        if op_type not in self._found:
+            found = pass_class(_PASSES[op_type.dialect]) if op_type.dialect in self._dialects else None
+            self._found[op_type] = found.lowerings.all_for(op_type) if found and issubclass(found, ToLLVM) else ()
+        return self._found[op_type]
+
+
+class ConvertToLLVM(ToLLVM, name="convert-to-llvm"):
+    """Applies the rules of all the conversions to `llvm` in one walk. `lower-to-llvm` also prepares for them."""
+
+    filter_dialects = Option("", "Convert only these dialects, with commas between.")
+    negative_strides = Option(
+        False, "Allow for a dynamic stride being negative, which upstream promises LLVM it is not."
+    )
+    example = """
+        func.func @f(%buffer: memref<4xf32>) -> f32 {
+          %i = arith.constant 1 : index
+          %x = memref.load %buffer[%i] : memref<4xf32>
+          return %x : f32
+        }
+    """
+
+    def run(self, op: Op) -> None:
+        dialects = re.findall(r"\w+", self.filter_dialects) or [*_PASSES]
+        for unknown in set(dialects) - _PASSES.keys():
+            raise op.error(f"cannot be converted: the dialect '{unknown}' has no conversion to llvm")
+        self.convert(op, _Gathered(dialects))

@@ -1,0 +1,190 @@
+"""The ops that read a descriptor, or make one for the same buffer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pyopt.analysis.stack import may_repeat
+from pyopt.dialects import arith, llvm, memref
+from pyopt.ir import FunctionLike, IntegerType, MemRefType, Mixed, Op, Value, constant_int, i8, index
+from pyopt.passes.llvm.base import address_space, index_constant, member, types_of
+from pyopt.passes.llvm.descriptors import (
+    ALIGNED,
+    ALLOCATED,
+    OFFSET,
+    SIZES,
+    STRIDES,
+    Descriptor,
+    Unranked,
+    as_unranked,
+    field_positions,
+    from_fields,
+)
+from pyopt.passes.llvm.memrefs.allocation import lowerings
+from pyopt.rewrite import Converter
+
+
+def _pointers(b: Converter, source: Value) -> list[Value]:
+    """The allocated and the aligned one."""
+    descriptor = b.converted(source)
+    if isinstance(source.type, MemRefType):
+        return [member(b, descriptor, at) for at in (ALLOCATED, ALIGNED)]
+    inner = Unranked(b, source.type, member(b, descriptor, 1))
+    return [inner.get(at) for at in (ALLOCATED, ALIGNED)]
+
+
+@lowerings(memref.Dim)
+def dim(op: memref.Dim, b: Converter) -> Value[Any]:
+    type, descriptor, which = op.source.type, b.converted(op.source), constant_int(op.dimension)
+    index_type = types_of(b).index
+    if not isinstance(type, MemRefType):
+        header = b.types(MemRefType((), type.element, None, type.memory_space))
+        offset = b(llvm.GetElementPtr.of(member(b, descriptor, 1), header, [0, OFFSET]))
+        position = b(llvm.Add(index_constant(b, 1), b.converted(op.dimension)))
+        return b(llvm.Load(b(llvm.GetElementPtr.of(offset, index_type, [position])), result=index_type))
+    if which is not None and 0 <= which < type.rank:
+        return Descriptor.of(b, op.source).known(type.shape[which], SIZES, which)
+    # An array can be indexed by a value only in memory, of which a loop must not take more on each trip.
+    sizes_type, function = llvm.ArrayType(type.rank, index_type), op.enclosing(FunctionLike)
+    with b.excursion():
+        if function is not None and may_repeat(op):
+            b.at_start(function.body.block)
+        one = index_constant(b, 1)
+        place = b(llvm.Alloca(one, element=sizes_type, result=llvm.ptr))
+    if type.rank:
+        b.insert(llvm.Store(member(b, descriptor, SIZES), place))
+    return b(llvm.Load(b(llvm.GetElementPtr.of(place, sizes_type, [0, b.converted(op.dimension)])), result=index_type))
+
+
+@lowerings(memref.Rank)
+def rank(op: memref.Rank, b: Converter) -> Value:
+    type = op.memref.type
+    return index_constant(b, type.rank) if isinstance(type, MemRefType) else member(b, b.converted(op.memref), 0)
+
+
+@lowerings(memref.ExtractAlignedPointerAsIndex)
+def address(op: memref.ExtractAlignedPointerAsIndex, b: Converter) -> Op:
+    is_ranked = isinstance(op.source.type, MemRefType)
+    pointer = member(b, b.converted(op.source), ALIGNED) if is_ranked else _pointers(b, op.source)[1]
+    return llvm.PtrToInt(pointer, result=types_of(b).index)
+
+
+@lowerings(memref.ExtractStridedMetadata)
+def metadata(op: memref.ExtractStridedMetadata, b: Converter) -> list[Value]:
+    source = Descriptor.of(b, op.source)
+    stated = zip(op.results[1:], (source.layout.offset, *source.type.shape, *source.layout.strides), strict=True)
+    constants = [
+        None if number is None or not result.users else b(arith.Constant.of(number, index)) for result, number in stated
+    ]
+    pointers = _pointers(b, op.source)
+    base = Descriptor(b, op.base_buffer.type.expect(MemRefType))
+    for at, field in enumerate([*pointers, 0]):
+        base.set(field, at)  # type: ignore[arg-type]
+    fields = [source.get(*position) for position in field_positions(source.type)[OFFSET:]]
+    return [base.value, *(constant or field for constant, field in zip(constants, fields, strict=True))]
+
+
+@lowerings(memref.Cast)
+def cast(op: memref.Cast, b: Converter) -> Value | None:
+    old, new, descriptor = op.source.type, op.result.type, b.converted(op.source)
+    if isinstance(old, MemRefType):
+        return descriptor if isinstance(new, MemRefType) else as_unranked(b, descriptor, old.rank)
+    return b(llvm.Load(member(b, descriptor, 1), result=b.types(new))) if isinstance(new, MemRefType) else descriptor
+
+
+@lowerings(memref.MemorySpaceCast)
+def cast_space(op: memref.MemorySpaceCast, b: Converter) -> Value | None:
+    type = op.result.type
+    if not isinstance(type, MemRefType):
+        return None
+    fields = [member(b, b.converted(op.source), *position) for position in field_positions(type)]
+    pointers = [
+        b(llvm.AddrSpaceCast(each, result=llvm.PointerType(address_space(type) or 0))) for each in fields[:OFFSET]
+    ]
+    return from_fields(b, type, [*pointers, *fields[OFFSET:]])
+
+
+def _view_of(b: Converter, op: Op) -> Descriptor:
+    """A descriptor of the result's type, so far with only the pointers of the first operand."""
+    view = Descriptor(b, op.result.type.expect(MemRefType))
+    for at, pointer in enumerate(_pointers(b, op.operands[0])):
+        view.set(pointer, at)
+    return view
+
+
+@lowerings(memref.ReinterpretCast)
+def reinterpret(op: memref.ReinterpretCast, b: Converter) -> Value:
+    def converted(entry: Mixed) -> Mixed:
+        return entry if isinstance(entry, int) else b.converted(entry)
+
+    view = _view_of(b, op)
+    view.set(converted(op.offset), OFFSET)
+    for at, (size, stride) in enumerate(zip(op.sizes, op.strides, strict=True)):
+        view.set(converted(size), SIZES, at)
+        view.set(converted(stride), STRIDES, at)
+    return view.value
+
+
+@lowerings(memref.Transpose)
+def transpose(op: memref.Transpose, b: Converter) -> Value:
+    source = Descriptor.of(b, op.source)
+    if op.permutation.is_identity:
+        return source.value
+    view = Descriptor(b, op.result.type)
+    for at in (ALLOCATED, ALIGNED, OFFSET):
+        view.set(source.get(at), at)
+    for at, old in enumerate(op.source_dims):
+        view.set(source.get(SIZES, old), SIZES, at)
+        view.set(source.get(STRIDES, old), STRIDES, at)
+    return view.value
+
+
+@lowerings(memref.View)
+def view_bytes(op: memref.View, b: Converter) -> Value:
+    source, shift, *dynamic = b.all_converted(op.operands)
+    type = op.result.type
+    view, strides = Descriptor(b, type), type.strides_and_offset().strides  # type: ignore[union-attr]
+    view.set(member(b, source, ALLOCATED), ALLOCATED)
+    view.set(b(llvm.GetElementPtr.of(member(b, source, ALIGNED), i8, [shift])), ALIGNED)
+    view.set(0, OFFSET)
+    inner: list[Value] = []
+    for at, known in reversed([*enumerate(type.shape)]):
+        size = dynamic.pop() if known is None else index_constant(b, known)
+        view.set(size, SIZES, at)
+        stride = b(llvm.Mul(*inner)) if strides[at] is None else index_constant(b, strides[at] or 0)
+        view.set(stride, STRIDES, at)
+        inner = [stride, size]
+    return view.value
+
+
+@lowerings(memref.Reshape)
+def reshape(op: memref.Reshape, b: Converter) -> Value | None:
+    """To a rank that is known."""
+    type = op.result.type
+    if not isinstance(type, MemRefType):
+        return None
+    view, stride, index_type = _view_of(b, op), None, types_of(b).index
+    view.set(0, OFFSET)
+    for at, known in reversed([*enumerate(type.shape)]):
+        if (static := view.layout.strides[at]) is not None:
+            stride = index_constant(b, static)
+        if known is None:
+            size = b(
+                llvm.Load(
+                    Descriptor.of(b, op.shape).address([index_constant(b, at)], in_bounds=True),
+                    result=b.types(op.shape.type.element),
+                )
+            )
+            if size.type is not index_type:
+                size = b(
+                    (llvm.Trunc if size.type.expect(IntegerType).width > index_type.width else llvm.SExt)(
+                        size, result=index_type
+                    )
+                )
+        else:
+            size = index_constant(b, known)
+        assert stride is not None
+        view.set(size, SIZES, at)
+        view.set(stride, STRIDES, at)
+        stride = b(llvm.Mul(stride, size))
+    return view.value
