@@ -13,7 +13,7 @@ lit: $(BIN)/ruff
 	$(BIN)/lit -sv $(LIT_FLAGS) test examples/plugins
 
 unit: $(BIN)/ruff
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --dist loadfile
 
 lint: types
 	$(BIN)/ruff check .
