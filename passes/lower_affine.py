@@ -8,7 +8,8 @@ from pyopt.dialects.affine.expand import expand, expand_extremum
 from pyopt.ir import Builder, IntegerType, Loop, Op, Region, Value
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Converter, Lowerings, Replacement, convert
-from pyopt.rewrite.folding import fold_to_values, try_folds
+from pyopt.rewrite.conversion import fold_first
+from pyopt.rewrite.folding import try_folds
 
 lowerings = Lowerings()
 
@@ -36,13 +37,9 @@ class LowerAffine(Pass, name="lower-affine"):
         convert(op, lowerings, lambda each: each.dialect == "affine")
 
 
-@lowerings(affine.Apply, affine.Min, affine.Max, affine.For, affine.If, affine.Parallel, affine.Load, affine.Store)
-@lowerings(affine.Prefetch, affine.DmaStart, affine.DmaWait, affine.DelinearizeIndex, affine.LinearizeIndex)
-def fold_first(op: Op, b: Converter) -> Replacement | None:
-    """As in mlir-opt, an op is folded before it is lowered."""
-    while (values := fold_to_values(op, b)) == []:
-        pass
-    return values
+lowerings(affine.Apply, affine.Min, affine.Max, affine.For, affine.If, affine.Parallel, affine.Load)(fold_first)
+lowerings(affine.Store, affine.Prefetch, affine.DmaStart, affine.DmaWait)(fold_first)
+lowerings(affine.DelinearizeIndex, affine.LinearizeIndex)(fold_first)
 
 
 @lowerings(affine.MapOp)

@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Any
 
 from pyopt.dialects import affine, amdgpu, arith, build, gpu, llvm, math, memref, vector, wave
+from pyopt.dialects.arith.divisions import expand_division
 from pyopt.ir import (
     AffineMap,
     Builder,
@@ -177,21 +178,11 @@ def _splat_from_scalar(op: vector.Broadcast, c: Converter) -> Op:
     )
 
 
-def _round_division(op: arith.FloorDivSI | arith.CeilDivSI, c: Converter) -> Op:
-    """Truncation is one off where the division is inexact and the quotient's sign is the other way."""
-    rounds_up, zero = isinstance(op, arith.CeilDivSI), build.constant(c, 0, op.result.type)
-    quotient, remainder = c(arith.DivSI(op.lhs, op.rhs)), c(arith.RemSI(op.lhs, op.rhs))
-    has_that_sign = c(arith.CmpI(c(arith.XOrI(op.lhs, op.rhs)), zero, predicate="sge" if rounds_up else "slt"))
-    is_off = c(arith.AndI(c(arith.CmpI(remainder, zero, predicate="ne")), has_that_sign))
-    moved = c(arith.AddI(quotient, build.constant(c, 1 if rounds_up else -1, op.result.type)))
-    return arith.Select(is_off, moved, quotient)
-
-
 _ON_ANY_TARGET: dict[type[Op], Callable[[Any, Converter], Replacement]] = {
     # Lowered as a math op, it would call a vendor's library.
     math.Exp2: lambda op, c: llvm.CallIntrinsic(op.operands, intrin="llvm.exp2", output=op.result.type),
-    arith.FloorDivSI: _round_division,
-    arith.CeilDivSI: _round_division,
+    arith.FloorDivSI: expand_division,
+    arith.CeilDivSI: expand_division,
     vector.Step: lambda op, c: arith.Constant(value=DenseAttr.of(op.result.type, range(op.result.type.element_count))),
     vector.Broadcast: _splat_from_scalar,
     vector.TransferRead: _read_elements,

@@ -11,7 +11,7 @@ from pyopt.ir.interfaces.functions import CallLike, FunctionLike
 from pyopt.ir.interfaces.traits import ConversionCast
 from pyopt.rewrite.casts import reconcile_casts
 from pyopt.rewrite.converter import Converter, TypeConverter
-from pyopt.rewrite.folding import rewrite_observer, rule_name
+from pyopt.rewrite.folding import fold_to_values, rewrite_observer, rule_name
 from pyopt.rewrite.rewriter import Replacement
 from pyopt.rewrite.rule_index import RuleTable
 
@@ -25,6 +25,13 @@ class Lowerings(RuleTable[[Converter], Replacement | bool | None]):
     A rule gets an illegal op, and a converter placed before it. It returns what replaces the op's results (an empty
     list for none), True if it has dealt with the op itself, or None to decline before changing anything.
     """
+
+
+def fold_first(op: Op, converter: Converter) -> Replacement | None:
+    """A rule to add before an op's others, since mlir-opt folds an op before it lowers it."""
+    while (values := fold_to_values(op, converter)) == []:
+        pass
+    return values
 
 
 def is_structural(op: Op) -> bool:
