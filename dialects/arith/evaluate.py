@@ -10,12 +10,12 @@ import numpy as np
 from pyopt.dialects import arith
 from pyopt.execute import Array, Kernel, Machine, Poison, as_array, constant_value, kernel
 from pyopt.execute.elementwise import common_shape
-from pyopt.ir import ShapedType
+from pyopt.ir import ConstantLike, ShapedType
 
 
 @kernel(arith.Constant)
-def _constant(op: arith.Constant, machine: Machine) -> Kernel:
-    results = (constant_value(op.value),)
+def constant_kernel(op: ConstantLike, machine: Machine) -> Kernel:
+    results = (constant_value(op.constant),)
     return lambda: results
 
 

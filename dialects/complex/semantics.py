@@ -1,51 +1,52 @@
-"""What each op computes, with every step rounded to the type of the parts."""
+"""What each op computes: its formula, with every step rounded to the type of the parts."""
 
 from __future__ import annotations
 
-import math
+from pyopt.algebra import Term, complex_number, from_bits, meaning, select
+from pyopt.algebra.meanings import CannotRun, traced
+from pyopt.algebra.terms import term
+from pyopt.dialects import arith, complex
+from pyopt.dialects.arith.semantics import within_fastmath
+from pyopt.dialects.complex.expand import expand
+from pyopt.ir import Block, Builder, ComplexType, FloatAttr, FloatType, Op, Value
 
-from pyopt.algebra import Term, complex_number, meaning, select
-from pyopt.dialects.arith.semantics import is_infinite
-from pyopt.dialects.complex import Add, Create, Div, Im, Mul, Re, Sub
-from pyopt.dialects.math.semantics import with_sign_of
-
-meaning(Create)(lambda op, real, imag: complex_number(real, imag))
-meaning(Re)(lambda op, z: z.real)
-meaning(Im)(lambda op, z: z.imag)
-meaning(Add)(lambda op, x, y: complex_number(x.real + y.real, x.imag + y.imag))
-meaning(Sub)(lambda op, x, y: complex_number(x.real - y.real, x.imag - y.imag))
-meaning(Mul)(lambda op, x, y: complex_number(x.real * y.real - x.imag * y.imag, x.imag * y.real + x.real * y.imag))
+meaning(complex.Create)(lambda op, real, imag: complex_number(real, imag))
+meaning(complex.Re)(lambda op, z: z.real)
+meaning(complex.Im)(lambda op, z: z.imag)
 
 
-def _direction(part: Term) -> Term:
-    """1 for an infinity and else 0, with the part's sign."""
-    assert part.type
-    return with_sign_of(select(is_infinite(part), 1.0, 0.0).rounded(part.type), part)
+def _step(op: Op, *operands: Term) -> Term:
+    if isinstance(op, arith.Constant):
+        number = op.value
+        return term(number.value).rounded(number.type) if isinstance(number, FloatAttr) else term(-1)
+    if isinstance(op, arith.Select):
+        return select(operands[0] != 0, *operands[1:])
+    return traced(op, *operands)
 
 
-@meaning(Div)
-def _divide(op: Div, x: Term, y: Term) -> Term:
-    """Smith's method, which avoids overflow. Where it gives no number at all, zeros and infinities are as in C."""
-    a, b, c, d = x.real, x.imag, y.real, y.imag
-    by_d, by_c = c / d, d / c
-    quotient = select(
-        abs(c) < abs(d),
-        complex_number((a * by_d + b) / (d + by_d * c), (b * by_d - a) / (d + by_d * c)),
-        complex_number((a + b * by_c) / (c + by_c * d), (b - a * by_c) / (c + by_c * d)),
-    )
+def _floats(*numbers: Term) -> list[Term]:
+    return [part for z in numbers for part in ((z.real, z.imag) if isinstance(z.type, ComplexType) else (z,))]
 
-    def along(scale: float, a: Term, b: Term, c: Term, d: Term) -> Term:
-        return complex_number(scale * (a * c + b * d), scale * (b * c - a * d))
 
-    def is_finite(real: Term, imag: Term) -> Term:
-        return (abs(real) < math.inf) & (abs(imag) < math.inf)
+@meaning(complex.BinaryOp, complex.UnaryOp, complex.ComparisonOp, complex.Abs, complex.Angle, complex.Powi)
+def _by_formula(op: Op, *operands: Term) -> Term:
+    """The op's flags speak of its operands and its result, not of the steps between."""
+    block = Block(op.operand_types)
+    result = expand(type(op).create(block.args, op.result_types), Builder().at_end(block))
+    terms: dict[Value, Term] = dict(zip(block.args, operands, strict=True))
+    for step in block.ops:
+        terms[step.results[0]] = _step(step, *[terms[each] for each in step.operands])
+    return within_fastmath(op, terms[result], *_floats(*operands, terms[result]))
 
-    special_cases = [
-        ((c == 0.0) & (d == 0.0) & ~(a.is_nan & b.is_nan), complex_number(1.0 / c * a, 1.0 / c * b)),
-        ((is_infinite(a) | is_infinite(b)) & is_finite(c, d), along(math.inf, _direction(a), _direction(b), c, d)),
-        ((is_infinite(c) | is_infinite(d)) & is_finite(a, b), along(0.0, a, b, _direction(c), _direction(d))),
-    ]
-    is_lost = quotient.real.is_nan & quotient.imag.is_nan
-    for applies, value in reversed(special_cases):
-        quotient = select(is_lost & applies, value, quotient)
-    return quotient
+
+@meaning(complex.Bitcast)
+def _bitcast(op: complex.Bitcast, x: Term) -> Term:
+    source, target = op.source.type, op.result.type
+    if source is target:
+        return x
+    element = (source if isinstance(source, ComplexType) else target.expect(ComplexType)).element
+    if not isinstance(element, FloatType):
+        raise CannotRun("cannot be run: complex integers are not supported")
+    if isinstance(source, ComplexType):
+        return from_bits(x.real.bits.unsigned | x.imag.bits.unsigned << element.width, target)
+    return complex_number(from_bits(x.bits, element), from_bits(x.bits >> element.width, element))

@@ -72,6 +72,12 @@ class Meaning:
 # `@meaning(SomeOp)` marks a function `(op, *operands)` on terms, in the dialect's `semantics` module.
 meaning: OpTable[Callable[..., Any]] = OpTable("semantics")
 
+
+def traced(op: Op, *operands: Term) -> Term:
+    """The one result of an op that has a meaning, for use in another meaning."""
+    return fitted(term(meaning.all_for(type(op))[0](op, *operands)), op.results[0].type.scalar)
+
+
 _known: dict[tuple[Any, ...], Meaning | None] = {}
 
 

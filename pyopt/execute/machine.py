@@ -13,7 +13,7 @@ import numpy as np
 from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
 from pyopt.execute.elementwise import kernel_of
 from pyopt.execute.memory import Buffer, Kind, MemRef, new_memref
-from pyopt.execute.runtime import EXTERNAL_FUNCTIONS
+from pyopt.execute.runtime import external_function
 from pyopt.execute.source import ops_in_traceback
 from pyopt.execute.stack import DEFAULT_STACK_LIMIT, Stack
 from pyopt.execute.translator import Translator
@@ -100,9 +100,7 @@ class Machine:
 
     def call(self, function: FunctionLike, arguments: Sequence[Any]) -> tuple[Any, ...]:
         if function.is_declaration:
-            if function.sym_name not in EXTERNAL_FUNCTIONS:
-                raise CannotRun(f"cannot be run: @{function.sym_name} has no body")
-            return EXTERNAL_FUNCTIONS[function.sym_name](self, function, *arguments) or ()
+            return external_function(function.sym_name)(self, function, *arguments) or ()
         if self._call_depth >= MAX_CALL_DEPTH:
             self.open_trips += MAX_CALL_DEPTH
             raise StepLimit(f"was stopped: calls are nested more than {MAX_CALL_DEPTH} deep")

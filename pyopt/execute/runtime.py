@@ -11,6 +11,7 @@ from pyopt.algebra.dtypes import python_scalar
 from pyopt.algebra.meanings import CannotRun
 from pyopt.execute.memory import MemRef, row_major
 from pyopt.execute.values import Array
+from pyopt.ir import registry
 
 if TYPE_CHECKING:
     from pyopt.execute.machine import Machine
@@ -61,3 +62,12 @@ EXTERNAL_FUNCTIONS: dict[str, External] = {
     "printU64": _printing(lambda value: str(value % (1 << 64))),
     "rtclock": lambda machine, function: (time.time(),),
 }
+
+
+def external_function(name: str) -> External:
+    """One of the above, or one that a dialect adds in its module `externals`."""
+    for dialect in () if name in EXTERNAL_FUNCTIONS else registry.dialect_names():
+        registry.load_companion(dialect, "externals")
+    if name not in EXTERNAL_FUNCTIONS:
+        raise CannotRun(f"cannot be run: @{name} has no body")
+    return EXTERNAL_FUNCTIONS[name]

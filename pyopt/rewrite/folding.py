@@ -30,8 +30,8 @@ def rule_name(rule: object) -> str:
 
 
 def make_constant(attr: Attribute, type: Type, dialect: str = "arith") -> Op | None:
-    """The op that a dialect uses for a constant. One that has none of its own uses arith's."""
-    for name in (dialect, "arith", attr.mnemonic.partition(".")[0]):
+    """The op that a dialect uses for a constant. One that has none of its own uses arith's, or else complex's."""
+    for name in (dialect, "arith", attr.mnemonic.partition(".")[0] or "complex"):
         owner = registry.find_dialect(name)
         op = owner.make_constant(attr, type) if owner and owner.make_constant else None
         if op is not None:

@@ -6,6 +6,9 @@ from pyopt.analysis import is_effect_free
 from pyopt.dialects import arith
 from pyopt.dialects.tensor import Cast, Extract, ExtractSlice, FromElements, Gather, Generate, Insert, Reshape, Splat
 from pyopt.ir import (
+    ArrayAttr,
+    Attribute,
+    ComplexType,
     DenseAttr,
     FloatAttr,
     IntegerAttr,
@@ -18,7 +21,7 @@ from pyopt.ir import (
     number_attr,
     uniform_number,
 )
-from pyopt.ir.builtin.elements import storage_size
+from pyopt.ir.builtin.elements import number_part, storage_size
 from pyopt.ir.interfaces.slices import same_mixed
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
@@ -28,12 +31,24 @@ def _is_out_of_bounds(op: Extract | Insert) -> bool:
     return any(at is not None and (at < 0 or (size is not None and at >= size)) for at, size in pairs)
 
 
+def _complex_element(constant: Attribute | None, position: int | None) -> ArrayAttr | None:
+    """As its two parts, which is how a complex constant is held."""
+    if not isinstance(constant, DenseAttr) or (position is None and not constant.is_splat):
+        return None
+    size = storage_size(constant.type.element)
+    start = 0 if constant.is_splat else size * (position or 0)
+    parts = DenseAttr(TensorType((2,), number_part(constant.type.element)), constant.data[start : start + size])
+    return ArrayAttr((parts.element(0), parts.element(1)))
+
+
 @fold(Extract)
 def extract_of_constant(op: Extract) -> Folded:
     """An element of a splat, or one at constant indices of any other constant, is a constant."""
     constant, position = constant_of(op.tensor), op.constant_position
-    if not isinstance(op.result.type, NumberType) or _is_out_of_bounds(op):
+    if _is_out_of_bounds(op):
         return None
+    if isinstance(op.result.type, ComplexType):
+        return _complex_element(constant, position)
     if position is None:
         return uniform_number(constant)
     if isinstance(constant, SparseAttr) and isinstance(constant.values, DenseAttr):
@@ -80,14 +95,13 @@ def insert_into_equal_splat(op: Insert) -> Folded:
 
 
 def _constant_bytes(element: Value) -> bytes | None:
-    """The data of a constant element. A complex number has no constant op, but can be read from a constant tensor."""
-    number, read = constant_of(element), element.defined_by(Extract)
-    if isinstance(number, IntegerAttr | FloatAttr):
-        return DenseAttr.of_attrs(TensorType((), element.type), [number]).data
-    if read is None or read.constant_position is None or not isinstance(dense := constant_of(read.tensor), DenseAttr):
-        return None
-    size = storage_size(element.type)
-    return dense.data if dense.is_splat else dense.data[read.constant_position * size :][:size]
+    """The data of a constant element."""
+    constant = constant_of(element)
+    parts = (
+        constant.elements if isinstance(constant, ArrayAttr) and isinstance(element.type, ComplexType) else [constant]
+    )
+    numbers = [part for part in parts if isinstance(part, IntegerAttr | FloatAttr)]
+    return DenseAttr.of_attrs(TensorType((), element.type), numbers).data if numbers else None
 
 
 @fold(FromElements, Splat)

@@ -61,7 +61,8 @@ def patterns(type, random, count):
 def values(type, random, count=60):
     if isinstance(type, ComplexType):
         data = np.empty(count, dtype_of(type))
-        data.real, data.imag = (values(type.element, random, count).data for _ in range(2))
+        with np.errstate(invalid="ignore"):  # Python's complex numbers hold no signalling NaN of an f32
+            data.real, data.imag = (values(type.element, random, count).data * 1 for _ in range(2))
         return Array(data)
     return Array(with_bits(patterns(type, random, count), type))
 
