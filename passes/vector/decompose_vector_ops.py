@@ -3,6 +3,7 @@ from __future__ import annotations
 from pyopt.dialects import vector
 from pyopt.dialects.vector import lower
 from pyopt.ir import Op
+from pyopt.passes.vector.applying import TO_ROWS
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Patterns, Rewriter, apply_patterns
 
@@ -18,7 +19,7 @@ def lower_transfer(op: vector.TransferOp, b: Rewriter) -> bool:
     return lower.unroll_transfer(op, b) or lower.transfer_by_elements(op, b)
 
 
-# The second stage takes apart what the first makes. Both see an op before the ops that it feeds.
+# The second stage takes apart what the first makes.
 _STAGES = [
     [
         _transfers,
@@ -32,17 +33,9 @@ _STAGES = [
         lower.print_patterns,
     ],
     [
-        lower.row_transfer_patterns,
-        lower.product_patterns,
-        lower.mask_patterns,
         lower.patterns_of(vector.CreateMask, lower.mask_by_comparison),
-        lower.broadcast_patterns,
-        lower.shape_cast_patterns,
         lower.patterns_of(vector.Transpose, lower.transpose_by_shuffle),
-        lower.transpose_patterns,
-        lower.row_patterns,
-        lower.element_patterns,
-        lower.slice_patterns,
+        *TO_ROWS,
     ],
 ]
 

@@ -54,7 +54,8 @@ def fold_extract_through_inserts(op: vector.Extract) -> Folded:
     # For each dimension of `source`: an index, or for those that the result keeps, -1 - its dimension there.
     kept = [-1 - at for at in range(op.source.type.rank - len(position))]
     source: Value = op.source
-    place, found = position + kept, None
+    # Upstream does not pass over other inserts just to stop at one that writes some of the part.
+    place, found, last_inserted = position + kept, None, None
     for _ in range(LONGEST_SEARCH):
         step = source.op
         if isinstance(step, vector.Transpose):
@@ -65,12 +66,14 @@ def fold_extract_through_inserts(op: vector.Extract) -> Folded:
             elif any(entry >= 0 and entry != other for entry, other in zip(place, written, strict=False)):
                 source = step.dest
             else:
+                found = last_inserted
                 break
         else:
             break
         depth = len(place) - len(kept)
         if place[depth:] == kept:
             found = source, place[:depth]
+            last_inserted = found if source is step.operands[0] and isinstance(step, vector.Insert) else last_inserted
     else:
         return None
     return _take_from(op, *found) if found else None

@@ -84,6 +84,8 @@ def _matrix_factors(op: vector.Contract) -> list[tuple[Value, _Along, _Along]] |
     summed = len(acc)
     if op.iterator_types != (*["parallel"] * summed, "reduction") or summed not in (1, 2) or summed in acc:
         return None
+    if summed == 2 and 0 not in factors[0]:  # as upstream, which peels it
+        return None
     pairs = sorted(zip(op.operands, factors, strict=False), key=lambda pair: acc[0] not in pair[1])
     orders = [acc[0], summed], [*acc[1:], summed]
     if any(sorted(own) != order for (_, own), order in zip(pairs, orders, strict=True)):
@@ -160,8 +162,8 @@ def contract_by_steps(op: vector.Contract, b: Rewriter) -> bool:
         return build.combine(b, "mul", *spread)
 
     if not kept:
-        reduction = vector.MultiReduction(product_at(()), op.acc, kind=op.kind, reduction_dims=reduced)
-        return b.replace(root, under_mask(b, reduction, mask))
+        reduction = vector.Reduction(reshaped(b, product_at(()), [type.element_count]), op.acc, kind=op.kind)
+        return b.replace(root, under_mask(b, reduction, mask and reshaped(b, mask, [type.element_count])))
     total = op.acc
     for point in positions([dims[at].size for at in stepped]):
         combined = build.combine(b, op.kind, product_at(point), total)

@@ -142,7 +142,7 @@ def unroll_into_rows(op: vector.Bitcast | vector.Interleave | vector.Deinterleav
     depth = type.rank - 1
     if not can_unroll(type, depth):
         return False
-    wholes: list[Value] = [zeros(b, type)] * len(op.results)
+    wholes: list[Value] = [(poison if isinstance(op, vector.Bitcast) else zeros)(b, type)] * len(op.results)
     for position in positions(type.shape[:depth]):
         operands = [extract(b, operand, *position) for operand in op.operands]
         rows = b.insert(op.remade(operands, [part_type(type, depth)] * len(wholes))).results
