@@ -19,15 +19,18 @@ class Formula:
     def __call__(self, value: Value) -> Number:
         return Number(self, value)
 
+    def insert(self, op: Op) -> Value:
+        return self.builder(op)
+
     def build(self, kind: type[Op], *operands: Value, **fields: Any) -> Number:
         if issubclass(kind, arith.FastMath):
             fields.setdefault("fastmath", self.fastmath)
-        return self(self.builder(kind(*operands, **fields)))
+        return self(self.insert(kind(*operands, **fields)))
 
     def constant(self, number: float, type: Type) -> Number:
         if isinstance(type, BaseTensorType) and not (isinstance(type, TensorType) and type.is_static):
             raise IRError(f"there is no constant of '{type}'; --convert-elementwise-to-linalg would help")
-        return self(self.builder(arith.Constant.of(number, type)))
+        return self(self.insert(arith.Constant.of(number, type)))
 
     @contextmanager
     def without(self, *flags: str) -> Iterator[None]:

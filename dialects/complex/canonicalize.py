@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from pyopt.dialects import arith, complex
-from pyopt.ir import ComplexType, FloatAttr, Op, Value
+from pyopt.ir import ComplexType, FloatAttr, IntegerType, Op, Value
 from pyopt.rewrite import Folded, Rewriter, fed_by, fold, pattern
 
 
@@ -90,24 +90,27 @@ def drop_bitcast(op: complex.Bitcast) -> Folded:
     return op.source if op.source.type is op.result.type else None
 
 
-@pattern(complex.Bitcast)
-@fed_by(complex.Bitcast, arith.Bitcast)
-def merge_bitcasts(op: complex.Bitcast | arith.Bitcast, rewriter: Rewriter) -> bool:
-    """bitcast(bitcast(x)) -> bitcast(x), where one op can do that"""
-    inner, target = op.source.op, op.result.type
+def _merge_bitcasts(op: Op, inner: Op | None, rewriter: Rewriter) -> bool:
     if not isinstance(inner, complex.Bitcast | arith.Bitcast):
         return False
-    ends = inner.source.type, target
-    if ends[0] is target:
+    ends = inner.source.type, op.result.type
+    if ends[0] is ends[1]:
         return rewriter.replace(op, inner.source)
     pairs = sum(isinstance(end, ComplexType) for end in ends)
-    kind: type[Op] = complex.Bitcast if pairs else arith.Bitcast
-    has_sign = any(getattr(end, "sign", "") for end in ends)
-    return pairs < 2 and not (has_sign and not pairs) and rewriter.replace(op, kind(inner.source, result=target))
+    if pairs == 2 or (not pairs and any(isinstance(end, IntegerType) and end.sign for end in ends)):
+        return False
+    return rewriter.replace(op, (complex.Bitcast if pairs else arith.Bitcast)(inner.source, result=ends[1]))
+
+
+@pattern(complex.Bitcast)
+@fed_by(complex.Bitcast, arith.Bitcast)
+def merge_with_any_bitcast(op: complex.Bitcast, rewriter: Rewriter) -> bool:
+    """bitcast(bitcast(x)) -> bitcast(x), where one op can do that"""
+    return _merge_bitcasts(op, op.source.op, rewriter)
 
 
 @pattern(arith.Bitcast)
 @fed_by(complex.Bitcast)
-def merge_into_complex_bitcast(op: arith.Bitcast, rewriter: Rewriter) -> bool:
+def merge_with_complex_bitcast(op: arith.Bitcast, rewriter: Rewriter) -> bool:
     """The same, where the second is arith's."""
-    return isinstance(op.source.op, complex.Bitcast) and merge_bitcasts(op, rewriter)
+    return _merge_bitcasts(op, op.source.defined_by(complex.Bitcast), rewriter)

@@ -93,14 +93,14 @@ def assert_runs_as_interpreted(text, pipeline, rows_of):
                     f"{value}{part} = complex.{part} {value} : {type}",
                     f"vector.print {value}{part} : {type.element}",
                 ]
-                expected.append((name, row, number))
+                expected.append((name, row, number, type.element))
             if not isinstance(type, ComplexType):
                 lines.append(f"vector.print {value} : {type}")
-                expected.append((name, row, result if isinstance(result, float) else type.unsigned(result)))
+                expected.append((name, row, result, type))
     lowered = print_op(module_of(f"{text}func.func @main() {{\n{chr(10).join(lines)}\nreturn\n}}", pipeline))
     wrong = []
-    for (name, row, number), line in zip(expected, run_with_mlir_runner(lowered).split(), strict=True):
+    for (name, row, number, type), line in zip(expected, run_with_mlir_runner(lowered).split(), strict=True):
         is_float = isinstance(number, float)
-        if not (np.isclose(float(line), number, 1e-4, 1e-6, True) if is_float else int(line) % 2**64 == number):
+        if not (np.isclose(float(line), number, 1e-4, 1e-6, True) if is_float else type.wrap(int(line)) == number):
             wrong.append((name, row, number, line))
     assert wrong == []
