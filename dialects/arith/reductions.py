@@ -52,4 +52,10 @@ def neutral_value(kind: str, element: Type) -> IntegerAttr | FloatAttr:
     """What a reduction of no elements gives. For a sum of floats that is +0.0, as upstream."""
     if not isinstance(element, FloatType | IntegralType) or combining_op(kind, element) is None:
         raise IRError(f"""the reduction "{kind}" of '{element}' has no counterpart in arith""")
-    return number_attr(_KINDS[kind].neutral(element.width), element)
+    neutral = _KINDS[kind].neutral(element.width)
+    if isinstance(element, FloatType) and not math.isfinite(neutral) and element.encoding.special != "ieee":
+        # It has no infinity, and perhaps no NaN, so the extreme number stands in.
+        has_nan, code = element.encoding.special != "none", element.encoding
+        least = -code.largest if code.signed else code.decode(0)
+        neutral = neutral if has_nan and math.isnan(neutral) else least if kind.startswith("max") else code.largest
+    return number_attr(neutral, element)

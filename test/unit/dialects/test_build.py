@@ -10,6 +10,7 @@ from pyopt.dialects.arith.reductions import REDUCTION_KINDS
 from pyopt.ir import (
     AffineMap,
     Builder,
+    FloatType,
     IRError,
     MemRefType,
     TensorType,
@@ -190,3 +191,16 @@ def test_a_remade_op_keeps_its_attributes_and_takes_its_regions():
     old.erase()
     verify(module)
     assert not run(module, 0, 1)[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "type", "neutral"),
+    [
+        ("maximumf", "f8E4M3FN", -448),
+        ("minimumf", "f8E4M3FN", 448),
+        ("maxnumf", "f4E2M1FN", -6),
+        ("maximumf", "f8E8M0FNU", 2.0**-127),
+    ],
+)
+def test_an_extremum_of_floats_without_infinities_starts_from_a_number(kind, type, neutral):
+    assert build.neutral_value(kind, FloatType(type)).value == neutral
