@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pyopt.diagnostics import IRError, did_you_mean
 from pyopt.ir import registry
-from pyopt.ir.builtin.attribute import Attribute, Type
+from pyopt.ir.builtin.attribute import Attribute, Type, TypedAttribute
 from pyopt.ir.builtin.attributes import (
     FALSE,
     TRUE,
@@ -270,6 +270,8 @@ class AttrParser(Reader):
             attr = known.parse_body(self)
             if not dot:
                 self.expect(">")
+                if isinstance(attr, TypedAttribute):  # the long form has its type outside the brackets
+                    self._parse_trailing_type(type)
             return attr
         what = "type" if sigil == "!" else "attribute"
         if owner and not owner.partial:

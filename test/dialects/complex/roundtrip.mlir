@@ -18,7 +18,7 @@ func.func @arithmetic(%x: f32, %z: complex<f32>) -> (f32, f32) {
 // CHECK-SAME: #complex.number<:f32 1.000000e-01, -2.000000e+00> : complex<f32>
 // CHECK-SAME: #complex.number<:f64 1.000000e+00, 0.000000e+00> : complex<f64>
 func.func @functions(%z: complex<f32>, %n: i16)
-    attributes {a = #complex.number<:f32 0.1, -2.0>, b = #complex.number<:f64 1.0, 0.0> : complex<f64>} {
+    attributes {a = #complex.number<:f32 0.1, -2.0>, b = #complex<number<:f64 1.0, 0.0>> : complex<f64>} {
   // CHECK: %cst = complex.constant [1.000000e+00 : f32, -2.000000e+00 : f32] : complex<f32>
   %k = "complex.constant"() {value = [1.0 : f32, -2.0 : f32]} : () -> complex<f32>
   %gaussian = complex.constant [1 : i8, 2 : i8] : complex<i8>
