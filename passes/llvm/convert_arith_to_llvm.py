@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from pyopt.dialects import arith, llvm
+from pyopt.dialects.arith.divisions import ROUNDED_DIVISIONS, expand_division
 from pyopt.ir import BaseMemRefType, IntegerType, NumberType, Op, Type, Value, VectorType, splat_attr
 from pyopt.passes.llvm.base import ToLLVM, member, one_to_one, per_row
 from pyopt.rewrite import Converter, Lowerings
@@ -62,6 +63,9 @@ _COUNTERPARTS: dict[type[Op], type[Op]] = {
 @lowerings(*_COUNTERPARTS)
 def counterpart(op: Op, b: Converter) -> Value | None:
     return one_to_one(op, b, _COUNTERPARTS[type(op)])
+
+
+lowerings(*ROUNDED_DIVISIONS)(expand_division)
 
 
 @lowerings(arith.Constant)

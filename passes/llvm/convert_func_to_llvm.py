@@ -116,6 +116,7 @@ def function(op: func.Func, b: Converter) -> bool | None:
         function_type=type,
         sym_visibility=op.sym_visibility if op.visibility != "public" else None,
         linkage=linkage,
+        memory_effects=llvm.NO_MEMORY_EFFECTS if attrs.pop("llvm.readnone", None) else None,
         arg_attrs=_spread_attrs(op.arg_attrs, parts),
         res_attrs=op.res_attrs if len(signature.results) == 1 else None,
         body=op.body.take(),

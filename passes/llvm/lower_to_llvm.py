@@ -1,0 +1,111 @@
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pyopt.ir import BaseMemRefType, BaseTensorType, IRError, Op, SymbolTable, Type
+from pyopt.ir.interfaces.traits import ConversionCast
+from pyopt.passes.llvm.base import is_emulated
+from pyopt.passes.llvm.memrefs.preparing import prepare_buffers
+from pyopt.pipeline import Pass
+from pyopt.pipeline.passes import create_pass
+from pyopt.pipeline.runner import flatten
+
+
+class LowerToLLVM(Pass, name="lower-to-llvm"):
+    """Takes tensors, linalg, vectors, loops and polynomials all the way to the `llvm` dialect, and frees its buffers.
+
+    Functions get the signatures that `tensors-to-loops` gives them, and then those of `convert-func-to-llvm`. Put
+    `llvm-request-c-wrappers` first for `_mlir_ciface_NAME`. An op that cannot be lowered is an error.
+    """
+
+    example = """
+        func.func @f(%x: tensor<f32>) -> f32 {
+          %element = tensor.extract %x[] : tensor<f32>
+          %sum = arith.addf %element, %element : f32
+          return %sum : f32
+        }
+    """
+
+    def run(self, op: Op) -> None:
+        kinds = _kinds_in(op)
+        for stage in _STAGES:
+            if kinds & set(stage.needed_for.split()):
+                stage.run(op)
+                kinds = _kinds_in(op)
+        left = [each for each in op.walk() if each.dialect != "llvm" and not isinstance(each, SymbolTable)]
+        if left:
+            raise _refusal(next((each for each in left if not isinstance(each, ConversionCast)), left[0]))
+
+
+def _kinds_in(root: Op) -> set[str]:
+    """The names and dialects of its ops, the dialects of its types, "shaped" if it has tensors or buffers, and
+    "emulated" if it has floats that LLVM lacks.
+    """
+    ops = root.walk()
+    types = {result.type for op in ops for result in op.results}
+    types.update(arg.type for op in ops if op.regions for arg in op.block_args)
+    signatures = {attr for op in ops if op.is_isolated for attr in op.attrs.values()}
+    parts = {part for each in (*types, *signatures) for part in each.walk()}
+    kinds = {name for kind in {type(op) for op in ops} for name in (kind.name, kind.dialect)}
+    kinds.update(part.mnemonic.partition(".")[0] for part in parts)
+    kinds.update("emulated" for part in parts if isinstance(part, Type) and is_emulated(part))
+    return kinds | {"shaped" for part in parts if isinstance(part, BaseTensorType | BaseMemRefType)}
+
+
+class _Stage(NamedTuple):
+    # It is skipped unless the program has one of these kinds.
+    needed_for: str
+    run: Callable[[Op], None]
+
+
+def _pass(name: str, **options: object) -> Callable[[Op], None]:
+    def run(root: Op) -> None:
+        for step in flatten([create_pass(name, **options)]):
+            for target in step.targets(root):
+                step.action.run(target)
+
+    return run
+
+
+_STAGES = (
+    _Stage("polynomial mod_arith rns", _pass("polynomial-to-standard")),
+    _Stage("shaped", _pass("tensors-to-loops")),
+    _Stage("affine", _pass("lower-affine")),
+    _Stage("vector", _pass("decompose-vector-ops")),
+    _Stage("memref", prepare_buffers),
+    _Stage("memref.subview memref.expand_shape memref.collapse_shape", _pass("expand-strided-metadata")),
+    _Stage("affine", _pass("lower-affine")),
+    _Stage("memref.reshape memref.atomic_rmw", _pass("memref-expand")),
+    _Stage("scf", _pass("convert-scf-to-cf")),
+    _Stage("complex", _pass("convert-complex-to-standard")),
+    _Stage(
+        "emulated arith.scaling_extf arith.scaling_truncf",
+        _pass("arith-expand", include_f4e2m1=True, include_f8e8m0=True),
+    ),
+    _Stage("math", _pass("convert-math-to-llvm")),
+    _Stage("math", _pass("convert-math-to-libm")),
+    _Stage("arith cf complex func index memref ub vector", _pass("convert-to-llvm", negative_strides=True)),
+    _Stage("builtin.unrealized_conversion_cast", _pass("reconcile-unrealized-casts")),
+)
+
+
+def _refusal(op: Op) -> IRError:
+    types = [value.type for value in (*op.operands, *op.results, *op.block_args)]
+    if op.dialect in ("wave", "gpu", "amdgpu"):
+        why = "it is for a GPU, which --wave-to-gpu-module compiles for"
+    elif emulated := next(filter(is_emulated, types), None):
+        why = f"LLVM has no arithmetic on '{emulated.scalar}', and --arith-expand has no formula for it"
+    elif any(isinstance(type, BaseTensorType) for type in types):
+        why = "it is still on tensors, since --one-shot-bufferize has no rule for it"
+    elif layout := next((each for each in types if isinstance(each, BaseMemRefType) and _is_unusual(each)), None):
+        why = f"--finalize-memref-to-llvm does not take it on '{layout}'; give that a plain layout and memory space"
+    elif op.dialect in ("arith", "math", "memref", "vector", "func", "builtin"):
+        why = "--convert-to-llvm has no rule for it with these types and attributes"
+    else:
+        why = f"run the pass that lowers the '{op.dialect}' dialect first"
+    return op.error(f"cannot be lowered to llvm: {why}")
+
+
+def _is_unusual(type: BaseMemRefType) -> bool:
+    return type.memory_space is not None or not getattr(type, "has_identity_layout", True)

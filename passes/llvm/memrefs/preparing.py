@@ -1,0 +1,62 @@
+"""Rewrites the ops on buffers that would need a library, or that the conversion has no rule for."""
+
+from __future__ import annotations
+
+from pyopt.dialects import arith, build, llvm, memref
+from pyopt.ir import MemRefType, Op, Value
+from pyopt.passes.llvm.memrefs.accesses import is_contiguous
+from pyopt.rewrite import Converter, Lowerings, convert
+
+_rules = Lowerings()
+
+
+@_rules(memref.Copy)
+def copy_by_loops(op: memref.Copy, b: Converter) -> bool:
+    """`memrefCopy` is in no C library, and slower."""
+    with build.loop_nest(b, build.sizes(b, op.source)) as nest:
+        build.store(b, build.load(b, op.source, nest.counters), op.target, nest.counters)
+    return b.erase(op)
+
+
+@_rules(memref.Realloc)
+def allocate_anew(op: memref.Realloc, b: Converter) -> Op:
+    new = b.insert(
+        memref.Alloc([op.dynamic_size] if op.dynamic_size else [], result=op.result.type, alignment=op.alignment)
+    )
+    sizes = [build.index_value(b, build.size(b, each, 0)) for each in (op.source, new.result)]
+    with build.loop_nest(b, [b(arith.MinUI(*sizes))]) as nest:
+        build.store(b, build.load(b, op.source, nest.counters), new.result, nest.counters)
+    b.insert(memref.Dealloc(op.source))
+    return new
+
+
+@_rules(memref.AllocaScope)
+def mark_stack(op: memref.AllocaScope, b: Converter) -> list[Value]:
+    """Its one block could not take the branches that its loops become."""
+    mark = b(llvm.intrinsic("stacksave")(result=llvm.ptr))
+    results = b.inline(op.body.block)
+    b.insert(llvm.intrinsic("stackrestore")(mark))
+    return results
+
+
+@_rules(memref.Alloc, memref.Alloca)
+def allocate_flat(op: memref.AllocLikeOp, b: Converter) -> Op:
+    """A buffer with a static strided layout is a view of a flat one."""
+    type = op.result.type
+    last = type.layout_map().evaluate([max(size - 1, 0) for size in type.static_shape])[0]
+    flat = type.replace(shape=(last + 1,), layout=None)
+    return memref.ReinterpretCast.to(b(op.remade([], [flat])), type)
+
+
+def _needs_preparing(op: Op) -> bool:
+    if isinstance(op, memref.Copy):
+        types = op.operand_types
+        return all(isinstance(type, MemRefType) for type in types) and not all(map(is_contiguous, types))
+    if isinstance(op, memref.Alloc | memref.Alloca) and not op.result.type.has_identity_layout and not op.operands:
+        layout = op.result.type.strides_and_offset()
+        return layout is not None and all(each is not None and each >= 0 for each in (layout.offset, *layout.strides))
+    return isinstance(op, memref.Realloc | memref.AllocaScope)
+
+
+def prepare_buffers(root: Op) -> None:
+    convert(root, _rules, _needs_preparing)
