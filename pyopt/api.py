@@ -21,12 +21,14 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from pyopt.check.compare import Report
+    from pyopt.execute.native.program import Program
 
 __all__ = [
     "Diagnostic",
     "IRError",
     "PipelineError",
     "compare",
+    "compile",
     "handling_diagnostics",
     "load_plugin",
     "parse",
@@ -116,6 +118,19 @@ def run(
             numbers = exported(contents.data, function.function_type.inputs[at])
             np.copyto(inputs[at], numbers, casting="unsafe", where=contents.all_marks == 0)
     return outcome.results
+
+
+def compile(module: Op, *, shared_libs: Sequence[str | os.PathLike[str]] = ()) -> Program:
+    """The module's public functions as machine code, to be called on numpy arrays: `compile(module).forward(x)`.
+
+    The module is left as it is. `shared_libs` define functions that it only declares. This needs the extra `native`.
+    """
+    from pyopt.execute.native.program import Program
+    from pyopt.pipeline.lowering import public_functions
+
+    with tuned_process():
+        ir.verify(module)
+        return Program(module, public_functions(module), [os.fspath(path) for path in shared_libs])
 
 
 def compare(before: Op, after: Op, *, max_steps: int | None = None) -> Report:

@@ -1,4 +1,4 @@
-"""The `pyopt` and `pyopt-run` commands."""
+"""The `pyopt`, `pyopt-run` and `pyopt-translate` commands."""
 
 import gc
 import importlib
@@ -30,3 +30,7 @@ def pyopt() -> None:
 
 def pyopt_run() -> None:
     _run_and_exit("pyopt.cli.run")
+
+
+def pyopt_translate() -> None:
+    _run_and_exit("pyopt.cli.translate")

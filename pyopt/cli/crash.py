@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
@@ -12,7 +13,7 @@ from pyopt import __version__
 from pyopt.cli.files import write_line
 from pyopt.cli.flags import Command
 from pyopt.cli.report import show
-from pyopt.diagnostics import Diagnostic, IRError
+from pyopt.diagnostics import Diagnostic, IRError, handling_diagnostics
 from pyopt.ir.core import Op
 from pyopt.pipeline import PipelineError
 from pyopt.pipeline.runner import Step
@@ -76,14 +77,29 @@ def _dispatch(command: Command, arguments: Sequence[str]) -> int:
     return 0
 
 
+@contextmanager
+def reporting(*sources: Source) -> Iterator[None]:
+    """Shows diagnostics with their source lines. An error ends the command."""
+    try:
+        with handling_diagnostics(lambda diagnostic: show([diagnostic], *sources)):
+            yield
+    except IRError as error:
+        show(error.diagnostics, *sources)
+        raise Reported(FAILED) from None
+
+
 def run_command(command: Command, arguments: Sequence[str]) -> int:
+    return exit_code(lambda: _dispatch(command, arguments), [command.name, *arguments])
+
+
+def exit_code(work: Callable[[], int], command_line: Sequence[str]) -> int:
     try:
         with tuned_process():
-            return _dispatch(command, arguments)
+            return work()
     except Reported as ended:
         return ended.code
     except (click.UsageError, PipelineError) as error:
-        advice = f"\nSee '{command.name} --help'." * isinstance(error, click.UsageError)
+        advice = f"\nSee '{command_line[0]} --help'." * isinstance(error, click.UsageError)
         show([Diagnostic("error", f"{error}{advice}")])
         return WRONG_USAGE
     except (IRError, MemoryError) as error:
@@ -94,5 +110,5 @@ def run_command(command: Command, arguments: Sequence[str]) -> int:
 
         code = report_exception(error)
         if code == INTERNAL_ERROR:
-            print(f"This is a bug in pyopt. To reproduce it: {shlex.join([command.name, *arguments])}", file=sys.stderr)
+            print(f"This is a bug in pyopt. To reproduce it: {shlex.join(command_line)}", file=sys.stderr)
         return code

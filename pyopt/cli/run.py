@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from click import UsageError
 
-from pyopt.cli.crash import FAILED
+from pyopt.cli.crash import reporting
 from pyopt.cli.files import encode, write_line, write_output
 from pyopt.cli.flags import Command, Flag, Values, at_least, refusal
-from pyopt.cli.report import show
-from pyopt.diagnostics import handling_diagnostics
-from pyopt.ir import FunctionLike, IRError, Op, Type, verify
+from pyopt.ir import FunctionLike, FunctionType, IRError, Op, Type, verify
 from pyopt.syntax import Source, parse_source
 
 if TYPE_CHECKING:
@@ -47,12 +45,17 @@ FLAGS = (
     Flag(
         "--stack-limit", "Stop when loops have piled up more than N bytes of stack; 8 MiB by default.", "N", at_least(1)
     ),
+    Flag("--native", "Compile the function to machine code and run that. Nothing is checked while it runs."),
+    Flag("--repeat", "With --native, run it N more times and report the best and median time.", "N", at_least(1)),
+    Flag("--shared-libs", "With --native, libraries that define declared functions.", "A.so,B.so", multiple=True),
     Flag("--same-as", "Compare each function with the one of that name in another file.", "AFTER.mlir"),
     Flag("--grid", "The workgroups of a kernel that is already lowered.", "X,Y,Z", _launch_shape),
     Flag("--block", "The threads in each workgroup.", "X,Y,Z", _launch_shape),
     Flag("--wave-size", "The threads in each wave.", "N", at_least(1)),
     Flag("--allow-unregistered-dialect", "Read unknown ops; reaching one is still an error."),
 )
+_ONLY_NATIVE = ("repeat", "shared_libs")
+_ONLY_INTERPRETED = ("check_leaks", "max_steps", "stack_limit", "same_as", "grid", "block", "wave_size")
 
 
 def _run_or_compare(flags: Values) -> int:
@@ -60,17 +63,17 @@ def _run_or_compare(flags: Values) -> int:
     file, same_as = flags["file"], flags["same_as"]
     if same_as and (flags["input"] or flags["output"] or flags["save_arg"]):
         raise UsageError("--same-as makes its own inputs and saves nothing")
+    for name in _ONLY_INTERPRETED if flags["native"] else _ONLY_NATIVE:
+        if flags[name]:
+            raise UsageError(
+                f"--{name.replace('_', '-')} {'does not go with' if flags['native'] else 'needs'} --native"
+            )
     sources = [Source.read(path) for path in (file, same_as) if path]
-    try:
-        with handling_diagnostics(lambda diagnostic: show([diagnostic], *sources)):
-            modules = [_module(source, flags["allow_unregistered_dialect"]) for source in sources]
-            if same_as:
-                _compare(modules[0], modules[1], sources[1].name, flags)
-            else:
-                _run(modules[0], flags)
-    except IRError as error:
-        show(error.diagnostics, *sources)
-        return FAILED
+    with reporting(*sources):
+        modules = [_module(source, flags["allow_unregistered_dialect"]) for source in sources]
+        if not same_as:
+            return _run(modules[0], flags, sources[0])
+        _compare(modules[0], modules[1], sources[1].name, flags)
     return 0
 
 
@@ -92,31 +95,54 @@ def _compare(before: Op, after: Op, after_name: str, flags: Values) -> None:
     require_some_checked(reports)
 
 
-def _run(module: Op, flags: Values) -> None:
-    from pyopt.cli import arrays, kernels
-    from pyopt.execute import Machine
-    from pyopt.execute.calling import call, find_entry, signature_error
+def _run(module: Op, flags: Values, source: Source) -> int:
+    from pyopt.cli import arrays
+    from pyopt.execute.calling import find_entry, signature_error
 
     function = find_entry(module, flags["entry"])
-    types, outputs = function.function_type.results, flags["output"]
+    signature, outputs = function.function_type, flags["output"]
+    types = signature.results
     if outputs and len(outputs) != len(types):
         raise signature_error(function, f"expected {len(types)} --output files, but got {len(outputs)}")
     inputs = [arrays.read_input(text) for text in flags["input"]]
+    if not flags["native"]:
+        return _show(_interpret(module, function, inputs, flags), function, signature, flags)
+    from pyopt.cli.isolation import isolated
+    from pyopt.cli.native import call_natively, crash_error
+
+    def run_natively(starting: Callable[[], None]) -> int:
+        with reporting(source):
+            return _show(call_natively(function, inputs, flags, starting), function, signature, flags)
+
+    return isolated(run_natively, lambda cause: crash_error(function, cause))
+
+
+def _interpret(module: Op, function: FunctionLike, inputs: Sequence[Any], flags: Values) -> Outcome:
+    from pyopt.cli import kernels
+    from pyopt.execute import Machine
+    from pyopt.execute.calling import call
+
     launch = kernels.Launch(flags["grid"], flags["block"], flags["wave_size"])
-    argument_types = function.function_type.inputs
     machine = kernels.grid_for(module, function, launch) if kernels.is_kernel(function, launch) else Machine()
     machine.stack_limit = flags["stack_limit"] or machine.stack_limit
     # With --json, standard output holds nothing else.
     write = sys.stderr.write if flags["json"] else lambda text: write_output("-", encode(text))
-    outcome = call(function, inputs, write, flags["max_steps"] or math.inf, flags["check_leaks"], machine)
-    saved = [(path, _saved_buffer(outcome, at, function, argument_types)) for at, path in flags["save_arg"]]
+    return call(function, inputs, write, flags["max_steps"] or math.inf, flags["check_leaks"], machine)
+
+
+def _show(outcome: Outcome, function: FunctionLike, signature: FunctionType, flags: Values) -> int:
+    from pyopt.cli import arrays
+
+    outputs = flags["output"]
+    saved = [(path, _saved_buffer(outcome, at, function, signature.inputs)) for at, path in flags["save_arg"]]
     arrays.save_arrays([*zip(outputs, outcome.results, strict=False), *saved])
     if flags["json"]:
         write_line(arrays.as_json(outcome.results))
     elif not outputs:
-        for at, (data, type) in enumerate(zip(outcome.results, types, strict=True)):
+        for at, (data, type) in enumerate(zip(outcome.results, signature.results, strict=True)):
             text = arrays.as_text(data)
             write_line(f"result {at} : {type} =" + ("\n" if "\n" in text else " ") + text)
+    return 0
 
 
 def _saved_buffer(outcome: Outcome, at: int, function: FunctionLike, types: Sequence[Type]) -> Data:

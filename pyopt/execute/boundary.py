@@ -25,6 +25,7 @@ from pyopt.ir import (
     VectorType,
     compatible_shapes,
 )
+from pyopt.ir.builtin.layouts import Strides
 
 
 def cell_shape(element: Type) -> tuple[int, ...]:
@@ -115,14 +116,20 @@ def _argument_buffer(type: MemRefType, sizes: Sequence[int], scattered: bool) ->
     strided = type.strides_and_offset()
     if strided is None or type.has_identity_layout:
         return new_memref(type, sizes, [1] * type.layout_map().symbols, 0, "argument", None)
+    offset, strides = argument_layout(strided, sizes, scattered)
+    _, high = extent(offset, [size or 1 for size in sizes], strides)
+    flat = new_memref(MemRefType((None,), type.element), [max(high + 1, 0)], (), 0, "argument", None)
+    return flat.view(offset, sizes, strides)
+
+
+def argument_layout(strided: Strides, sizes: Sequence[int], scattered: bool = False) -> tuple[int, Sequence[int]]:
+    """An offset and strides that fit a layout, with which no two elements overlap."""
     # A dynamic stride steps over everything that the static ones, and the dynamic ones after it, cover.
     strides = [stride or 0 for stride in strided.strides]
-    for dim in reversed(range(type.rank)):
+    for dim in reversed(range(len(sizes))):
         if strided.strides[dim] is None:
             covered = [(size, stride) for size, stride in zip(sizes, strides, strict=True) if stride]
             inner = max((size * abs(stride) for size, stride in covered), default=1)
             strides[dim] = max(inner, 1) + scattered
-    low, high = extent(0, [size or 1 for size in sizes], strides)
-    offset = -low + 3 * scattered if strided.offset is None else strided.offset
-    flat = new_memref(MemRefType((None,), type.element), [max(offset + high + 1, 0)], (), 0, "argument", None)
-    return flat.view(offset, sizes, strides)
+    low, _ = extent(0, [size or 1 for size in sizes], strides)
+    return -low + 3 * scattered if strided.offset is None else strided.offset, strides

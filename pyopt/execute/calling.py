@@ -58,7 +58,7 @@ def signature_error(function: FunctionLike, problem: str) -> IRError:
     return IRError(f"{problem}; @{function.sym_name} has the signature {function.function_type}", function.loc)
 
 
-def _checked_numbers(given: Any, type: Type) -> Data:
+def checked_numbers(given: Any, type: Type) -> Data:
     """A numpy array must have the type's dtype. Plain numbers and lists only have to be in its range."""
     element = number_type(type)
     is_float = isinstance(element, FloatType | ComplexType)
@@ -88,20 +88,28 @@ def _checked_numbers(given: Any, type: Type) -> Data:
     return data.astype(np.complex128 if isinstance(element, ComplexType) else np.float64) if is_float else data
 
 
-def prepare_arguments(function: FunctionLike, given: Sequence[Any]) -> list[Any]:
-    """Run-time values for the function's arguments, or an error that shows its signature."""
+def converted_inputs(function: FunctionLike, given: Sequence[Any], convert: Callable[[int, Any], Any]) -> list[Any]:
+    """What `convert` makes of each input and its position, or an error that shows the function's signature."""
     types = function.function_type.inputs
     if len(given) != len(types):
         raise signature_error(function, f"expected {len(types)} input{'s' * (len(types) != 1)}, but got {len(given)}")
     arguments = []
-    for at, (each, type) in enumerate(zip(given, types, strict=True)):
+    for at, each in enumerate(given):
         try:
             with np.errstate(all="ignore"):
-                arguments.append(from_numbers(Array(_checked_numbers(each, type)), type))
+                arguments.append(convert(at, each))
         except (IRError, OverflowError) as error:
             why = error.message if isinstance(error, IRError) else error
             raise signature_error(function, f"input {at} is wrong: {why}") from None
     return arguments
+
+
+def prepare_arguments(function: FunctionLike, given: Sequence[Any]) -> list[Any]:
+    """Run-time values for the function's arguments."""
+    types = function.function_type.inputs
+    return converted_inputs(
+        function, given, lambda at, each: from_numbers(Array(checked_numbers(each, types[at])), types[at])
+    )
 
 
 def exported(data: Data, type: Type) -> Data:

@@ -1,0 +1,83 @@
+"""The `pyopt-translate` command."""
+
+from __future__ import annotations
+
+import os
+
+from click import UsageError
+
+from pyopt.cli.crash import reporting
+from pyopt.cli.files import SPLIT_MARKER, encode, split_source, write_output
+from pyopt.cli.flags import Command, Flag, Values, refusal
+from pyopt.ir import Op, verify
+from pyopt.pipeline.lowering import exporter, lower, lower_for_c, lower_types
+from pyopt.syntax import Source, parse_source
+
+_KINDS = ("asm", "object", "header")
+
+
+def _kind(text: str) -> str:
+    if text not in _KINDS:
+        raise refusal("asm, object or header", text)
+    return text
+
+
+FLAGS = (
+    Flag("--mlir-to-llvmir", "Write LLVM IR, not optimized."),
+    Flag("--emit", "Write optimized code as asm or an object, or the C header for it.", "KIND", _kind),
+    Flag("-o", "Where to write; by default standard output.", "FILE", default="-"),
+    Flag("--mcpu", "The CPU to compile for, such as x86-64-v3; by default this one.", "NAME", default=""),
+    Flag("--mtriple", "The system to compile for, such as x86_64-linux-gnu.", "TRIPLE", default=""),
+    Flag("--mattr", "Features to add or remove, such as +avx2,-fma.", "LIST", default=""),
+    Flag("--split-input-file", "With --mlir-to-llvmir, translate each part between '// -----' lines."),
+    Flag("--allow-unregistered-dialect", "Read unknown attributes and ops; such an op cannot be translated."),
+)
+
+
+def _translate(flags: Values) -> int:
+    """Turn the MLIR in FILE or standard input into LLVM IR or machine code. It is lowered first if it needs it."""
+    kind = flags["emit"]
+    if bool(kind) == flags["mlir_to_llvmir"]:
+        raise UsageError("say what to write, with either --mlir-to-llvmir or --emit=asm|object|header")
+    if kind and flags["split_input_file"]:
+        raise UsageError("--split-input-file goes only with --mlir-to-llvmir")
+    if not kind and (flags["mcpu"] or flags["mtriple"] or flags["mattr"]):
+        raise UsageError("--mcpu, --mtriple and --mattr go only with --emit")
+    if kind == "object" and flags["o"] == "-" and os.isatty(1):
+        raise UsageError("an object file is not for a terminal; name a file with -o")
+    source = Source.read(flags["file"])
+    chunks = split_source(source, SPLIT_MARKER) if flags["split_input_file"] else [source]
+
+    def write() -> int:
+        with reporting(source):
+            write_output(flags["o"], b"".join([_translated(_module(each, flags), flags) for each in chunks]))
+        return 0
+
+    if kind not in ("asm", "object"):
+        return write()
+    from pyopt.cli.isolation import isolated
+
+    return isolated(lambda starting: write())
+
+
+def _module(source: Source, flags: Values) -> Op:
+    module = parse_source(source, flags["allow_unregistered_dialect"])
+    verify(module)
+    return module
+
+
+def _translated(module: Op, flags: Values) -> bytes | bytearray:
+    if not flags["emit"]:
+        lower_types(module)
+        lower(module)
+        return encode(exporter().module_text(module))
+    signatures = lower_for_c(module)
+    if flags["emit"] == "header":
+        return encode(exporter().header_text(module, signatures))
+    from pyopt.execute.native.compiler import Compilation, Target
+
+    compilation = Compilation(module, Target(flags["mtriple"], flags["mcpu"], flags["mattr"]))
+    return compilation.object_file() if flags["emit"] == "object" else encode(compilation.assembly())
+
+
+command = Command("pyopt-translate", _translate, FLAGS)

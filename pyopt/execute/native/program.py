@@ -1,0 +1,154 @@
+"""A module as Python functions that run its machine code."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyopt.algebra.dtypes import Data
+from pyopt.diagnostics import did_you_mean
+from pyopt.execute.calling import converted_inputs, signature_error
+from pyopt.execute.native.compiler import binding
+from pyopt.execute.native.loading import C_LIBRARY, Image
+from pyopt.execute.native.passing import Allocation, Passage
+from pyopt.ir import FALSE, FunctionLike, FunctionType, IRError, Op, StringAttr, Type
+from pyopt.pipeline.lowering import (
+    Caller,
+    functions_in,
+    lower,
+    lower_types,
+    mark_tensor_arguments,
+    public_functions,
+    run_pass,
+)
+
+_CALLER = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+
+
+class Run(NamedTuple):
+    results: list[Data]
+    # The memory that each argument had.
+    arguments: list[Data]
+    seconds: float
+
+
+class NativeFunction:
+    """Takes numpy arrays and numbers, and gives None, the one result, or a tuple. It releases Python's lock."""
+
+    _image: Image
+    _call: Any
+
+    def __init__(self, function: FunctionLike, signature: FunctionType) -> None:
+        self.function, declared = function, function.function_type
+        self.inputs = [*map(self._passage, declared.inputs, signature.inputs)]
+        self.results = [*map(self._passage, declared.results, signature.results)]
+        # The code finds its arguments one after another in one block of bytes, and writes its results behind them.
+        *reads, end = accumulate((size for each in self.inputs for size in each.parts), initial=0)
+        self._writes = [*accumulate((sum(each.parts) for each in self.results), initial=end)]
+        self.caller = Caller(function.sym_name, f"pyopt.call.{function.sym_name}", reads, self._writes[:-1])
+
+    def _passage(self, declared: Type, type: Type) -> Passage:
+        try:
+            return Passage(declared, type)
+        except IRError as error:
+            raise signature_error(self.function, error.message) from None
+
+    def bind(self, image: Image) -> None:
+        self._image, self._call = image, _CALLER(image.address(self.caller.name))
+
+    def run(self, stored: Sequence[Data]) -> Run:
+        """On arrays that fit their passages."""
+        kept: list[object] = []
+        arguments = b"".join([each.argument(array, kept) for each, array in zip(self.inputs, stored, strict=True)])
+        frame = ctypes.create_string_buffer(arguments, self._writes[-1] + 1)
+        if self._image.may_print:
+            sys.stdout.flush()
+        start = time.perf_counter()
+        self._call(frame)
+        seconds = time.perf_counter() - start
+        if self._image.may_print:
+            C_LIBRARY.fflush(None)
+        data, allocations = frame.raw, dict[int, Allocation]()
+        places = zip(self.results, self._writes, self._writes[1:], strict=False)
+        return Run([each.result(data[start:end], allocations) for each, start, end in places], [*stored], seconds)
+
+    def checked(self, inputs: Sequence[Any]) -> list[Data]:
+        """The inputs as stored elements, or an error that shows the signature."""
+        return converted_inputs(self.function, inputs, lambda at, given: self.inputs[at].checked(given))
+
+    def __call__(self, *inputs: Any) -> Any:
+        stored = self.checked(inputs)
+        placed = converted_inputs(self.function, inputs, lambda at, given: self._placed(at, given, stored[at]))
+        run = self.run(placed)
+        for at, (passage, given) in enumerate(zip(self.inputs, inputs, strict=True)):
+            if passage.is_buffer and isinstance(given, np.ndarray) and not np.may_share_memory(given, placed[at]):
+                self._write_back(at, given, stored[at], placed[at])
+        results = [each if each.ndim else each[()] for each in run.results]
+        return tuple(results) if len(results) > 1 else results[0] if results else None
+
+    def _placed(self, at: int, given: Any, stored: Data) -> Data:
+        """A buffer is used where it lies, since it may be written, unless it had to be converted or must not be."""
+        passage = self.inputs[at]
+        if passage.is_buffer:
+            is_callers = isinstance(given, np.ndarray) and np.may_share_memory(given, stored)
+            if not is_callers or not stored.flags.writeable:
+                return passage.copied(stored)
+            if not passage.fits(stored):
+                strides = [stride / stored.itemsize for stride in stored.strides]
+                found = f"has the strides [{', '.join(f'{each:g}' for each in strides)}]"
+                raise IRError(f"it {found if stored.flags.aligned else 'is unaligned'}, unlike '{passage.declared}'")
+        return stored if not passage.has_descriptor or passage.fits(stored) else passage.copied(stored)
+
+    def _write_back(self, at: int, given: Data, before: Data, after: Data) -> None:
+        if before.tobytes() == after.tobytes():
+            return
+        if not given.flags.writeable:
+            raise signature_error(self.function, f"input {at} is read-only, but the function writes to it")
+        np.copyto(given, self.inputs[at].numbers(after), casting="unsafe")
+
+    def __repr__(self) -> str:
+        return f"<native function @{self.function.sym_name} : {self.function.function_type}>"
+
+
+class Program:
+    """Compiled functions, as attributes or by name: `program.forward(x)`, `program["forward"](x)`."""
+
+    def __init__(self, module: Op, entries: Sequence[FunctionLike], libraries: Sequence[str] = ()) -> None:
+        binding()
+        module, names = module.clone(), {each.sym_name for each in entries}
+        for name, function in functions_in(module).items():
+            if name in names:
+                function.attrs.pop("sym_visibility", None)
+            elif function.dialect != "llvm":
+                function.attrs["sym_visibility"] = StringAttr("private")
+        run_pass(module, "symbol-dce")
+        lower_types(module)
+        for function in public_functions(module):
+            # A tensor is a value: the code copies one before it would overwrite it.
+            mark_tensor_arguments(function, "bufferization.writable", FALSE)
+        signatures = lower(module)
+        self._functions = {each.sym_name: NativeFunction(each, signatures[each.sym_name]) for each in entries}
+        image = Image(module, [each.caller for each in self._functions.values()], libraries)
+        for each in self._functions.values():
+            each.bind(image)
+
+    def __getitem__(self, name: str) -> NativeFunction:
+        return self._functions[name]
+
+    def __getattr__(self, name: str) -> NativeFunction:
+        functions: dict[str, NativeFunction] = vars(self).get("_functions", {})
+        if name not in functions:
+            raise AttributeError(f"the module has no public function @{name}{did_you_mean(name, functions)}")
+        return functions[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._functions)
+
+    def __dir__(self) -> list[str]:
+        return [*self._functions]
