@@ -1,6 +1,7 @@
 """Times one product in Z_q[x]/(x^n + 1) as native code: pyopt's lowering beside HEIR's best route.
 
-Both outputs go through the same `opt -O3` and `llc` for this CPU, and each result is checked against exact arithmetic.
+pyopt-translate compiles ours, and LLVM 22's `opt -O3` and `llc` compile HEIR's, both for this CPU. Each result is
+checked against exact arithmetic.
 """
 
 import argparse
@@ -33,35 +34,17 @@ RINGS = [
     Ring(4096, 1152921504606830593, 64, 3),
 ]
 HEIR_ROUTE = ["--convert-polynomial-mul-to-ntt", "--attach-ntt-roots", "--heir-polynomial-to-llvm"]
-TO_LLVM = [
-    "--one-shot-bufferize=bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map",
-    "--buffer-deallocation-pipeline",
-    "--convert-bufferization-to-memref",
-    "--convert-linalg-to-loops",
-    "--expand-strided-metadata",
-    "--lower-affine",
-    "--convert-scf-to-cf",
-    "--convert-vector-to-llvm",
-    "--convert-to-llvm",
-    "--reconcile-unrealized-casts",
-]
 # Repeats the product, and frees each result, without Python in between. It is compiled on its own.
 REPEAT = """
-declare void @_mlir_ciface_product(ptr, ptr, ptr)
-declare void @free(ptr)
-define void @repeat(ptr %result, ptr %a, ptr %b, i64 %count) {
-entry:
-  br label %loop
-loop:
-  %done = phi i64 [0, %entry], [%next, %loop]
-  call void @_mlir_ciface_product(ptr %result, ptr %a, ptr %b)
-  %allocated = load ptr, ptr %result
-  call void @free(ptr %allocated)
-  %next = add i64 %done, 1
-  %again = icmp ult i64 %next, %count
-  br i1 %again, label %loop, label %exit
-exit:
-  ret void
+llvm.func @_mlir_ciface_product(!llvm.ptr, !llvm.ptr, !llvm.ptr)
+llvm.func @free(!llvm.ptr)
+func.func @repeat(%result: !llvm.ptr, %a: !llvm.ptr, %b: !llvm.ptr, %count: index) {
+  affine.for %done = 0 to %count {
+    llvm.call @_mlir_ciface_product(%result, %a, %b) : (!llvm.ptr, !llvm.ptr, !llvm.ptr) -> ()
+    %allocated = llvm.load %result : !llvm.ptr -> !llvm.ptr
+    llvm.call @free(%allocated) : (!llvm.ptr) -> ()
+  }
+  return
 }
 """
 BATCH_SECONDS = 0.001
@@ -110,18 +93,26 @@ class Descriptor(ctypes.Structure):
     _fields_ = [(name, ctypes.c_int64) for name in ("allocated", "aligned", "offset", "size", "stride")]
 
 
-class Product:
-    """A module in the LLVM dialect, compiled and ready to multiply two arrays."""
+def translate(text, kind, path):
+    command = "from pyopt.cli import pyopt_translate; pyopt_translate()"
+    run(sys.executable, "-P", "-c", command, f"--emit={kind}", "-o", path, stdin=text)
 
-    def __init__(self, llvm, text, stem, arrays):
-        triple = run(llvm / "llc", "--version").partition("Default target:")[2].split()[0]
-        target = ["-O3", f"--mtriple={triple}", "--mcpu=native"]
-        optimized = run(llvm / "opt", *target, "-S", stdin=run(llvm / "mlir-translate", "--mlir-to-llvmir", stdin=text))
-        llc = [llvm / "llc", *target, "--relocation-model=pic"]
-        run(*llc, "-o", f"{stem}.s", stdin=optimized)
-        run(*llc, "--filetype=obj", "-o", f"{stem}.o", stdin=optimized)
-        run(*llc, "--filetype=obj", "-o", f"{stem}_repeat.o", stdin=REPEAT)
-        run("cc", "-shared", f"{stem}.o", f"{stem}_repeat.o", "-o", f"{stem}.so")
+
+def compile_with_heir(heir, llvm, source, stem):
+    lowered = run(llvm / "mlir-translate", "--mlir-to-llvmir", stdin=run(heir, *HEIR_ROUTE, stdin=source))
+    triple = run(llvm / "llc", "--version").partition("Default target:")[2].split()[0]
+    target = ["-O3", f"--mtriple={triple}", "--mcpu=native"]
+    optimized = run(llvm / "opt", *target, "-S", stdin=lowered)
+    for kind, suffix in (("asm", "s"), ("obj", "o")):
+        flags = ["--relocation-model=pic", f"--filetype={kind}", "-o", f"{stem}.{suffix}"]
+        run(llvm / "llc", *target, *flags, stdin=optimized)
+
+
+class Product:
+    """An object file, linked and ready to multiply two arrays."""
+
+    def __init__(self, stem, arrays):
+        run("cc", "-shared", f"{stem}.o", stem.with_name("repeat.o"), "-o", f"{stem}.so")
         self.library, self.arrays, self.result = ctypes.CDLL(f"{stem}.so"), arrays, Descriptor()
         descriptors = [Descriptor(each.ctypes.data, each.ctypes.data, 0, len(each), 1) for each in arrays]
         self.arguments = [ctypes.byref(each) for each in (self.result, *descriptors)]
@@ -142,17 +133,18 @@ class Product:
 def measure(ring, llvm, heir, folder, seconds):
     """The seconds of pyopt's whole run, and the least seconds of one product for pyopt and, if it is there, HEIR."""
     source, start = program(ring), time.perf_counter()
-    lowered = run(sys.executable, "-P", "-m", "pyopt", "--polynomial-to-standard", stdin=source)
-    lowering = time.perf_counter() - start
-    texts = {"pyopt": run(llvm / "mlir-opt", *TO_LLVM, stdin=lowered)}
+    stems = {tool: folder / f"{tool}_n{ring.degree}_q{ring.modulus}" for tool in ["pyopt", "heir"][: 2 if heir else 1]}
+    translate(source, "object", f"{stems['pyopt']}.o")
+    compiling = time.perf_counter() - start
+    translate(source, "asm", f"{stems['pyopt']}.s")
     if heir:
-        texts["heir"] = run(heir, *HEIR_ROUTE, stdin=source)
+        compile_with_heir(heir, llvm, source, stems["heir"])
     draw, edges = random.Random(ring.degree).randrange, [0, 1, ring.modulus - 1]
     a, b = (edges + [draw(ring.modulus) for _ in range(ring.degree - len(edges))] for _ in range(2))
     expected, products = exact_product(a, b, ring.modulus), []
-    for tool, text in texts.items():
+    for tool, stem in stems.items():
         arrays = [np.array(each, f"int{ring.width}") for each in (a, b)]
-        products.append(Product(llvm, text, folder / f"{tool}_n{ring.degree}_q{ring.modulus}", arrays))
+        products.append(Product(stem, arrays))
         if products[-1].coefficients() != expected:
             sys.exit(f"{tool}'s product is wrong for n = {ring.degree}, q = {ring.modulus}")
     end = time.perf_counter() + seconds
@@ -160,7 +152,7 @@ def measure(ring, llvm, heir, folder, seconds):
     while time.perf_counter() < end:
         for product in products:
             product.time_batch()
-    return lowering, *(product.best for product in products)
+    return compiling, *(product.best for product in products)
 
 
 def main():
@@ -169,18 +161,22 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the assembly")
     options = parser.parse_args()
     mlir_opt, heir = shutil.which("mlir-opt-22"), find_heir()
-    if not mlir_opt or not shutil.which("cc"):
-        sys.exit("this needs a C linker, and the packages mlir-22-tools and llvm-22")
+    if not shutil.which("cc"):
+        sys.exit("this needs cc, to link")
     if not heir:
         print("heir-opt was not found, so only pyopt is timed: pip install --no-deps heir-py==2026.11.1\n")
-    print("| n | q | type | lowering | pyopt | HEIR | speed-up | goal |\n|--:|--:|---|--:|--:|--:|--:|---|")
+    elif not mlir_opt:
+        sys.exit("compiling HEIR's output needs the packages mlir-22-tools and llvm-22")
+    llvm = Path(mlir_opt).resolve().parent if heir else None
+    print("| n | q | type | compiling | pyopt | HEIR | speed-up | goal |\n|--:|--:|---|--:|--:|--:|--:|---|")
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
+        translate(REPEAT, "object", folder / "repeat.o")
         for ring in RINGS:
-            lowering, ours, *theirs = measure(ring, Path(mlir_opt).resolve().parent, heir, folder, options.seconds)
-            cells = [ring.degree, ring.modulus, f"i{ring.width}", f"{lowering:.2f} s", f"{ours * 1e6:.1f} µs"]
+            compiling, ours, *theirs = measure(ring, llvm, heir, folder, options.seconds)
+            cells = [ring.degree, ring.modulus, f"i{ring.width}", f"{compiling:.2f} s", f"{ours * 1e6:.1f} µs"]
             if theirs:
                 ratio = theirs[0] / ours
                 missed |= ratio < ring.goal
