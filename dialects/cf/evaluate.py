@@ -12,20 +12,20 @@ def _assert(op: cf.Assert, machine: Machine, condition: int | Array) -> None:
         raise UndefinedBehaviour(f"failed: {op.message}")
 
 
-@translate(cf.Br)
-def _branch(op: cf.Br, t: Translator) -> None:
+@translate(cf.BrLike)
+def _branch(op: cf.BrLike, t: Translator) -> None:
     t.jump(op, 0)
 
 
-@translate(cf.CondBr)
-def _conditional_branch(op: cf.CondBr, t: Translator) -> None:
+@translate(cf.CondBrLike)
+def _conditional_branch(op: cf.CondBrLike, t: Translator) -> None:
     for successor, header in enumerate((f"if {t.name(op.condition)}", "else")):
         with t.block(header):
             t.jump(op, successor)
 
 
-@translate(cf.Switch)
-def _switch(op: cf.Switch, t: Translator) -> None:
+@translate(cf.SwitchLike)
+def _switch(op: cf.SwitchLike, t: Translator) -> None:
     successors, chosen = {case: at for at, case in reversed(list(enumerate(op.cases, 1)))}, t.temporary()
     t.line(f"{chosen} = {t.constant(successors)}.get(+{t.name(op.flag)}, 0)")
     for successor in range(len(op.successors)):

@@ -80,6 +80,18 @@ ATOMIC_OPERATIONS = (
 )
 
 
+class ZeroAttr(Attribute, name="llvm.zero"):
+    """As a constant's value: all bits zero."""
+
+
+class UndefAttr(Attribute, name="llvm.undef"):
+    """As a constant's value: any."""
+
+
+class PoisonAttr(Attribute, name="llvm.poison"):
+    """As a constant's value: poison."""
+
+
 class FastMath(Op):
     fastmath = Attr(FASTMATH, "fastmathFlags", default=())
 

@@ -25,6 +25,7 @@ from pyopt.execute import (
     evaluate,
     translate,
 )
+from pyopt.execute.conventions import global_view
 from pyopt.execute.memory import row_major
 from pyopt.execute.rules import in_lanes
 from pyopt.execute.values import check_slice
@@ -64,18 +65,23 @@ def _alloca_scope(op: memref.AllocaScope, t: Translator) -> None:
 def _get_global(op: memref.GetGlobal, machine: Machine) -> MemRef:
     definition = machine.symbols.lookup(op, op.symbol)
     assert isinstance(definition, memref.Global)
+    return _global_buffer(definition, machine)[0]
+
+
+@global_view(memref.Global)
+def _global_buffer(definition: memref.Global, machine: Machine) -> tuple[MemRef, MemRefType]:
     if definition not in machine.globals:
         type, value = definition.type, definition.initial_value
         if value is None:
-            raise CannotRun(f"cannot be run: @{op.symbol} is defined somewhere else")
+            raise CannotRun(f"cannot be run: @{definition.sym_name} is defined somewhere else")
         if type.layout_map().symbols:
-            raise CannotRun(f"cannot be run: the layout of @{op.symbol} is not static")
+            raise CannotRun(f"cannot be run: the layout of @{definition.sym_name} is not static")
         buffer = machine.globals[definition] = machine.allocate(definition, type, type.static_shape, kind="global")
         if isinstance(value, ElementsAttr):
             buffer.write(constant_value(value))
         if definition.constant:
             buffer.buffer.make_constant()
-    return machine.globals[definition]
+    return machine.globals[definition], definition.type
 
 
 # Elements.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pyopt.check.compare import DEFAULT_MAX_STEPS, Report, compare_modules
-from pyopt.ir import IRError, Op
+from pyopt.ir import FunctionLike, IRError, Op
 from pyopt.pipeline.runner import Instrument, Step
 
 
@@ -17,13 +17,15 @@ class SemanticsChecker(Instrument):
     def __init__(self, max_steps: int | None = None) -> None:
         self._max_steps = max_steps or DEFAULT_MAX_STEPS
         self.reports: list[tuple[str, Report]] = []
+        self._originals: dict[str, FunctionLike] = {}
 
     @contextmanager
     def around_step(self, step: Step, root: Op) -> Iterator[None]:
         before = root.clone()
         yield
         change = f"the pass '{step.action.name}'"
-        report = compare_modules(before, root, change, self._max_steps, public_only=step.action.specializes_functions)
+        public_only = step.action.specializes_functions
+        report = compare_modules(before, root, change, self._max_steps, None, public_only, self._originals)
         self.reports.append((step.action.name, report))
 
     def finish(self) -> None:

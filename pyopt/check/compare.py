@@ -17,9 +17,10 @@ from pyopt.check.differences import differences, tolerance_for
 from pyopt.check.observing import Inputs, Observation, Subject
 from pyopt.check.sampling import sample, styles_for
 from pyopt.execute.calling import exported, functions_of
+from pyopt.execute.conventions import convention
 from pyopt.execute.machine import Machine, StepLimit
 from pyopt.execute.stack import StackOverflow
-from pyopt.ir import IRError, Op
+from pyopt.ir import FunctionLike, IRError, Op
 
 DEFAULT_MAX_STEPS = 20_000_000
 # Inputs are tried until this many sets have been compared, the attempts run out, or the work, in steps, is spent.
@@ -46,13 +47,20 @@ def compare_modules(
     max_steps: int = DEFAULT_MAX_STEPS,
     only: str | None = None,
     public_only: bool = False,
+    originals: dict[str, FunctionLike] | None = None,
 ) -> Report:
-    """Raises Miscompile, which blames `change`, at the first difference."""
+    """Raises Miscompile, which blames `change`, at the first difference.
+
+    `originals` remembers, from one call to the next, what each function was before its signature was lowered.
+    """
+    originals = {} if originals is None else originals
     report, successors, tolerance = Report({}, {}), functions_of(after), tolerance_for(before, after)
     old_machine, new_machine = Machine(), Machine()
     for name, function in functions_of(before).items():
         if only not in (None, name):
             continue
+        if not convention.get(type(function)):
+            originals[name] = function
         successor, is_public = successors.get(name), function.visibility == "public"
         if successor is None and is_public:
             raise Miscompile(f"{change} no longer defines the public function @{name}", function.loc)
@@ -61,7 +69,8 @@ def compare_modules(
         elif public_only and not is_public:
             report.skipped[name] = "the pass may fit it to its callers, through which it is compared"
         else:
-            old, new = Subject(function, old_machine, function), Subject(successor, new_machine, function)
+            original = originals.get(name, function)
+            old, new = Subject(function, old_machine, original), Subject(successor, new_machine, original)
             try:
                 report.checked[name] = _Comparison(old, new, change, tolerance, max_steps).run()
             except CannotRun as reason:
@@ -80,7 +89,7 @@ class _Comparison:
 
     def run(self) -> int:
         """The number of input sets compared; raises CannotRun if there were none."""
-        if len(self._old.function.function_type.inputs) != len(self._new.function.function_type.inputs):
+        if len(self._old.signature.inputs) != len(self._new.signature.inputs):
             raise CannotRun("its number of arguments changed")
         for inputs in self._draw_inputs():
             self._try(inputs, min(self._max_steps, _WORK))
@@ -96,7 +105,7 @@ class _Comparison:
     def _draw_inputs(self) -> Iterator[Inputs]:
         """As long as more are worth trying; for twice as long while none has served."""
         function = self._old.function
-        types, random = function.function_type.inputs, Random(function.sym_name)
+        types, random = self._old.signature.inputs, Random(function.sym_name)
         cost_of_setup = 10 * (len(function.walk()) + len(self._new.function.walk()))
         for attempt, style in enumerate(islice(styles_for(function), _ATTEMPTS if types else 1)):
             if self._compared >= _ENOUGH_RUNS or self._work > (_WORK if self._compared else 2 * _WORK):
@@ -143,7 +152,7 @@ class _Comparison:
     def _failure(self, problem: str, inputs: Inputs) -> Miscompile:
         function = self._old.function
         failure = Miscompile(f"{self._change} changes the meaning of @{function.sym_name}: {problem}", function.loc)
-        for at, (numbers, type) in enumerate(zip(inputs.numbers, function.function_type.inputs, strict=True)):
+        for at, (numbers, type) in enumerate(zip(inputs.numbers, self._old.signature.inputs, strict=True)):
             data = exported(numbers.data, type)
             text = np.array2string(data.astype(np.int8) if data.dtype == bool else data, threshold=64, separator=", ")
             failure.note(f"input {at} : {type} = {' '.join(text.split())}")

@@ -9,10 +9,11 @@ import numpy as np
 
 from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
 from pyopt.execute.boundary import from_numbers, number_type, to_numbers
+from pyopt.execute.conventions import convention, global_view
 from pyopt.execute.machine import Machine
 from pyopt.execute.memory import MemRef
-from pyopt.execute.values import Array, Poison, constant_value
-from pyopt.ir import FALSE, BaseTensorType, ElementsAttr, FunctionLike, IRError, MemRefType, Op, TensorType, Type
+from pyopt.execute.values import Array
+from pyopt.ir import FALSE, BaseTensorType, FunctionLike, IRError, Op, Type
 from pyopt.ir.interfaces.symbols import symbol_name
 
 
@@ -50,21 +51,19 @@ class Observation(NamedTuple):
         return bool(arrays) and not shows_more and all(array.all_marks.all() for array in arrays)
 
 
-def _declared_type(definition: Op) -> MemRefType | None:
-    return next((attr for attr in definition.attrs.values() if isinstance(attr, MemRefType)), None)
-
-
 class Subject:
     """A function under test. It is given inputs that were drawn for `original`, which may be itself."""
 
     def __init__(self, function: FunctionLike, machine: Machine, original: FunctionLike) -> None:
         self.function, self.machine, self._original = function, machine, original
+        lowered = convention.get(type(function))
+        self.signature = lowered().signature(function, original) if lowered else function.function_type
 
     def observe(self, inputs: Inputs, max_steps: int) -> Observation:
         machine, printed = self.machine, list[str]()
         machine.write = printed.append
         arguments = [self._argument(at, numbers, inputs.scattered) for at, numbers in enumerate(inputs.numbers)]
-        returned = machine.run(self.function, arguments, max_steps)
+        returned = machine.run(self.function, arguments, max_steps, self.signature)
         return Observation(
             self._results(returned, arguments),
             self._buffer_arguments(arguments),
@@ -75,7 +74,7 @@ class Subject:
         )
 
     def _argument(self, at: int, numbers: Array, scattered: bool) -> Any:
-        old_type, type = self._original.function_type.inputs[at], self.function.function_type.inputs[at]
+        old_type, type = self._original.function_type.inputs[at], self.signature.inputs[at]
         # Only a dialect's own type may have become its storage.
         if not number_type(old_type).mnemonic and number_type(type) is not number_type(old_type):
             raise CannotRun(f"its argument {at} changed from '{old_type}' to '{type}'")
@@ -94,7 +93,7 @@ class Subject:
             buffers = [(at, each) for at, each in enumerate(arguments) if isinstance(each, MemRef)]
             return next((at for at, each in buffers if each.is_same_view(value)), None)
 
-        pairs = zip(returned, self.function.function_type.results, strict=True)
+        pairs = zip(returned, self.signature.results, strict=True)
         try:
             return [Seen(to_numbers(value, type), type, position(value)) for value, type in pairs]
         except UndefinedBehaviour as error:
@@ -103,23 +102,26 @@ class Subject:
     def _buffer_arguments(self, arguments: Sequence[Any]) -> dict[int, Seen | None]:
         return {
             at: None if value.buffer.freed_by else Seen(to_numbers(value, type), type)
-            for at, (value, type) in enumerate(zip(arguments, self.function.function_type.inputs, strict=True))
+            for at, (value, type) in enumerate(zip(arguments, self.signature.inputs, strict=True))
             if isinstance(value, MemRef)
         }
 
+    def _global(self, definition: Op) -> Seen | None:
+        view = global_view.get(type(definition))
+        found = view(definition, self.machine) if view else None
+        return found and Seen(to_numbers(*found), found[1])
+
     def _globals(self) -> dict[str, Seen]:
         return {
-            symbol_name(definition) or "": Seen(to_numbers(memref, type), type)
+            symbol_name(definition) or "": contents
             for definition, memref in self.machine.globals.items()
-            if (type := _declared_type(definition)) and not memref.buffer.is_constant
+            if not memref.buffer.is_constant and (contents := self._global(definition))
         }
 
     def untouched_global(self, name: str) -> Seen:
         """What a global that the function never used still holds."""
         definition = self.machine.symbols.lookup(self.function, name)
-        type = definition and _declared_type(definition)
-        if not definition or not type:
-            raise CannotRun(f"the global @{name} was removed")
-        initial = next((attr for attr in definition.attrs.values() if isinstance(attr, ElementsAttr)), None)
-        value = constant_value(initial) if initial else Array.splat(Poison(1), type.static_shape, type.element)
-        return Seen(to_numbers(value, TensorType(type.shape, type.element)), type)
+        contents = definition and self._global(definition)
+        if not contents:
+            raise CannotRun(f"the global @{name} {'can no longer be shown' if definition else 'was removed'}")
+        return contents

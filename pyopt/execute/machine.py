@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
+from pyopt.execute.addresses import AddressSpace
+from pyopt.execute.conventions import convention
 from pyopt.execute.elementwise import kernel_of
 from pyopt.execute.memory import Buffer, Kind, MemRef, new_memref
 from pyopt.execute.runtime import external_function
@@ -18,7 +20,7 @@ from pyopt.execute.source import ops_in_traceback
 from pyopt.execute.stack import DEFAULT_STACK_LIMIT, Stack
 from pyopt.execute.translator import Translator
 from pyopt.execute.values import Poison, PoisonUse
-from pyopt.ir import CallLike, FunctionLike, IRError, MemRefType, Op, Region, SymbolTables, Type, Value
+from pyopt.ir import CallLike, FunctionLike, FunctionType, IRError, MemRefType, Op, Region, SymbolTables, Type, Value
 
 MAX_CALL_DEPTH = 3000
 _CALLS_PER_THREAD, _REGIONS_PER_THREAD = 128, 64
@@ -53,19 +55,30 @@ class Machine:
         self.stack_limit = DEFAULT_STACK_LIMIT
         self.stack = Stack(self.stack_limit)
         self._call_depth = 0
-        self._addresses: dict[Buffer, int] = {}
+        self.addresses = AddressSpace()
         self._compiled: dict[Region, Callable[..., Any]] = {}
         self._combiners: dict[tuple[Any, ...], Callable[..., Any]] = {}
         self._origins: dict[tuple[Op, str], int] = {}
 
-    def run(self, function: FunctionLike, arguments: Sequence[Any], max_steps: float = math.inf) -> tuple[Any, ...]:
-        """Calls a function from outside. An error is located at the op that was running."""
-        self.globals, self.live, self._call_depth, self._addresses = {}, {}, 0, {}
+    def run(
+        self,
+        function: FunctionLike,
+        arguments: Sequence[Any],
+        max_steps: float = math.inf,
+        signature: FunctionType | None = None,
+    ) -> tuple[Any, ...]:
+        """Calls a function from outside. An error is located at the op that was running.
+
+        The arguments and results of a lowered function may have the `signature` that its Convention gives.
+        """
+        self.globals, self.live, self._call_depth, self.addresses = {}, {}, 0, AddressSpace()
         self.stack = Stack(self.stack_limit)
         self.max_steps = self.steps_left = max_steps
         self.open_trips = 0
         try:
             with np.errstate(all="ignore"):
+                if signature and (lowered := convention.get(type(function))):
+                    return lowered().call(self, function, signature, arguments)
                 return self.start(function, arguments)
         except (IRError, ZeroDivisionError) as caught:
             error = caught if isinstance(caught, IRError) else UndefinedBehaviour("is a division by zero")
@@ -159,9 +172,7 @@ class Machine:
         return memref
 
     def address(self, buffer: Buffer) -> int:
-        """Made up, in the order of asking, so that it is the same on every run."""
-        start = self._addresses.setdefault(buffer.base, len(self._addresses) + 1 << 36)
-        return start + buffer.start
+        return self.addresses.of(buffer)
 
     def free(self, op: Op, memref: MemRef) -> None:
         buffer = memref.buffer.base

@@ -94,6 +94,12 @@ class Buffer:
         for buffer in (self.base, *self.base.views):
             buffer.freed_by, buffer.readable, buffer.writable = by, None, None
 
+    def discard(self) -> None:
+        """Gives back the memory of a freed allocation, which its address would keep for the whole run."""
+        for buffer in (self, *self.views):
+            buffer.data, buffer.marks = buffer.data[:0].copy(), buffer.marks[:0].copy()
+            buffer.flags = memoryview(buffer.marks)  # type: ignore[arg-type]
+
     def check_access(self, writes: bool = False) -> None:
         if self.freed_by is not None:
             raise UndefinedBehaviour("is a use after free").note("the buffer was freed here", self.freed_by.loc)
@@ -112,6 +118,25 @@ class Buffer:
             raise UndefinedBehaviour(f"is out of bounds: bytes {start} to {span.stop} of a buffer of {self.length}")
         # An element's mark lies over those of its bytes, so it is zero only if they all are.
         data, marks = self.data[..., span].view(dtype), self.marks[..., span].view(f"u{dtype.itemsize}")
+        return self._view(data, marks, start)
+
+    def tail(self, start: int, dtype: np.dtype[Any]) -> Buffer | None:
+        """All from the byte `start` on, as another dtype; None where the two could not share their marks."""
+        size, own = dtype.itemsize, self.data.dtype
+        if not start and dtype == own:
+            return self
+        is_split = own.itemsize == 1 and size <= 8
+        if "O" in (dtype.kind, own.kind) or start < 0 or not (is_split or (size == own.itemsize and not start % size)):
+            return None
+        first, count = start // own.itemsize, max(self.length * own.itemsize - start, 0) // size
+        span = slice(first, first + count * size // own.itemsize)
+        data, marks = self.data[..., span].view(dtype), self.marks[..., span]
+        view = self._view(data, marks.view(f"u{size}") if is_split else marks, start)
+        if self.freed_by:
+            view.release(self.freed_by)
+        return view
+
+    def _view(self, data: Data, marks: Data, start: int) -> Buffer:
         view = Buffer(data, marks, self.kind, self.made_by, self.base)
         view.start = self.start + start
         if self.watcher:

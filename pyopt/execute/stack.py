@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pyopt.algebra.meanings import CannotRun
+from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
 from pyopt.execute.memory import Buffer
 from pyopt.ir import Op
 
@@ -54,8 +54,17 @@ class Stack:
         return outer
 
     def leave(self, outer: int, scope: Op) -> None:
-        while len(self._entries) > self._frame_start:
+        self.shrink(self._frame_start, scope)
+        self._frame_start = outer
+
+    @property
+    def height(self) -> int:
+        return len(self._entries)
+
+    def shrink(self, height: int, scope: Op) -> None:
+        if not self._frame_start <= height <= len(self._entries):
+            raise UndefinedBehaviour("restores a stack that this call does not have")
+        while len(self._entries) > height:
             buffer, site, _ = self._entries.pop()
             buffer.release(scope)
             self._sites.discard(site)
-        self._frame_start = outer

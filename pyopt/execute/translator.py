@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _DEEPEST = 12
 # An op that calls out to numpy takes about as long as this many trips of a scalar loop.
 _STEPS_PER_RULE = 10
+_BLOCK_GROUPS = 16
 
 
 def inputs_of(op: Op) -> list[Value]:
@@ -202,12 +203,22 @@ class Translator(OpSource):
         self.line(f"{next_block} = 0")
         with self.block("while True"):
             self.open_trip()
-            for number, block in enumerate(region.blocks):
-                with self.block(f"if {next_block} == {number}"):
-                    self._block(block, targets)
-                    if not block.successors:
-                        self.line("break")
+            self._blocks([*region.blocks], targets)
         self._dispatch = outer
+
+    def _blocks(self, blocks: Sequence[Block], targets: str) -> None:
+        """In nested groups, so that a jump does not test the number of every block."""
+        next_block, numbers = self._dispatch
+        size = -(-len(blocks) // _BLOCK_GROUPS)
+        for group in [blocks[at : at + size] for at in range(0, len(blocks), size)]:
+            if len(group) > 1:
+                with self.block(f"if {numbers[group[0]]} <= {next_block} <= {numbers[group[-1]]}"):
+                    self._blocks(group, targets)
+                continue
+            with self.block(f"if {next_block} == {numbers[group[0]]}"):
+                self._block(group[0], targets)
+                if not group[0].successors:
+                    self.line("break")
 
     def _block(self, block: Block, targets: str) -> None:
         yielded, last = self.body(block), block.last

@@ -107,13 +107,16 @@ def test_every_pass_has_an_example_that_runs(found):
 def test_every_op_that_can_run_has_an_evaluation():
     """Terminators, definitions and linalg.index are run by the op around them, and kernels by the simulator."""
     tables = (evaluate, translate, elementwise, kernel, meaning)
-    ops = [op for op in registry.all_ops() if op.dialect not in ("wave", "normalform", "gpu", "amdgpu", "llvm")]
+    ops = [op for op in registry.all_ops() if op.dialect not in ("wave", "normalform", "gpu", "amdgpu")]
     missing = {op.name for op in ops if not op.is_terminator and not any(table.get(op) for table in tables)}
     assert sorted(missing) == sorted(
         [
             "builtin.module",
             "func.func",
             "memref.global",
+            "llvm.func",
+            "llvm.intr.vscale",
+            "llvm.mlir.global",
             "linalg.index",
             "vector.scalable.extract",
             "vector.scalable.insert",
