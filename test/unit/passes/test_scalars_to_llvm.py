@@ -1,5 +1,6 @@
 """math, index, complex and ub lower to llvm with mlir-opt's text, and compute there what they did before."""
 
+from cmath import isclose
 from itertools import product
 
 import pytest
@@ -8,14 +9,14 @@ from pyopt.dialects import index, math
 from pyopt.ir import IRError, registry
 
 from support import module_of, needs_llvm
-from support.scalars import assert_runs_as_interpreted, assert_upstream_text, edges, function
-
-pytestmark = needs_llvm
+from support.running import assert_same_meaning
+from support.scalars import assert_runs_as_interpreted, assert_same_results, assert_upstream_text, edges, function
 
 MATH = registry.find_dialect("math").ops
 INDEX = {name: kind for name, kind in registry.find_dialect("index").ops.items() if issubclass(kind, index.BinaryOp)}
 # Those that mlir-opt leaves, or lowers to what LLVM cannot compile.
 BEYOND_UPSTREAM = {"math.clampf", "math.ipowi", "math.isinf", "math.isnormal"}
+APPROXIMATED = {"math.expm1", "math.log1p"}
 
 
 def math_function(name, floats="f32", integers="i32", flags="", symbol=""):
@@ -62,6 +63,7 @@ def some_rows(types, most=40):
 
 
 @pytest.mark.parametrize("shape", ["{}", "vector<{}>", "vector<[4]x{}>", "vector<2x1x3x{}>"])
+@needs_llvm
 def test_math_has_the_text_of_mlir_opt(shape):
     names = MATH.keys() - BEYOND_UPSTREAM - ({"math.fpowi"} if "vector" in shape else set())
     if "2x1" in shape:
@@ -83,6 +85,7 @@ def test_vectors_of_any_rank_are_lowered():
 
 
 @pytest.mark.parametrize("options", ["", "=index-bitwidth=32"])
+@needs_llvm
 def test_index_and_ub_have_the_text_of_mlir_opt(options):
     assert_upstream_text(
         index_functions(INDEX.keys() - {"index.ceildivs", "index.floordivs"}), f"convert-index-to-llvm{options}"
@@ -93,6 +96,7 @@ def test_index_and_ub_have_the_text_of_mlir_opt(options):
 
 
 @pytest.mark.parametrize("options", ["", "=complex-range=improved"])
+@needs_llvm
 def test_complex_has_the_text_of_mlir_opt(options):
     assert_upstream_text(complex_functions("fastmath<nnan>"), f"convert-complex-to-llvm{options}")
 
@@ -111,19 +115,40 @@ def test_convert_to_llvm_has_all_four():
     assert {op.dialect for op in module_of(text, "convert-to-llvm").walk()} == {"builtin", "llvm"}
 
 
+@needs_llvm
 def test_math_runs_as_it_is_interpreted():
     text = "".join(map(math_function, MATH)) + math_function("math.fpowi", "f32", "i64", symbol="wide_exponent")
     assert_runs_as_interpreted(text, "convert-math-to-llvm", some_rows)
 
 
+@needs_llvm
 def test_index_runs_as_it_is_interpreted():
     assert_runs_as_interpreted(index_functions(INDEX), "convert-index-to-llvm", some_rows)
     text = index_functions(["index.ceildivs", "index.floordivs"])
     assert_runs_as_interpreted(text, "convert-index-to-llvm", lambda types: some_rows(types, 200))
 
 
+@needs_llvm
 def test_complex_runs_as_it_is_interpreted():
     text = complex_functions() + function("complex.abs %a : complex<f32>", ["complex<f32>"], "f32", "f_abs")
     text += function("complex.bitcast %a : complex<f32> to i64", ["complex<f32>"], "i64", "to_bits")
     text += function("complex.bitcast %a : f64 to complex<f32>", ["f64"], "complex<f32>", "from_bits")
     assert_runs_as_interpreted(text, "convert-complex-to-llvm{complex-range=improved}", some_rows)
+
+
+@pytest.mark.parametrize("name", MATH)
+def test_math_means_the_same(name):
+    def is_close(old, new):
+        return repr(old) == repr(new) or isclose(old, new, rel_tol=1e-6, abs_tol=1e-6 * (name in APPROXIMATED))
+
+    text = math_function(name, integers="i4", symbol="f")
+    assert_same_results(text, "convert-math-to-llvm", same=is_close)
+
+
+@pytest.mark.parametrize("name", INDEX)
+def test_index_means_the_same(name):
+    assert_same_results(function(f"{name} %a, %b", ["index"] * 2, "index"), "convert-index-to-llvm")
+
+
+def test_complex_means_the_same():
+    assert_same_meaning(complex_functions(), "convert-complex-to-llvm{complex-range=improved}")
