@@ -83,7 +83,7 @@ _STAGES = (
         "emulated arith.scaling_extf arith.scaling_truncf",
         _pass("arith-expand", include_f4e2m1=True, include_f8e8m0=True),
     ),
-    _Stage("math", _pass("convert-math-to-llvm")),
+    _Stage("math", _pass("convert-math-to-llvm", approximate_log1p=False, approximate_expm1=False)),
     _Stage("math", _pass("convert-math-to-libm")),
     _Stage("arith cf complex func index memref ub vector", _pass("convert-to-llvm", negative_strides=True)),
     _Stage("builtin.unrealized_conversion_cast", _pass("reconcile-unrealized-casts")),

@@ -152,3 +152,8 @@ def test_index_means_the_same(name):
 
 def test_complex_means_the_same():
     assert_same_meaning(complex_functions(), "convert-complex-to-llvm{complex-range=improved}")
+
+
+@pytest.mark.parametrize("name", sorted(APPROXIMATED))
+def test_lower_to_llvm_keeps_a_small_argument(name):
+    assert_same_results(math_function(name, symbol="f"), "lower-to-llvm")
