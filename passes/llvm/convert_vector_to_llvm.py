@@ -27,6 +27,12 @@ def slice_constant_mask(op: vector.ExtractStridedSlice, b: Rewriter) -> bool | N
     return op.source.defined_by(vector.ConstantMask) is not None and masks.slice_box(op, b)
 
 
+@_simplifications(vector.MultiReduction)
+def reduce_no_dimension(op: vector.MultiReduction, b: Rewriter) -> bool:
+    """mlir-opt folds this one away, and its accumulator with it."""
+    return not op.reduction_dims and lower.lower_multi_reduction(op, b)
+
+
 _NO_EFFECT = "Has no effect: pyopt has no ops of that target, and LLVM chooses the instructions."
 
 
@@ -48,6 +54,8 @@ class ConvertVectorToLLVM(ToLLVM, name="convert-vector-to-llvm"):
     enable_x86vector = Option(False, _NO_EFFECT)
     enable_amx = Option(False, _NO_EFFECT)
     enable_arm_neon = Option(False, _NO_EFFECT)
+    enable_arm_bf16 = Option(False, _NO_EFFECT)
+    enable_arm_i8mm = Option(False, _NO_EFFECT)
     enable_arm_sve = Option(False, _NO_EFFECT)
 
     example = """

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from pyopt.dialects import build, vector
 from pyopt.dialects.vector import dims_of, vector_of, vector_or_scalar
 from pyopt.dialects.vector.lower.rows import (
+    Position,
     broadcast,
     can_unroll,
     extract,
     filled,
     insert,
     lift_mask,
+    poison,
     positions,
-    reshaped,
     transposed,
     under_mask,
     where,
@@ -103,7 +105,7 @@ def contract_by_dots(op: vector.Contract, b: Rewriter) -> bool:
     if factors is None or op.is_masked or not _is_plain_sum(op) or any(dim.scalable for dim in dims_of(type)):
         return False
     rows, columns = (_ordered(b, *factor) for factor in factors)
-    total, found = zeros(b, type), dict[tuple[int, ...], Value]()
+    total, found = zeros(b, type), dict[Position, Value]()
     for first in range(rows.type.shape[0]):
         row = extract(b, rows, first)
         for rest in positions(columns.type.shape[:-1]):
@@ -129,46 +131,41 @@ def contract_by_outer_products(op: vector.Contract, b: Rewriter) -> bool:
     return b.replace(root, total)
 
 
-def _spread(b: Rewriter, value: Value, own: _Along, wanted: _Along, type: VectorType) -> Value:
-    """An operand whose iterators are in the order of `wanted`, repeated along those that it lacks."""
-    if own:
-        shape = [size if at in own else 1 for at, size in zip(wanted, type.shape, strict=True)]
-        value = reshaped(b, value, shape[wanted.index(own[0]) :])
-    return broadcast(b, value, type)
-
-
 def contract_by_steps(op: vector.Contract, b: Rewriter) -> bool:
-    """Any contraction -> a product and a combination for each step of the reduction, which round as the op does"""
+    """Any contraction -> a product and a combination for each row and step, which round as the op does"""
     dims, element = op.iteration_dims(), op.acc.type.scalar
     if any(dim.scalable for dim in dims):
         return False
-    *factors, kept = _iterators(op)
-    reduced = [at for at in range(len(dims)) if at not in kept]
-    # With a scalar result, the steps are the lanes of one vector.
-    stepped, lanes = (reduced, kept) if kept else ([], reduced)
-    type = vector_of([dims[at] for at in lanes], element)
+    lhs, rhs, kept = _iterators(op)
+    # One iterator goes along the lanes: the result's last, or else the last of the reduction.
+    *unrolled, lanes = order = [at for at in range(len(dims)) if at not in kept] + kept
     root, mask = lift_mask(op, b)
-    mask = mask and transposed(b, mask, stepped + lanes)
-    operands = [
-        (_ordered(b, build.convert(b, value, element), own, stepped + lanes), own)
-        for value, own in zip(op.operands, factors, strict=False)
+    mask = mask and transposed(b, mask, order)
+    factors = [
+        (_ordered(b, build.convert(b, value, element), own, order), own)
+        for value, own in ((op.lhs, lhs), (op.rhs, rhs))
     ]
 
-    def product_at(point: Sequence[int]) -> Value:
-        spread = []
-        for value, own in operands:
-            part = extract(b, value, *(step for step, at in zip(point, stepped, strict=True) if at in own))
-            spread.append(_spread(b, part, [at for at in lanes if at in own], lanes, type))
-        return build.combine(b, "mul", *spread)
+    @cache
+    def row_of(factor: Value, position: Position) -> Value:
+        return b.folded(vector.Broadcast(extract(b, factor, *position), result=vector_of([dims[lanes]], element)))
 
-    if not kept:
-        reduction = vector.Reduction(reshaped(b, product_at(()), [type.element_count]), op.acc, kind=op.kind)
-        return b.replace(root, under_mask(b, reduction, mask and reshaped(b, mask, [type.element_count])))
-    total = op.acc
-    for point in positions([dims[at].size for at in stepped]):
-        combined = build.combine(b, op.kind, product_at(point), total)
-        total = where(b, mask and extract(b, mask, *point), combined, total)
-    return b.replace(root, total)
+    totals = {
+        place: extract(b, op.acc, *place) if kept else op.acc
+        for place in positions([dims[at].size for at in kept[:-1]])
+    }
+    for point in positions([dims[at].size for at in unrolled]):
+        steps = dict(zip(unrolled, point, strict=True))
+        rows = [row_of(value, tuple(steps[at] for at in unrolled if at in own)) for value, own in factors]
+        product, is_on = build.combine(b, "mul", *rows), mask and extract(b, mask, *point)
+        place = tuple(steps[at] for at in kept[:-1])
+        if kept:
+            totals[place] = where(b, is_on, build.combine(b, op.kind, product, totals[place]), totals[place])
+        else:
+            totals[place] = under_mask(b, vector.Reduction(product, totals[place], kind=op.kind), is_on)
+    if len(kept) <= 1:
+        return b.replace(root, totals[()])
+    return b.replace(root, filled(b, poison(b, op.acc.type), lambda *place: totals[place], len(kept) - 1))
 
 
 def contract_unit_reductions(op: vector.Contract, b: Rewriter) -> bool:
