@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
+
 from pyopt.dialects import arith, build, llvm, vector
-from pyopt.ir import FloatType, Op, Value, i32, splat_attr
+from pyopt.ir import FloatType, Op, Value, i32, number_attr, splat_attr
 from pyopt.passes.llvm.base import integer_constant, is_emulated
 from pyopt.passes.llvm.vector_values import lowerings, option
 from pyopt.rewrite import Converter
@@ -32,8 +34,12 @@ _FLOAT_KINDS: dict[str, tuple[str, str | None]] = {
 
 
 def _start(op: vector.Reduction, b: Converter) -> Value:
+    if op.acc:
+        return b.converted(op.acc)
     type = b.types(op.result.type)
-    return b.converted(op.acc) if op.acc else b(llvm.Constant(value=build.neutral_value(op.kind, type), result=type))
+    # Any NaN would do; upstream's for a minimum has its sign set.
+    neutral = number_attr(-math.nan, type) if op.kind == "minnumf" else build.neutral_value(op.kind, type)
+    return b(llvm.Constant(value=neutral, result=type))
 
 
 def _reduce_integers(op: vector.Reduction, b: Converter, source: Value) -> Value:

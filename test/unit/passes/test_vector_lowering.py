@@ -41,8 +41,10 @@ def test_decomposing_leaves_only_ops_on_one_row(name):
             assert all(len(vector.dims_of(type)) <= 1 for type in [*op.operand_types, *op.result_types]), op
 
 
-@seeded(8)
-@given(SEEDS, ELEMENTS, st.sampled_from(["decompose-vector-ops", "convert-vector-to-scf{lower-tensors}"]))
+@seeded(12)
+@given(
+    SEEDS, ELEMENTS, st.sampled_from(["decompose-vector-ops", "convert-vector-to-scf{lower-tensors}", "lower-to-llvm"])
+)
 def test_random_programs(seed, element, pipeline):
     lowered(Program(random.Random(seed), 8, element).text("main"), pipeline)
 

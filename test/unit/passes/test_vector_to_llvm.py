@@ -75,6 +75,7 @@ OPS = [
     (f"vector.expandload %m[%i, %i], %on, %v : {BUFFER}, {MASK}, {ROW} into {ROW}", ROW),
     (f"vector.reduction <mul>, %v, %x : {ROW} into f32", "f32"),
     (f"vector.mask %on {{ vector.reduction <minsi>, %n : vector<4xi8> into i8 }} : {MASK} -> i8", "i8"),
+    (f"vector.mask %on {{ vector.reduction <minnumf>, %v : {ROW} into f32 }} : {MASK} -> f32", "f32"),
     ("vector.shape_cast %b : vector<4x3xf32> to vector<2x6xf32>", "vector<2x6xf32>"),
     ("vector.transpose %c, [1, 0] : vector<2x3xf32> to vector<3x2xf32>", "vector<3x2xf32>"),
     ("vector.create_mask %i, %i : vector<2x3xi1>", "vector<2x3xi1>"),
