@@ -9,6 +9,7 @@ from typing import ClassVar
 from pyopt.dialects.llvm.attributes import FastMath
 from pyopt.dialects.llvm.types import AnyValue, Floats, Integers, Pointer, Pointers, StructType, Vector
 from pyopt.ir import (
+    ANY_ATTR,
     BOOL,
     DENSE_I32S,
     I32,
@@ -199,6 +200,7 @@ class PackedRead(Intrinsic):
     address = Operand(Pointer, effect="read")
     mask = Operand(Vector.of(i1))
     pass_thru = Operand(Vector)
+    arg_attrs = OptionalAttr(ArrayOf(ANY_ATTR))
     result = Result(same_as(pass_thru))
 
 
@@ -206,6 +208,7 @@ class PackedWrite(Intrinsic):
     value = Operand(Vector)
     address = Operand(Pointer, effect="write")
     mask = Operand(Vector.of(i1))
+    arg_attrs = OptionalAttr(ArrayOf(ANY_ATTR))
 
 
 class BlockCopy(Intrinsic):
