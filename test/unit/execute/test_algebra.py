@@ -292,23 +292,27 @@ def test_complex_arithmetic_is_mlir_runners(name):
 # A new op.
 
 
-class Share(Pure, Elementwise, name="algebra_test.share"):
-    """What each gets when one number is shared among another, and never less than 0."""
+@pytest.fixture
+def new_op(monkeypatch):
+    """Other tests go through every op that is registered, so this one is only for a while."""
+    monkeypatch.setitem(registry._dialects, "algebra_test", registry.Dialect("algebra_test"))
 
-    lhs = Operand(IntegerLike)
-    rhs = Operand(same_as(lhs))
-    result = Result(same_as(lhs))
-    syntax = "$lhs `,` $rhs attr-dict `:` type($lhs)"
+    class Share(Pure, Elementwise, name="algebra_test.share"):
+        """What each gets when one number is shared among another, and never less than 0."""
+
+        lhs = Operand(IntegerLike)
+        rhs = Operand(same_as(lhs))
+        result = Result(same_as(lhs))
+        syntax = "$lhs `,` $rhs attr-dict `:` type($lhs)"
+
+    @meaning(Share)
+    def share(op, whole, parts):
+        undefined_if(parts <= 0, "shares among {}", parts)
+        poison_if(whole == 99, "it was unlucky")
+        return select(whole < 0, 0, whole // parts)
 
 
-@meaning(Share)
-def share(op, whole, parts):
-    undefined_if(parts <= 0, "shares among {}", parts)
-    poison_if(whole == 99, "it was unlucky")
-    return select(whole < 0, 0, whole // parts)
-
-
-def test_one_meaning_folds_runs_and_runs_in_kernels():
+def test_one_meaning_folds_runs_and_runs_in_kernels(new_op):
     def program(type, literal):
         return f"""func.func @main() -> {type} {{
           %a = arith.constant {literal.format(45)} : {type}
