@@ -11,6 +11,7 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from pyopt.cli.flags import Values
+from pyopt.cli.kernels import Launch, is_kernel
 from pyopt.execute.calling import Outcome
 from pyopt.execute.native.loading import C_LIBRARY
 from pyopt.execute.native.program import Program, Run
@@ -40,6 +41,8 @@ def call_natively(
     function: FunctionLike, inputs: Sequence[Any], flags: Values, starting: Callable[[], None]
 ) -> Outcome:
     """The outcome of the first run. `starting` is called between compiling and running."""
+    if is_kernel(function, Launch(None, None, None)):
+        raise IRError(f"@{function.sym_name} is a GPU kernel; run it without --native to simulate it", function.loc)
     libraries = [path for each in flags["shared_libs"] for path in each.split(",") if path]
     native = Program(next(function.ancestors()), [function], libraries)[function.sym_name]
     stored = native.checked(inputs)

@@ -57,7 +57,8 @@ class NativeFunction:
         try:
             return Passage(declared, type)
         except IRError as error:
-            raise signature_error(self.function, error.message) from None
+            advice = "; to pass arrays, give the module as it was before lowering" * (self.function.dialect == "llvm")
+            raise signature_error(self.function, error.message + advice) from None
 
     def bind(self, image: Image) -> None:
         self._image, self._call = image, _CALLER(image.address(self.caller.name))

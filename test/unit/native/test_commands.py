@@ -54,6 +54,19 @@ def test_a_crash_is_explained_after_what_was_printed():
 
 
 @pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ((ROOT / "examples/wave_matmul.mlir").read_text(), "is a GPU kernel; run it without --native"),
+        ("llvm.func @main(%p: !llvm.ptr) { llvm.return }", "give the module as it was before lowering"),
+    ],
+    ids=["kernel", "pointer"],
+)
+def test_what_it_cannot_run(text, message):
+    done = command("pyopt-run", "--native", stdin=text)
+    assert done.returncode == 1 and message in done.stderr
+
+
+@pytest.mark.parametrize(
     ("module", "flags", "message"),
     [
         (run, ["--repeat=2"], "--repeat needs --native"),
