@@ -93,6 +93,11 @@ class CondBr(CondBrLike, name="cf.cond_br"):
 Destination = tuple[Block, Sequence[Value]]
 
 
+def destination_text(op: Branch, p: Printer, at: int) -> str:
+    values = op.successor_operands(at)
+    return p.successor(op.successors[at]) + (f"({p.typed_values(values)})" if values else "")
+
+
 class _CountsCases(Op):
     """Comes before `Branch` among the checks, which relies on one segment for each case."""
 
@@ -150,10 +155,6 @@ class SwitchLike(Branch, Selecting, Pure, _CountsCases):
     def parse_destination(p: Parser) -> Destination:
         return p.parse_successor(), p.parse_enclosed("()", p.parse_typed_operands) if p.token == "(" else []
 
-    def destination_text(self, p: Printer, at: int) -> str:
-        values = self.successor_operands(at)
-        return p.successor(self.successors[at]) + (f"({p.typed_values(values)})" if values else "")
-
     def verify_types(self) -> None:
         values, sizes = self.case_values, self.case_sizes
         self.check(not values or values.type.element is self.flag.type, "'flag' type should match case value type")
@@ -190,6 +191,6 @@ class Switch(SwitchLike, name="cf.switch"):
         # mlir-opt prints cases as unsigned numbers, but reads only what fits in a signed 64-bit one.
         signed = IntegerType(self.flag.type.width).wrap
         labels = [signed(bits) if bits >> 63 else bits for bits in map(self.flag.type.unsigned, self.cases)]
-        lines = [f"  {label}: {self.destination_text(p, at)}" for at, label in enumerate(["default", *labels])]
+        lines = [f"  {label}: {destination_text(self, p, at)}" for at, label in enumerate(["default", *labels])]
         listed = f",{p.newline}".join(lines) + (p.newline if self.case_values else "")
         return f" {p.typed_values([self.flag])}, [{p.newline}{listed}]{p.attr_dict(self, self.spec.inherent)}"

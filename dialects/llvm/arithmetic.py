@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from pyopt.dialects.arith.ops import FLOAT_PREDICATES, INTEGER_PREDICATES
 from pyopt.dialects.llvm.attributes import FastMath, MayOverflow
+from pyopt.dialects.llvm.metadata import Dereferenceable
 from pyopt.dialects.llvm.types import Aggregate, AnyValue, Floats, Integers, Pointers, PointerType, scalar_or_vector_of
 from pyopt.ir import (
     AnyType,
@@ -17,6 +18,7 @@ from pyopt.ir import (
     IntegerEnum,
     NumberType,
     Operand,
+    OptionalAttr,
     Pure,
     Result,
     VectorType,
@@ -288,6 +290,8 @@ class IntToPtr(_FromIntegers, name="llvm.inttoptr"):
     """The pointer with this address."""
 
     result = Result(Pointers)
+    dereferenceable = OptionalAttr(Dereferenceable)
+    syntax = f"$source (`dereferenceable` `` $dereferenceable^)? {_TYPES}"
 
 
 class PtrToInt(CastOp, name="llvm.ptrtoint"):

@@ -66,9 +66,15 @@ CALLING_CONVENTION = Enum(
         *("ccc", "fastcc", "coldcc", "cc_10", "cc_11", "anyregcc", "preserve_mostcc", "preserve_allcc", "swiftcc"),
         *("tailcc", "ptx_kernelcc", "ptx_devicecc", "spir_funccc", "spir_kernelcc", "amdgpu_kernelcc"),
         *("x86_64_sysvcc", "win64cc", "x86_vectorcallcc", "aarch64_vectorcallcc", "aarch64_sve_vectorcallcc"),
+        *("cxx_fast_tlscc", "cfguard_checkcc", "swifttailcc", "intel_ocl_bicc", "wasm_emscripten_invokecc"),
+        *("x86_stdcallcc", "x86_fastcallcc", "x86_thiscallcc", "x86_regcallcc", "x86_intrcc"),
+        *("arm_apcscc", "arm_aapcscc", "arm_aapcs_vfpcc"),
+        *(f"amdgpu_{stage}cc" for stage in ("vs", "gs", "ps", "cs", "hs", "ls", "es", "gfx")),
     ],
 )
 TAIL_CALL = Enum("llvm.tailcallkind", ["none", "notail", "musttail", "tail"])
+FRAME_POINTER = Enum("llvm.framePointerKind", ["none", "non-leaf", "all", "reserved", "non-leaf-no-reserve"])
+UNWIND_TABLE = Enum("llvm.uwtableKind", ["none", "sync", "async"])
 VISIBILITY = IntegerEnum(["default", "hidden", "protected"])
 UNNAMED_ADDRESS = IntegerEnum(["none", "local_unnamed_addr", "unnamed_addr"])
 ORDERING = IntegerEnum(
@@ -80,15 +86,19 @@ ATOMIC_OPERATIONS = (
 )
 
 
-class ZeroAttr(Attribute, name="llvm.zero"):
+class FillerAttr(Attribute):
+    """The same in every part of a constant."""
+
+
+class ZeroAttr(FillerAttr, name="llvm.zero"):
     """As a constant's value: all bits zero."""
 
 
-class UndefAttr(Attribute, name="llvm.undef"):
+class UndefAttr(FillerAttr, name="llvm.undef"):
     """As a constant's value: any."""
 
 
-class PoisonAttr(Attribute, name="llvm.poison"):
+class PoisonAttr(FillerAttr, name="llvm.poison"):
     """As a constant's value: poison."""
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.dialects.cf import BrLike, CondBrLike, Destination, SwitchLike
+from pyopt.dialects.cf import BrLike, CondBrLike, Destination, SwitchLike, destination_text
 from pyopt.ir import ANY_ATTR, DENSE_I32S, IntegerType, Op, OptionalAttr, Terminator
 from pyopt.syntax import Parser, Printer
 
@@ -40,10 +40,10 @@ class Switch(SwitchLike, name="llvm.switch"):
         return op
 
     def print(self, p: Printer) -> str:
-        lines = [f"  {case}: {self.destination_text(p, at)}" for at, case in enumerate(self.cases, 1)]
+        lines = [f"  {case}: {destination_text(self, p, at)}" for at, case in enumerate(self.cases, 1)]
         listed = f",{p.newline}".join(lines) + p.newline * bool(lines)
         attrs = p.attr_dict(self, ("case_values", "case_operand_segments"))
-        return f" {p.typed_values([self.flag])}, {self.destination_text(p, 0)} [{p.newline}{listed}]{attrs}"
+        return f" {p.typed_values([self.flag])}, {destination_text(self, p, 0)} [{p.newline}{listed}]{attrs}"
 
 
 class Unreachable(Terminator, name="llvm.unreachable"):

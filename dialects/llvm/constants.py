@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
-from pyopt.dialects.llvm.attributes import LINKAGE, UNNAMED_ADDRESS, VISIBILITY
+from pyopt.dialects.llvm.attributes import LINKAGE, UNNAMED_ADDRESS, VISIBILITY, PoisonAttr, UndefAttr, ZeroAttr
 from pyopt.dialects.llvm.types import AnyValue, ArrayType, Pointer
 from pyopt.ir import (
     ANY_ATTR,
@@ -15,6 +15,7 @@ from pyopt.ir import (
     STRING,
     SYMBOL_NAME,
     Attr,
+    Attribute,
     Body,
     ConstantLike,
     Flag,
@@ -25,13 +26,14 @@ from pyopt.ir import (
     NumberType,
     Op,
     OptionalAttr,
-    Pure,
     Region,
     Result,
     StringAttr,
     Symbol,
+    SymbolRefAttr,
     SymbolTables,
     Type,
+    dialect,
     i8,
 )
 from pyopt.ir.builtin.attributes import name_text
@@ -56,21 +58,32 @@ class Constant(ConstantLike, name="llvm.mlir.constant"):
             self.check(not isinstance(type, NumberType), "expected vector, array or struct type")
 
 
-class _Filler(Pure):
+class _Filler(ConstantLike):
+    filler: ClassVar[Attribute]
     result = Result(AnyValue)
     syntax = "attr-dict `:` type($result)"
+
+    @property
+    def constant(self) -> Attribute:
+        return self.filler
 
 
 class Zero(_Filler, name="llvm.mlir.zero"):
     """All bits zero; as a pointer, null."""
 
+    filler = ZeroAttr()
+
 
 class Undef(_Filler, name="llvm.mlir.undef"):
     """Any value, and perhaps another at each use."""
 
+    filler = UndefAttr()
+
 
 class Poison(_Filler, name="llvm.mlir.poison"):
     """A value that makes poison of whatever depends on it."""
+
+    filler = PoisonAttr()
 
 
 class Linked(Symbol):
@@ -83,6 +96,20 @@ class Linked(Symbol):
     dso_local = Flag()
     section = OptionalAttr(STRING)
     alignment = OptionalAttr(I64)
+    comdat = OptionalAttr(SymbolRefAttr)
+    # The attributes that the custom form of each spells out.
+    spelled: ClassVar[tuple[str, ...]] = ("sym_name", "linkage", "visibility_", "unnamed_addr", "comdat")
+
+    def keywords(self, before_address: str = "") -> str:
+        words = self.linkage, self.link_visibility, before_address, self.unnamed_address
+        return " ".join([word for word in words if word not in ("", "default", "none")])
+
+    @staticmethod
+    def parse_comdat(p: Parser) -> Attribute | None:
+        return p.parse_enclosed("()", p.parse_attribute) if p.accept("comdat") else None
+
+    def comdat_text(self, p: Printer) -> str:
+        return f" comdat({p.attr(self.comdat)})" if self.comdat else ""
 
     @staticmethod
     def parse_keywords(p: Parser, **choices: Any) -> dict[str, str]:
@@ -108,6 +135,8 @@ class Global(Linked, IsolatedFromAbove, name="llvm.mlir.global"):
     thread_local = Flag("thread_local_")
     externally_initialized = Flag()
     space = Attr(I32, "addr_space", default=0)
+    dbg_exprs = OptionalAttr(ANY_ATTR)
+    target_specific_attrs = OptionalAttr(ANY_ATTR)
     initializer = Body(blocks="optional")
 
     @classmethod
@@ -117,7 +146,7 @@ class Global(Linked, IsolatedFromAbove, name="llvm.mlir.global"):
         fields |= cls.parse_keywords(p, thread_local=["thread_local"], constant=["constant"])
         name = p.parse_symbol_name()
         value = p.parse_enclosed("()", lambda: None if p.token == ")" else p.parse_attribute())
-        attrs = p.parse_attr_dict()
+        fields["comdat"], attrs = cls.parse_comdat(p), p.parse_attr_dict()
         if not p.accept(":") and not isinstance(value, StringAttr):
             raise p.error("type can only be omitted for string globals")
         type = p.parse_type() if p.tokens[p.pos - 1] == ":" else _string_type(value)  # type: ignore[arg-type]
@@ -125,20 +154,11 @@ class Global(Linked, IsolatedFromAbove, name="llvm.mlir.global"):
         return cls(sym_name=name, type=type, value=value, initializer=body, attrs=attrs, **fields)
 
     def print(self, p: Printer) -> str:
-        words = [self.linkage, self.link_visibility, "thread_local" * self.thread_local, self.unnamed_address]
-        head = " ".join([word for word in (*words, "constant" * self.constant) if word not in ("", "default", "none")])
-        spelled = (
-            "sym_name",
-            "global_type",
-            "value",
-            "constant",
-            "thread_local_",
-            "linkage",
-            "visibility_",
-            "unnamed_addr",
-        )
+        head = self.keywords("thread_local" * self.thread_local) + " constant" * self.constant
+        spelled = (*self.spelled, "global_type", "value", "constant", "thread_local_")
         attrs = {"addr_space": I32.wrap(0)} | {name: attr for name, attr in self.attrs.items() if name not in spelled}
-        text = f" {head} @{name_text(self.sym_name)}({p.attr(self.value) if self.value else ''}) {p.dictionary(attrs)}"
+        text = f" {head} @{name_text(self.sym_name)}({p.attr(self.value) if self.value else ''})"
+        text += f"{self.comdat_text(p)} {p.dictionary(attrs)}"
         if isinstance(self.value, StringAttr):
             return text
         return f"{text} : {p.attr(self.type)}" + (f" {p.region(self.initializer)}" if self.initializer.blocks else "")
@@ -146,17 +166,25 @@ class Global(Linked, IsolatedFromAbove, name="llvm.mlir.global"):
     def verify(self) -> None:
         self.check(AnyValue.accepts(self.type), "expects type to be a valid element type for an LLVM global")
         self.check(not (self.value and self.initializer.blocks), "cannot have both initializer value and region")
+        self.check(
+            self.linkage != "appending" or isinstance(self.type, ArrayType),
+            "expected array type for 'appending' linkage",
+        )
         if isinstance(self.value, StringAttr):
             fits = self.type is _string_type(self.value)
             self.check(fits, "requires an i8 array type of the length equal to that of the string attribute")
 
 
-class AddressOf(Pure, name="llvm.mlir.addressof"):
+class AddressOf(ConstantLike, name="llvm.mlir.addressof"):
     """A pointer to a global or a function."""
 
     symbol = Attr(FLAT_SYMBOL_REF, "global_name")
     result = Result(Pointer)
     syntax = "$symbol attr-dict `:` type($result)"
+
+    @property
+    def constant(self) -> Attribute:
+        return self.attrs["global_name"]
 
     def verify_symbol_uses(self, symbols: SymbolTables) -> None:
         found = symbols.lookup(self, self.symbol)
@@ -167,3 +195,16 @@ class AddressOf(Pure, name="llvm.mlir.addressof"):
                 found.space == self.result.type.space,
                 "pointer address space must match address space of the referenced global",
             )
+
+
+def _make_constant(attr: Attribute, type: Type) -> Op | None:
+    if not AnyValue.accepts(type):
+        return None
+    if isinstance(attr, SymbolRefAttr):
+        return AddressOf(symbol=attr.root, result=type) if Pointer.accepts(type) else None
+    if filler := next((kind for kind in (Zero, Undef, Poison) if kind.filler is attr), None):
+        return filler(result=type)
+    return Constant(value=attr, result=type) if getattr(attr, "type", None) is type else None
+
+
+dialect("llvm").make_constant = _make_constant

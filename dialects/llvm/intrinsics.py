@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from types import new_class
 from typing import ClassVar
 
 from pyopt.dialects.llvm.attributes import FastMath
+from pyopt.dialects.llvm.bundles import Bundled, Bundles
 from pyopt.dialects.llvm.types import AnyValue, Floats, Integers, Pointer, Pointers, StructType, Vector
 from pyopt.ir import (
     ANY_ATTR,
     BOOL,
-    DENSE_I32S,
     I32,
     I64,
-    STRING,
     ArrayOf,
     Attr,
     Derived,
@@ -34,7 +32,6 @@ from pyopt.ir import (
     i32,
     same_as,
 )
-from pyopt.ir.builtin.attributes import quote
 from pyopt.syntax import Parser, Printer
 
 
@@ -115,6 +112,28 @@ class IntegerBinary(_Elementwise):
     rhs = Operand(same_as(lhs))
     result = Result(same_as(lhs))
     syntax = _call("lhs", "rhs")
+
+
+class FunnelShift(_Elementwise):
+    high = Operand(Integers)
+    low = Operand(same_as(high))
+    amount = Operand(same_as(high))
+    result = Result(same_as(high))
+    syntax = _call("high", "low", "amount")
+
+
+class ThreeWay(_Elementwise):
+    lhs = Operand(Integers)
+    rhs = Operand(same_as(lhs))
+    result = Result(Integers)
+    syntax = _call("lhs", "rhs")
+
+
+class Expectation(_Elementwise):
+    value = Operand(SignlessInteger)
+    expected = Operand(same_as(value))
+    result = Result(same_as(value))
+    syntax = "$value `,` $expected attr-dict `:` type($value)"
 
 
 class WithOverflow(Intrinsic, Pure):
@@ -260,6 +279,9 @@ _TABLE: dict[type[Intrinsic], str] = {
     ZeroCount: "ctlz cttz",
     Magnitude: "abs",
     IntegerBinary: "smax smin umax umin sadd.sat uadd.sat ssub.sat usub.sat sshl.sat ushl.sat",
+    FunnelShift: "fshl fshr",
+    ThreeWay: "scmp ucmp",
+    Expectation: "expect",
     WithOverflow: " ".join(f"{sign}{name}.with.overflow" for sign in "su" for name in ("add", "sub", "mul")),
     IntegerReduction: " ".join(f"vector.reduce.{name}" for name in _INTEGER_REDUCTIONS.split()),
     FloatReduction: "vector.reduce.fmax vector.reduce.fmin vector.reduce.fmaximum vector.reduce.fminimum",
@@ -290,51 +312,37 @@ def _declare(name: str, family: type[Intrinsic]) -> type[Intrinsic]:
     )
 
 
-_INTRINSICS = {name: _declare(name, family) for family, names in _TABLE.items() for name in names.split()}
+_INTRINSICS: dict[str, type[Intrinsic]] = {}
+
+
+def declare_intrinsics(table: dict[type[Intrinsic], str]) -> None:
+    _INTRINSICS.update({name: _declare(name, family) for family, names in table.items() for name in names.split()})
+
+
+declare_intrinsics(_TABLE)
 
 
 def intrinsic(name: str) -> type[Intrinsic]:
     return _INTRINSICS[name]
 
 
-class Assume(Intrinsic, name="llvm.intr.assume"):
+class Assume(Intrinsic, Bundled, name="llvm.intr.assume"):
     """It is undefined unless the condition holds, and what each tagged bundle of operands says, such as "align"."""
 
     llvm_name = "llvm.assume"
     condition = Operand(i1)
     bundle_operands = Operands(AnyValue)
-    bundle_sizes = Attr(DENSE_I32S, "op_bundle_sizes", default=())
-    bundle_tags = OptionalAttr(ArrayOf(STRING), "op_bundle_tags")
-
-    @property
-    def bundles(self) -> list[tuple[str, list[Value]]]:
-        remaining = iter(self.bundle_operands)
-        pairs = zip(self.bundle_tags or (), self.bundle_sizes, strict=True)
-        return [(tag, [next(remaining) for _ in range(size)]) for tag, size in pairs]
 
     @classmethod
-    def of(cls, condition: Value, bundles: Sequence[tuple[str, Sequence[Value]]] = ()) -> Assume:
-        operands, sizes = [value for _, values in bundles for value in values], [len(values) for _, values in bundles]
-        return cls(condition, operands, bundle_sizes=sizes, bundle_tags=[tag for tag, _ in bundles] or None)
+    def of(cls, condition: Value, bundles: Bundles = ()) -> Assume:
+        return cls(condition, **cls.bundle_fields(bundles))
 
     @classmethod
     def parse(cls, p: Parser) -> Op:
-        def bundle() -> tuple[str, list[Value]]:
-            return p.parse_string(), p.parse_enclosed("()", lambda: p.parse_typed_operands() if p.at_operand() else [])
-
-        condition = p.resolve(p.parse_operand(), i1)
-        op = cls.of(condition, p.parse_list("[", "]", bundle) if p.token == "[" else ())
+        op = cls.of(p.resolve(p.parse_operand(), i1), cls.parse_bundles(p))
         p.expect(":", "i1")
         p.parse_attr_dict(op.attrs)
         return op
 
     def print(self, p: Printer) -> str:
-        bundles = ", ".join(f"{quote(tag)}({p.typed_values(values) if values else ''})" for tag, values in self.bundles)
-        listed = f" [{bundles}]" if bundles else ""
-        return f" {p.values([self.condition])}{listed} : i1{p.attr_dict(self, self.spec.inherent)}"
-
-    def verify_types(self) -> None:
-        matches = len(self.bundle_tags or ()) == len(self.bundle_sizes) and sum(self.bundle_sizes) == len(
-            self.bundle_operands
-        )
-        self.check(matches and min(self.bundle_sizes, default=0) >= 0, "needs a tag and a size for each operand bundle")
+        return f" {p.values([self.condition])}{self.bundles_text(p)} : i1{p.attr_dict(self, self.spec.inherent)}"

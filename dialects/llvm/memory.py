@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects.llvm.attributes import ATOMIC_OPERATIONS, NO_WRAP, ORDERING
-from pyopt.dialects.llvm.types import AnyValue, ArrayType, Integers, Pointer, Pointers, StructType
+from pyopt.dialects.llvm.metadata import Dereferenceable
+from pyopt.dialects.llvm.types import AnyValue, ArrayType, Floats, Integers, Pointer, Pointers, StructType
 from pyopt.ir import (
     ANY_ATTR,
     ANY_TYPE,
@@ -49,6 +50,13 @@ class Alloca(StackAllocation, name="llvm.alloca"):
     result = Result(Pointer, effect="allocate")
     syntax = "(`inalloca` $inalloca^)? $count `x` $element attr-dict `:` functional-type(operands, results)"
 
+    @classmethod
+    def parse(cls, p: Parser) -> Op:
+        op = super().parse(p)
+        if op.attrs.get("alignment") is I64.wrap(0):  # it says nothing
+            del op.attrs["alignment"]
+        return op
+
 
 class AddressIndices(Directive):
     @staticmethod
@@ -69,6 +77,11 @@ def _joined(dynamic: Sequence[Value], static: Sequence[int]) -> list[Mixed]:
     return [next(remaining) if number == _DYNAMIC_INDEX else number for number in static]
 
 
+def _split(indices: Sequence[Mixed]) -> tuple[list[Value], list[int]]:
+    static = [_DYNAMIC_INDEX if isinstance(each, Value) else each for each in indices]
+    return [each for each in indices if isinstance(each, Value)], static
+
+
 class GetElementPtr(Pure, name="llvm.getelementptr"):
     """An address: the first index counts whole `element`s from `base`, and the others go into one."""
 
@@ -86,13 +99,16 @@ class GetElementPtr(Pure, name="llvm.getelementptr"):
     @classmethod
     def of(cls, base: Value, element: Type, indices: Sequence[Mixed], **fields: Any) -> GetElementPtr:
         """The result has the type of `base`, unless `result` is given."""
-        dynamic = [each for each in indices if isinstance(each, Value)]
-        static = [_DYNAMIC_INDEX if isinstance(each, Value) else each for each in indices]
+        dynamic, static = _split(indices)
         return cls(base, dynamic, static_indices=static, element=element, **{"result": base.type, **fields})
 
     @property
     def indices(self) -> list[Mixed]:
         return _joined(self.dynamic_indices, self.static_indices)
+
+    @indices.setter
+    def indices(self, indices: Sequence[Mixed]) -> None:
+        self.dynamic_indices, self.static_indices = _split(indices)
 
     def verify_types(self) -> None:
         matches = self.static_indices.count(_DYNAMIC_INDEX) == len(self.dynamic_indices)
@@ -121,6 +137,7 @@ class Access(Op):
     tbaa = OptionalAttr(ANY_ATTR)
 
 
+_UNORDERED = ("not_atomic", "unordered")
 _SCOPE = "(`syncscope` `(` $scope^ `)`)?"
 
 
@@ -146,10 +163,12 @@ class Load(_PlainAccess, name="llvm.load"):
 
     address = Operand(Pointer, effect="read")
     invariant = Flag()
+    dereferenceable = OptionalAttr(Dereferenceable)
     result = Result(AnyValue)
     syntax = (
         f"(`volatile` $volatile^)? $address (`atomic` {_SCOPE} $ordering^)? (`invariant` $invariant^)? "
-        "(`invariant_group` $invariant_group^)? attr-dict `:` type($address) `->` type($result)"
+        "(`invariant_group` $invariant_group^)? (`dereferenceable` `` $dereferenceable^)? "
+        "attr-dict `:` type($address) `->` type($result)"
     )
 
 
@@ -177,6 +196,13 @@ class AtomicRMW(Access, name="llvm.atomicrmw"):
         "type($address) `,` type($value)"
     )
 
+    def verify_types(self) -> None:
+        if self.operation.startswith("f"):
+            self.check(Floats.accepts(self.value.type), "expected LLVM IR floating point type")
+        elif self.operation != "xchg":
+            self.check(SignlessInteger.accepts(self.value.type), "expected LLVM IR integer type")
+        self.check(self.ordering not in _UNORDERED, "expected at least 'monotonic' ordering")
+
 
 class CmpXchg(Access, name="llvm.cmpxchg"):
     """Stores `value` if memory holds `expected`; gives what was there, and whether it stored."""
@@ -193,6 +219,12 @@ class CmpXchg(Access, name="llvm.cmpxchg"):
         "$success_ordering $failure_ordering attr-dict `:` type($address) `,` type($value)"
     )
 
+    def verify_types(self) -> None:
+        is_ordered = not {self.success_ordering, self.failure_ordering} & {*_UNORDERED}
+        self.check(is_ordered, "ordering must be at least 'monotonic'")
+        releases = self.failure_ordering in ("release", "acq_rel")
+        self.check(not releases, "failure ordering cannot be 'release' or 'acq_rel'")
+
 
 class Fence(Op, name="llvm.fence"):
     """Orders the accesses before it and after it, as other threads see them."""
@@ -200,3 +232,7 @@ class Fence(Op, name="llvm.fence"):
     ordering = Attr(ORDERING)
     scope = OptionalAttr(STRING, "syncscope")
     syntax = f"{_SCOPE} $ordering attr-dict"
+
+    def verify_types(self) -> None:
+        is_ordering = self.ordering not in (*_UNORDERED, "monotonic")
+        self.check(is_ordering, "can be given only acquire, release, acq_rel, and seq_cst orderings")

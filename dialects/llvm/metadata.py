@@ -64,8 +64,29 @@ class Record(Attribute):
         return f"<{', '.join([f'{key} = {kind.text(p, entry)}' for (key, kind), entry in pairs if entry])}>"
 
 
+class Row(Record):
+    """`<value, ...>`, in order and with no keys."""
+
+    @classmethod
+    def parse_body(cls, p: Parser) -> Attribute:
+        entries: list[Attribute] = []
+        for kind in cls.kinds.values():
+            p.expect("," if entries else "<")
+            entries.append(kind.parse(p))
+        p.expect(">")
+        return cls(tuple(entries))
+
+    def body(self, p: AttrPrinter) -> str:
+        pairs = zip(self.kinds.values(), self.entries, strict=True)
+        return f"<{', '.join([kind.text(p, entry) for kind, entry in pairs])}>"
+
+
 def _record(
-    name: str, required: dict[str, Any], optional: dict[str, Any] | None = None, has_alias: bool = False
+    name: str,
+    required: dict[str, Any],
+    optional: dict[str, Any] | None = None,
+    has_alias: bool = False,
+    family: type[Record] = Record,
 ) -> type[Record]:
     listed = {**required, **(optional or {})}
     members = {
@@ -75,8 +96,8 @@ def _record(
         "required": frozenset(required),
         "has_alias": has_alias,
     }
-    class_name = name.title().replace("_", "")
-    return new_class(class_name, (Record,), {"name": f"llvm.{name}"}, lambda body: body.update(members))
+    class_name = name.removeprefix("mlir.").title().replace("_", "")
+    return new_class(class_name, (family,), {"name": f"llvm.{name}"}, lambda body: body.update(members))
 
 
 class _Listed(ArrayOf[Any]):
@@ -106,6 +127,11 @@ MemoryEffects = _record("memory_effects", dict.fromkeys(_PLACES, _ACCESS))
 # Those of a function that touches no memory.
 NO_MEMORY_EFFECTS = MemoryEffects.of(**dict.fromkeys(_PLACES, "none"))
 VScaleRange = _record("vscale_range", {"minRange": ANY_ATTR, "maxRange": ANY_ATTR})
+VecTypeHint = _record("vec_type_hint", {"hint": ANY_ATTR}, {"is_signed": BOOL})
+TargetFeatures = _record("target_features", {"features": ArrayOf(STRING)}, family=Row)
+WorkgroupAttribution = _record("mlir.workgroup_attribution", {"count": ANY_ATTR, "element": ANY_ATTR}, family=Row)
+_MERGES = ("error", "warning", "require", "override", "append", "append_unique", "max", "min")
+ModuleFlag = _record("mlir.module_flag", {"merge": IntegerEnum(_MERGES), "key": STRING, "value": ANY_ATTR}, family=Row)
 BlockTagId = _record("blocktag", {"id": I32})
 BlockAddressAttr = _record("blockaddress", {"function": FLAT_SYMBOL_REF, "tag": BlockTagId})
 Dereferenceable = _record("dereferenceable", {"bytes": I64}, {"mayBeNull": BOOL})
@@ -119,25 +145,7 @@ AliasScope = _record(
 TbaaRoot = _record("tbaa_root", {}, {"id": STRING}, has_alias=True)
 
 
-class TbaaMember(Attribute, name="llvm.tbaa_member"):
-    """A type within another, and its offset."""
-
-    type: Attribute
-    offset: int
-
-    @classmethod
-    def parse_body(cls, p: Parser) -> Attribute:
-        p.expect("<")
-        type = p.parse_attribute()
-        p.expect(",")
-        offset = p.parse_integer()
-        p.expect(">")
-        return cls(type, offset)
-
-    def body(self, p: AttrPrinter) -> str:
-        return f"<{p.attr(self.type)}, {self.offset}>"
-
-
+TbaaMember = _record("tbaa_member", {"type": ANY_ATTR, "offset": I64}, family=Row)
 TbaaType = _record("tbaa_type_desc", {"id": STRING, "members": _Listed(TbaaMember, braces=True)}, has_alias=True)
 TbaaTag = _record(
     "tbaa_tag", {"base_type": TbaaType, "access_type": TbaaType, "offset": I64}, {"constant": BOOL}, has_alias=True

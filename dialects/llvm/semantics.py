@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
-from pyopt.algebra import Term, applied, larger, meaning, poison_if, smaller
+from pyopt.algebra import Term, applied, larger, meaning, poison_if, select, smaller
 from pyopt.algebra.meanings import CannotRun
 from pyopt.algebra.terms import term
 from pyopt.dialects import arith, llvm, math
@@ -105,7 +105,7 @@ def _call(op: llvm.CallIntrinsic, *operands: Term) -> Term:
     kind = _INTRINSICS.get(op.intrin.removeprefix("llvm."))
     types = {*op.operand_types, *op.result_types}
     is_uniform = len(op.results) == len(types) == 1 and FloatLike.accepts(*types)
-    if not (kind and is_uniform and "fastmath" in kind.spec.fields and kind is not math.FPowI):
+    if op.bundle_sizes or not (kind and is_uniform and "fastmath" in kind.spec.fields and kind is not math.FPowI):
         raise CannotRun(f"cannot be run: the intrinsic {op.intrin} is not known for these types")
     if len(operands) != len(kind.spec.operands):
         raise CannotRun(f"cannot be run: the intrinsic {op.intrin} takes {len(kind.spec.operands)} operands")
@@ -169,3 +169,18 @@ def _is_of_class(op: llvm.FloatClass, x: Term) -> Term:
     classes += [*(size & is_negative for size in reversed(sizes)), *(size & ~is_negative for size in sizes)]
     chosen = [holds for bit, holds in enumerate(classes) if op.classes >> bit & 1]
     return reduce(operator.or_, chosen, x.is_nan & ~x.is_nan)
+
+
+@meaning(llvm.FunnelShift)
+def _funnel(op: llvm.FunnelShift, high: Term, low: Term, amount: Term) -> Term:
+    both, by = high.unsigned << high.width | low.unsigned, amount.unsigned % high.width
+    return both >> (high.width - by if op.llvm_name == "llvm.fshl" else by)
+
+
+@meaning(llvm.ThreeWay)
+def _three_way(op: llvm.ThreeWay, a: Term, b: Term) -> Term:
+    a, b = (a.unsigned, b.unsigned) if op.llvm_name == "llvm.ucmp" else (a, b)
+    return select(a < b, -1, select(a > b, 1, 0))
+
+
+meaning(llvm.Expectation)(lambda op, value, expected: value)

@@ -51,6 +51,41 @@ class VoidType(LLVMType, name="llvm.void"):
     """The result of a function that has none."""
 
 
+class TokenType(LLVMType, name="llvm.token"):
+    """A value that cannot be stored or chosen between."""
+
+
+class LabelType(LLVMType, name="llvm.label"):
+    """The type of a block."""
+
+
+class MetadataType(LLVMType, name="llvm.metadata"):
+    """The type of metadata as an operand."""
+
+
+class TargetType(LLVMType, name="llvm.target"):
+    """`!llvm.target<"name", i32, 0>`: opaque to all but one back end."""
+
+    name: str
+    types: tuple[Type, ...] = ()
+    numbers: tuple[int, ...] = ()
+
+    @classmethod
+    def parse_body(cls, p: Parser) -> Attribute:
+        p.expect("<")
+        name, types, numbers = p.parse_string(), list[Type](), list[int]()
+        while p.accept(","):
+            if numbers or p.at_integer():
+                numbers.append(p.parse_integer())
+            else:
+                types.append(p.parse_type())
+        p.expect(">")
+        return cls(name, tuple(types), tuple(numbers))
+
+    def body(self, p: AttrPrinter) -> str:
+        return f"<{', '.join([quote(self.name), *map(p.attr, self.types), *map(str, self.numbers)])}>"
+
+
 class PointerType(LLVMType, name="llvm.ptr"):
     """`!llvm.ptr`, or in another address space, `!llvm.ptr<3>`."""
 
@@ -70,7 +105,10 @@ class PointerType(LLVMType, name="llvm.ptr"):
 
 
 def _require_element(type: Type, of: str) -> None:
-    require(not isinstance(type, VoidType | FuncType), f"invalid {of} element type: '{type}'")
+    require(
+        not isinstance(type, VoidType | FuncType | TokenType | LabelType | MetadataType),
+        f"invalid {of} element type: '{type}'",
+    )
 
 
 class ArrayType(LLVMType, name="llvm.array"):

@@ -198,12 +198,15 @@ def _pointee(op: llvm.Call, machine: Machine, address: int) -> FunctionLike:
 
 @translate(llvm.Call)
 def _write_call(op: llvm.Call, t: Translator) -> None:
+    if op.bundle_sizes:
+        raise CannotRun("cannot be run: operand bundles have no meaning here")
     known, results, arguments = f"{t.constant(op)}, machine", t.names(op.results), t.names(op.call_arguments)
     if not isinstance(op.called, str):
         target = f"{t.constant(_pointee)}({known}, {t.name(op.called)})"
     else:
         function = t.machine.symbols.lookup(op, op.called)
-        assert isinstance(function, llvm.Func)
+        if not isinstance(function, llvm.Func):
+            raise CannotRun(f"cannot be run: @{op.called} is resolved by the loader")
         target = t.constant(function)
         if not function.is_declaration:
             t.line(f"[{results}] = machine.call({target}, ({t.names(op.operands[: len(function.body.args)])}))")

@@ -133,6 +133,9 @@ def _initialise(op: llvm.Global, machine: Machine, address: int) -> None:
 def address_of(definition: Op, machine: Machine) -> int:
     """Of a global, or of a function, whose buffer is empty."""
     if definition not in machine.globals:
+        siblings = definition.parent_op.child_ops if definition.parent_op and not machine.globals else ()
+        if any(isinstance(each, llvm.GlobalCtors) and each.ctors for each in siblings):
+            raise CannotRun("cannot be run: the module's constructors may have changed its globals")
         size = size_of(definition.type) if isinstance(definition, llvm.Global) else 0
         address = allocate(definition, machine, size, "global")
         buffer = machine.addresses.find(address)[0]

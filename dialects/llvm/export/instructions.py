@@ -8,7 +8,7 @@ from itertools import zip_longest
 from pyopt.dialects import llvm
 from pyopt.dialects.llvm.export.constants import address_opcode
 from pyopt.dialects.llvm.export.names import convention_text
-from pyopt.dialects.llvm.export.writer import BodyWriter, export
+from pyopt.dialects.llvm.export.writer import BodyWriter, export, unwritable
 from pyopt.ir import DictAttr, FloatType, Op, Value, VectorType
 from pyopt.ir.builtin.attributes import quote
 
@@ -135,6 +135,8 @@ def attributed(w: BodyWriter, values: Sequence[Value], attributes: Sequence[Dict
 
 @export(llvm.Call)
 def _call(op: llvm.Call, w: BodyWriter) -> str:
+    if op.bundle_sizes:
+        raise unwritable(op)
     target = w.names.symbol(op.called) if isinstance(op.called, str) else w.value(op.called)
     result = w.names.attributes(op.res_attrs[0] if op.res_attrs else None)
     result += w.type(op.variadic_type or next(iter(op.result_types), llvm.void))
