@@ -170,7 +170,10 @@ def one_to_one(op: Op, b: Converter, kind: type[Op], **fields: Any) -> Value | N
 
 def may_have_blocks(op: Op) -> bool:
     """Whether the region that the op is in may be split at it."""
-    return op.block.parent is not None and (isinstance(op.parent_op, FunctionLike) or len(op.block.parent.blocks) > 1)
+    region, owner = op.block.parent, op.parent_op
+    if region is None or owner is None:
+        return False
+    return isinstance(owner, FunctionLike) or owner.dialect == "omp" or len(region.blocks) > 1
 
 
 def module_around(b: Converter) -> SymbolTable:

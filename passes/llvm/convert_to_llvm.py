@@ -13,10 +13,11 @@ from pyopt.rewrite import Lowerings
 _PASSES = {
     **{name: f"convert-{name}-to-llvm" for name in ("arith", "cf", "complex", "func", "index", "math", "ub", "vector")},
     "memref": "finalize-memref-to-llvm",
+    "omp": "convert-openmp-to-llvm",
 }
 
 
-class _Gathered(Lowerings):
+class Gathered(Lowerings):
     """The rules of the passes for some dialects, each loaded when an op of its dialect is met."""
 
     def __init__(self, dialects: list[str]) -> None:
@@ -49,4 +50,4 @@ class ConvertToLLVM(ToLLVM, name="convert-to-llvm"):
         dialects = re.findall(r"\w+", self.filter_dialects) or [*_PASSES]
         for unknown in set(dialects) - _PASSES.keys():
             raise op.error(f"cannot be converted: the dialect '{unknown}' has no conversion to llvm")
-        self.convert(op, _Gathered(dialects))
+        self.convert(op, Gathered(dialects))

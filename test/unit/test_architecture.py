@@ -116,6 +116,7 @@ def test_every_op_that_can_run_has_an_evaluation():
             "builtin.module",
             "func.func",
             "memref.global",
+            "omp.declare_reduction",
             "llvm.func",
             "llvm.intr.vscale",
             "llvm.landingpad",
