@@ -141,14 +141,19 @@ def member(b: Converter, aggregate: Value, *position: int) -> Value[Any]:
 
 def per_row(b: Converter, op: Op, build: Callable[[list[Value], Type], Value]) -> Value:
     """An elementwise op's result. `build` gets scalars or vectors of one dimension, and the type to make of them."""
-    operands, type = b.all_converted(op.operands), op.result.type
+    return all_per_row(b, op, lambda operands, type: [build(operands, type)])[0]
+
+
+def all_per_row(b: Converter, op: Op, build: Callable[[list[Value], Type], list[Value]]) -> list[Value]:
+    """The same for several results. The type that `build` gets is for the first."""
+    operands, type = b.all_converted(op.operands), op.results[0].type
     if not isinstance(type, VectorType) or type.rank < 2 or not isinstance(operands[0].type, llvm.ArrayType):
         return build(operands, b.types(type))
-    whole = b(llvm.Poison(result=b.types(type)))
+    wholes = [b(llvm.Poison(result=b.types(each))) for each in op.result_types]
     for position in product(*map(range, type.shape[:-1])):
-        row = build([member(b, each, *position) for each in operands], llvm.member_type(whole.type, position))
-        whole = b(llvm.InsertValue(whole, row, position=position))
-    return whole
+        rows = build([member(b, each, *position) for each in operands], llvm.member_type(wholes[0].type, position))
+        wholes = [b(llvm.InsertValue(*pair, position=position)) for pair in zip(wholes, rows, strict=True)]
+    return wholes
 
 
 def is_emulated(type: Type) -> bool:
@@ -191,9 +196,18 @@ def call_external(b: Converter, name: str, arguments: Sequence[Value], result: T
     if known is None:
         with b.excursion():
             b.at_start(module.regions[0].block).insert(llvm.Func(sym_name=name, function_type=type, body=Region()))
-    elif not isinstance(known, FunctionLike) or [*map(b.types, known.function_type.inputs)] != [*type.inputs]:
+    elif isinstance(known, FunctionLike) and _serves_as(b, known, type):
+        result = next(iter(b.types.flat(known.function_type.results)), None)
+    else:
         raise IRError(f"it needs the function @{name} of the type '{type}', but the name is taken")
     return b.insert(llvm.Call(arguments, callee=name, output=result)).output
+
+
+def _serves_as(b: Converter, function: FunctionLike, wanted: llvm.FuncType) -> bool:
+    """A declaration may have a result that is not wanted, as C's `puts` has."""
+    inputs, results = b.types.flat(function.function_type.inputs), b.types.flat(function.function_type.results)
+    is_spare = function.is_declaration and len(results) == 1 and not wanted.results
+    return inputs == tuple(wanted.inputs) and (is_spare or results == tuple(wanted.results))
 
 
 def text_constant(b: Converter, name: str, text: str) -> Value[Any]:

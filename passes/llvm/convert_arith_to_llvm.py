@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from pyopt.dialects import arith, llvm
 from pyopt.dialects.arith.divisions import ROUNDED_DIVISIONS, expand_division
-from pyopt.ir import BaseMemRefType, IntegerType, NumberType, Op, Type, Value, VectorType, splat_attr
-from pyopt.passes.llvm.base import ToLLVM, member, one_to_one, per_row
+from pyopt.ir import BaseMemRefType, IntegerType, NumberType, Op, Type, Value, splat_attr
+from pyopt.passes.llvm.base import ToLLVM, all_per_row, member, one_to_one, per_row
 from pyopt.rewrite import Converter, Lowerings
 
 lowerings = Lowerings()
@@ -115,29 +115,25 @@ lowerings(arith.IndexCast)(lambda op, b: resized(op, b, is_signed=True))
 lowerings(arith.IndexCastUI)(lambda op, b: resized(op, b, is_signed=False))
 
 
-def _has_rows(type: Type) -> bool:
-    return isinstance(type, VectorType) and type.rank > 1
-
-
 @lowerings(arith.AddUIExtended)
-def add_with_carry(op: arith.AddUIExtended, b: Converter) -> list[Value] | None:
-    if _has_rows(op.lhs.type):
-        return None
-    both = b(llvm.intrinsic("uadd.with.overflow")(*b.all_converted(op.operands)))
-    return [member(b, both, 0), member(b, both, 1)]
+def add_with_carry(op: arith.AddUIExtended, b: Converter) -> list[Value]:
+    def add(operands: list[Value], _: Type) -> list[Value]:
+        both = b(llvm.intrinsic("uadd.with.overflow")(*operands))
+        return [member(b, both, 0), member(b, both, 1)]
+
+    return all_per_row(b, op, add)
 
 
 @lowerings(arith.MulSIExtended, arith.MulUIExtended)
-def multiply_wide(op: Op, b: Converter) -> list[Value] | None:
-    if _has_rows(op.operands[0].type):
-        return None
-    type = b.types(op.operands[0].type)
-    width, extend = (
-        type.scalar.expect(IntegerType).width,
-        llvm.SExt if isinstance(op, arith.MulSIExtended) else llvm.ZExt,
-    )
-    wide = type.with_scalar(IntegerType(2 * width))
-    product = b(llvm.Mul(*[b(extend(each, result=wide)) for each in b.all_converted(op.operands)]))
-    low = b(llvm.Trunc(product, result=type))
-    shifted = b(llvm.LShr(product, b(llvm.Constant(value=splat_attr(width, wide), result=wide))))
-    return [low, b(llvm.Trunc(shifted, result=type))]
+def multiply_wide(op: Op, b: Converter) -> list[Value]:
+    extend = llvm.SExt if isinstance(op, arith.MulSIExtended) else llvm.ZExt
+
+    def multiply(operands: list[Value], type: Type) -> list[Value]:
+        width = type.scalar.expect(IntegerType).width
+        wide = type.with_scalar(IntegerType(2 * width))
+        product = b(llvm.Mul(*[b(extend(each, result=wide)) for each in operands]))
+        low = b(llvm.Trunc(product, result=type))
+        shifted = b(llvm.LShr(product, b(llvm.Constant(value=splat_attr(width, wide), result=wide))))
+        return [low, b(llvm.Trunc(shifted, result=type))]
+
+    return all_per_row(b, op, multiply)

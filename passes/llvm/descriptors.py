@@ -14,6 +14,7 @@ from pyopt.passes.llvm.base import address_space, call_external, index_constant,
 from pyopt.rewrite import Converter
 
 ALLOCATED, ALIGNED, OFFSET, SIZES, STRIDES = range(5)
+POINTER_BYTES = 8
 
 
 def field_positions(type: Type) -> list[tuple[int, ...]]:
@@ -118,7 +119,7 @@ class Unranked:
 def descriptor_bytes(b: Converter, unranked: Value) -> Value[Any]:
     """The size of the descriptor that an unranked one points to."""
     one, two, index_size = (index_constant(b, each) for each in (1, 2, -(-types_of(b).index.width // 8)))
-    pointers = b(llvm.Mul(two, index_constant(b, 8)))
+    pointers = b(llvm.Mul(two, index_constant(b, POINTER_BYTES)))
     numbers = b(llvm.Add(b(llvm.Mul(two, member(b, unranked, 0))), one))
     return b(llvm.Add(pointers, b(llvm.Mul(numbers, index_size))))
 
@@ -136,6 +137,14 @@ def with_moved_descriptor(b: Converter, unranked: Value, to_heap: bool) -> Value
     empty = b(llvm.Poison(result=unranked.type))
     ranked = b(llvm.InsertValue(empty, member(b, unranked, 0), position=[0]))
     return b(llvm.InsertValue(ranked, place, position=[1]))
+
+
+def new_unranked(b: Converter, type: Type, rank: Value) -> tuple[Value, Unranked, Value]:
+    """An unranked memref, the descriptor on the stack that it points to, which is yet to be filled, and its bytes."""
+    partial = packed(b, [rank], b.types(type))
+    size = descriptor_bytes(b, partial)
+    place = b(llvm.Alloca(size, element=i8, result=llvm.ptr))
+    return b(llvm.InsertValue(partial, place, position=[1])), Unranked(b, type, place), size
 
 
 def as_unranked(b: Converter, descriptor: Value, rank: int) -> Value[Any]:

@@ -76,7 +76,7 @@ _STAGES = (
     _Stage("memref", prepare_buffers),
     _Stage("memref.subview memref.expand_shape memref.collapse_shape", _pass("expand-strided-metadata")),
     _Stage("affine", _pass("lower-affine")),
-    _Stage("memref.reshape memref.atomic_rmw", _pass("memref-expand")),
+    _Stage("memref.reshape", _pass("memref-expand")),
     _Stage("scf", _pass("convert-scf-to-cf")),
     _Stage("complex", _pass("convert-complex-to-standard")),
     _Stage(

@@ -81,9 +81,16 @@ _ATOMIC_OPERATIONS = {
 }
 
 
+def _can_be_atomic(type: Type) -> bool:
+    """LLVM exchanges only whole bytes, and only a power of two of them."""
+    return not isinstance(type, IntegerType | FloatType) or (type.width >= 8 and type.width.bit_count() == 1)
+
+
 @lowerings(memref.AtomicRMW)
 def atomic(op: memref.AtomicRMW, b: Converter) -> Op | None:
-    if op.kind not in _ATOMIC_OPERATIONS or (is_emulated(op.value.type) and op.kind != "assign"):
+    if op.kind not in _ATOMIC_OPERATIONS or not _can_be_atomic(b.types(op.value.type)):
+        return None
+    if is_emulated(op.value.type) and op.kind != "assign":
         return None
     value = b.converted(op.value)
     return llvm.AtomicRMW(_address(op, b), value, operation=_ATOMIC_OPERATIONS[op.kind], ordering="acq_rel")
@@ -92,7 +99,7 @@ def atomic(op: memref.AtomicRMW, b: Converter) -> Op | None:
 @lowerings(memref.GenericAtomicRMW)
 def atomic_loop(op: memref.GenericAtomicRMW, b: Converter) -> Value | None:
     """Computes the new value from what was last seen, until no one else has changed that meanwhile."""
-    if not may_have_blocks(op):
+    if not may_have_blocks(op) or not _can_be_atomic(b.types(op.result.type)):
         return None
     type, rest = b.types(op.result.type), b.split_block()
     # Only integers can be compared and exchanged.

@@ -7,12 +7,16 @@ from typing import Any
 
 from pyopt.dialects import llvm, memref
 from pyopt.ir import (
+    ArrayAttr,
+    Attribute,
+    ComplexType,
     DenseAttr,
     ElementsAttr,
     MemRefType,
     NumberType,
     Op,
     Region,
+    TensorType,
     Type,
     Value,
 )
@@ -66,7 +70,7 @@ def _library(b: Converter, name: str) -> str:
     return f"_mlir_memref_to_llvm_{name.removeprefix('m')}" if is_generic else name
 
 
-def _in_space(b: Converter, pointer: Value, space: int | None) -> Value[Any]:
+def in_space(b: Converter, pointer: Value, space: int | None) -> Value[Any]:
     type = llvm.PointerType(space or 0)
     return pointer if pointer.type is type else b(llvm.AddrSpaceCast(pointer, result=type))
 
@@ -86,14 +90,14 @@ def allocate(op: memref.Alloc, b: Converter) -> Value | None:
     if getattr(types_of(b).options, "use_aligned_alloc", False):
         alignment = index_constant(b, op.alignment or _natural_alignment(element))
         pointer = call_external(b, _library(b, "aligned_alloc"), [alignment, _rounded_up(b, size, alignment)], llvm.ptr)
-        pointer = _in_space(b, pointer, space)
+        pointer = in_space(b, pointer, space)
         return shape.descriptor(pointer, pointer)
     # malloc suits any number, but perhaps not a vector.
     if op.alignment is None and isinstance(type.element, NumberType):
-        pointer = _in_space(b, call_external(b, _library(b, "malloc"), [size], llvm.ptr), space)
+        pointer = in_space(b, call_external(b, _library(b, "malloc"), [size], llvm.ptr), space)
         return shape.descriptor(pointer, pointer)
     alignment = index_constant(b, op.alignment) if op.alignment else size_in_bytes(b, element)
-    pointer = _in_space(b, call_external(b, _library(b, "malloc"), [b(llvm.Add(size, alignment))], llvm.ptr), space)
+    pointer = in_space(b, call_external(b, _library(b, "malloc"), [b(llvm.Add(size, alignment))], llvm.ptr), space)
     address = _rounded_up(b, b(llvm.PtrToInt(pointer, result=alignment.type)), alignment)
     return shape.descriptor(pointer, b(llvm.IntToPtr(address, result=pointer.type)))
 
@@ -122,7 +126,7 @@ def free(op: memref.Dealloc, b: Converter) -> list[Value]:
     pointer = (
         member(b, descriptor, ALLOCATED) if is_ranked else Unranked(b, type, member(b, descriptor, 1)).get(ALLOCATED)
     )
-    call_external(b, _library(b, "free"), [_in_space(b, pointer, 0)])
+    call_external(b, _library(b, "free"), [in_space(b, pointer, 0)])
     return []
 
 
@@ -148,6 +152,14 @@ def _storage_type(b: Converter, type: MemRefType) -> Type:
     return storage
 
 
+def _only_element(value: DenseAttr) -> Attribute:
+    element = value.type.element
+    if not isinstance(element, ComplexType):
+        return value.element()
+    parts = value.with_type(TensorType((2,), element.element))
+    return ArrayAttr((parts.element(0), parts.element(1)))
+
+
 @lowerings(memref.Global)
 def define_global(op: memref.Global, b: Converter) -> Op | None:
     type, value = op.type, op.initial_value
@@ -158,8 +170,8 @@ def define_global(op: memref.Global, b: Converter) -> Op | None:
         initializer, value = Region.of([]), None
         with b.inside(initializer.block):
             b.insert(llvm.Return(b(llvm.Undef(result=storage))))
-    elif isinstance(value, DenseAttr) and not type.rank and isinstance(type.element, NumberType):
-        value = value.element()
+    elif isinstance(value, DenseAttr) and not type.rank:
+        value = _only_element(value)
     return llvm.Global(
         sym_name=op.sym_name,
         type=storage,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects import arith, build, llvm, memref
-from pyopt.ir import MemRefType, Op, Value
+from pyopt.ir import MemRefType, Op, Region, Value
 from pyopt.passes.llvm.memrefs.accesses import is_contiguous
 from pyopt.rewrite import Converter, Lowerings, convert
 
@@ -48,7 +48,20 @@ def allocate_flat(op: memref.AllocLikeOp, b: Converter) -> Op:
     return memref.ReinterpretCast.to(b(op.remade([], [flat])), type)
 
 
+_PRODUCTS = {"mulf": arith.MulF, "muli": arith.MulI}
+
+
+@_rules(memref.AtomicRMW)
+def multiply_by_exchange(op: memref.AtomicRMW, b: Converter) -> Op:
+    body = Region.of([op.value.type])
+    with b.inside(body.block):
+        b.insert(memref.AtomicYield(b(_PRODUCTS[op.kind](body.args[0], op.value))))
+    return memref.GenericAtomicRMW(op.memref, op.indices, body=body)
+
+
 def _needs_preparing(op: Op) -> bool:
+    if isinstance(op, memref.AtomicRMW):
+        return op.kind in _PRODUCTS
     if isinstance(op, memref.Copy):
         types = op.operand_types
         return all(isinstance(type, MemRefType) for type in types) and not all(map(is_contiguous, types))
@@ -60,3 +73,6 @@ def _needs_preparing(op: Op) -> bool:
 
 def prepare_buffers(root: Op) -> None:
     convert(root, _rules, _needs_preparing)
+    for each in root.find(memref.Global):
+        if each.initial_value is None:  # with private linkage it would be undefined, and not another module's
+            each.sym_visibility = None

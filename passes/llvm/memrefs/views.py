@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyopt.analysis.stack import may_repeat
+from pyopt.analysis.stack import frame_entry, may_repeat
 from pyopt.dialects import arith, llvm, memref
-from pyopt.ir import FunctionLike, IntegerType, MemRefType, Mixed, Op, Value, constant_int, i8, index
-from pyopt.passes.llvm.base import address_space, index_constant, member, types_of
+from pyopt.ir import IntegerType, MemRefType, Mixed, Op, Value, constant_int, i8, index
+from pyopt.passes.llvm.base import address_space, index_constant, may_have_blocks, member, types_of
 from pyopt.passes.llvm.descriptors import (
     ALIGNED,
     ALLOCATED,
     OFFSET,
+    POINTER_BYTES,
     SIZES,
     STRIDES,
     Descriptor,
@@ -19,8 +20,9 @@ from pyopt.passes.llvm.descriptors import (
     as_unranked,
     field_positions,
     from_fields,
+    new_unranked,
 )
-from pyopt.passes.llvm.memrefs.allocation import lowerings
+from pyopt.passes.llvm.memrefs.allocation import in_space, lowerings
 from pyopt.rewrite import Converter
 
 
@@ -45,10 +47,10 @@ def dim(op: memref.Dim, b: Converter) -> Value[Any]:
     if which is not None and 0 <= which < type.rank:
         return Descriptor.of(b, op.source).known(type.shape[which], SIZES, which)
     # An array can be indexed by a value only in memory, of which a loop must not take more on each trip.
-    sizes_type, function = llvm.ArrayType(type.rank, index_type), op.enclosing(FunctionLike)
+    sizes_type = llvm.ArrayType(type.rank, index_type)
     with b.excursion():
-        if function is not None and may_repeat(op):
-            b.at_start(function.body.block)
+        if may_repeat(op) and (entry := frame_entry(op)) is not None:
+            b.at_start(entry)
         one = index_constant(b, 1)
         place = b(llvm.Alloca(one, element=sizes_type, result=llvm.ptr))
     if type.rank:
@@ -93,15 +95,23 @@ def cast(op: memref.Cast, b: Converter) -> Value | None:
 
 
 @lowerings(memref.MemorySpaceCast)
-def cast_space(op: memref.MemorySpaceCast, b: Converter) -> Value | None:
-    type = op.result.type
-    if not isinstance(type, MemRefType):
-        return None
-    fields = [member(b, b.converted(op.source), *position) for position in field_positions(type)]
-    pointers = [
-        b(llvm.AddrSpaceCast(each, result=llvm.PointerType(address_space(type) or 0))) for each in fields[:OFFSET]
-    ]
-    return from_fields(b, type, [*pointers, *fields[OFFSET:]])
+def cast_space(op: memref.MemorySpaceCast, b: Converter) -> Value:
+    type, source = op.result.type, b.converted(op.source)
+
+    def moved(pointers: list[Value]) -> list[Value]:
+        return [in_space(b, each, address_space(type)) for each in pointers]
+
+    if isinstance(type, MemRefType):
+        fields = [member(b, source, *position) for position in field_positions(type)]
+        return from_fields(b, type, [*moved(fields[:OFFSET]), *fields[OFFSET:]])
+    rank, old = member(b, source, 0), Unranked(b, op.source.type, member(b, source, 1))
+    result, new, size = new_unranked(b, type, rank)
+    for at, pointer in enumerate(moved([old.get(ALLOCATED), old.get(ALIGNED)])):
+        new.set(pointer, at)
+    start, end = old.pointer_field(OFFSET), new.pointer_field(OFFSET)
+    numbers = b(llvm.Sub(size, index_constant(b, 2 * POINTER_BYTES)))
+    b.insert(llvm.intrinsic("memcpy")(end, start, numbers, is_volatile=False))
+    return result
 
 
 def _view_of(b: Converter, op: Op) -> Descriptor:
@@ -157,30 +167,27 @@ def view_bytes(op: memref.View, b: Converter) -> Value:
     return view.value
 
 
+def _load_size(b: Converter, op: memref.Reshape, address: Value) -> Value[Any]:
+    """An element of the shape, as an index."""
+    size, index_type = b(llvm.Load(address, result=b.types(op.shape.type.element))), types_of(b).index
+    if size.type is index_type:
+        return size
+    resize = llvm.Trunc if size.type.expect(IntegerType).width > index_type.width else llvm.SExt
+    return b(resize(size, result=index_type))
+
+
 @lowerings(memref.Reshape)
 def reshape(op: memref.Reshape, b: Converter) -> Value | None:
-    """To a rank that is known."""
     type = op.result.type
     if not isinstance(type, MemRefType):
-        return None
-    view, stride, index_type = _view_of(b, op), None, types_of(b).index
+        return _reshape_to_any_rank(op, b) if may_have_blocks(op) else None
+    view, shape, stride = _view_of(b, op), Descriptor.of(b, op.shape), None
     view.set(0, OFFSET)
     for at, known in reversed([*enumerate(type.shape)]):
         if (static := view.layout.strides[at]) is not None:
             stride = index_constant(b, static)
         if known is None:
-            size = b(
-                llvm.Load(
-                    Descriptor.of(b, op.shape).address([index_constant(b, at)], in_bounds=True),
-                    result=b.types(op.shape.type.element),
-                )
-            )
-            if size.type is not index_type:
-                size = b(
-                    (llvm.Trunc if size.type.expect(IntegerType).width > index_type.width else llvm.SExt)(
-                        size, result=index_type
-                    )
-                )
+            size = _load_size(b, op, shape.address([index_constant(b, at)], in_bounds=True))
         else:
             size = index_constant(b, known)
         assert stride is not None
@@ -188,3 +195,33 @@ def reshape(op: memref.Reshape, b: Converter) -> Value | None:
         view.set(stride, STRIDES, at)
         stride = b(llvm.Mul(stride, size))
     return view.value
+
+
+def _reshape_to_any_rank(op: memref.Reshape, b: Converter) -> Value:
+    """A loop writes the sizes and strides, from the last dimension to the first."""
+    source, shape, index_type = b.converted(op.source), Descriptor.of(b, op.shape), types_of(b).index
+    rank = shape.get(SIZES, 0)
+    result, view, _ = new_unranked(b, op.result.type, rank)
+    if isinstance(op.source.type, MemRefType):
+        fields = [member(b, source, at) for at in (ALLOCATED, ALIGNED, OFFSET)]
+    else:
+        fields = [*map(Unranked(b, op.source.type, member(b, source, 1)).get, (ALLOCATED, ALIGNED, OFFSET))]
+    for at, field in enumerate(fields):
+        view.set(field, at)
+    sizes = view.sizes()
+    strides = b(llvm.GetElementPtr.of(sizes, index_type, [rank]))
+    given, one = shape.get(ALIGNED), index_constant(b, 1)
+    last, rest = b(llvm.Sub(rank, one)), b.split_block()
+    test, trip = b.add_block(rest, [index_type] * 2), b.add_block(rest, [])
+    b.insert(llvm.Br([last, one], target=test))
+    dim, stride = test.args
+    b.at_end(test)
+    goes_on = b(llvm.ICmp(dim, index_constant(b, 0), predicate="sge"))
+    b.insert(llvm.CondBr(goes_on, true_target=trip, false_target=rest))
+    b.at_end(trip)
+    size = _load_size(b, op, b(llvm.GetElementPtr.of(given, shape.element, [dim])))
+    for value, array in ((size, sizes), (stride, strides)):
+        b.insert(llvm.Store(value, b(llvm.GetElementPtr.of(array, index_type, [dim]))))
+    outer_stride = b(llvm.Mul(stride, size))
+    b.insert(llvm.Br([b(llvm.Sub(dim, one)), outer_stride], target=test))
+    return result

@@ -38,8 +38,11 @@ TO_LLVM = [
 
 def run_with_mlir_runner(text):
     """What `func.func @main()` prints under mlir-runner."""
-    lowered = llvm("mlir-opt", *BUFFERIZE, *TO_LLVM, stdin=text)
+    return run_lowered(llvm("mlir-opt", *BUFFERIZE, *TO_LLVM, stdin=text))
 
+
+def run_lowered(lowered):
+    """The same for a module of the `llvm` dialect."""
     libraries = [next((LLVM.parent / "lib").glob(f"libmlir_{name}_utils.so*")) for name in ("runner", "c_runner")]
     return llvm(
         "mlir-runner", "--entry-point-result=void", f"--shared-libs={','.join(map(str, libraries))}", stdin=lowered
