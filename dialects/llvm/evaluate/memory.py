@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -27,6 +28,8 @@ from pyopt.ir import IRError, MemRefType, Op, Type, VectorType, i8, i64
 
 _BYTES = MemRefType((None,), i8)
 _OFFSET_MASK = (1 << OFFSET_BITS) - 1
+# The bit that makes a NaN quiet: in an f32, and in the seventh byte of an f64.
+_QUIET_F32, _QUIET_IN_BYTE = 1 << 22, 1 << 3
 # Poison raises IRError, an allocation that is new or too short LookupError, and one that is freed TypeError.
 _UNUSUAL = (IRError, LookupError, TypeError)
 
@@ -62,9 +65,11 @@ def _loader(machine: Machine, type: Type) -> Callable[[int], Any]:
     def quick(address: int) -> Any:
         try:
             buffer, at = machine.addresses.typed[number][address >> OFFSET_BITS], (address & _OFFSET_MASK) // size
-            # Python's way from f32 to its own floats may change the bits of a NaN.
-            if not address % size and not buffer.flags[at] and (value := buffer.readable[at]) == value:  # type: ignore[index]
-                return value
+            if not address % size and not buffer.flags[at]:
+                value = buffer.readable[at]  # type: ignore[index]
+                # Python's way between f32 and its own floats makes a signalling NaN quiet.
+                if value == value or size == 8 or buffer.data.view(np.uint32)[at] & _QUIET_F32:
+                    return value
         except _UNUSUAL:
             pass
         value = load(machine, address, type)
@@ -82,7 +87,7 @@ def _storer(machine: Machine, type: Type) -> Callable[[Any, int], None]:
     def quick(value: Any, address: int) -> None:
         try:
             buffer, at = machine.addresses.typed[number][address >> OFFSET_BITS], (address & _OFFSET_MASK) // size
-            if not address % size and value == value:
+            if not address % size and (value == value or struct.pack("<d", value)[6] & _QUIET_IN_BYTE):
                 buffer.writable[at], buffer.flags[at] = value, 0  # type: ignore[index]
                 return
         except _UNUSUAL:

@@ -90,6 +90,16 @@ DEFINED = {
         f"{STORE_ALL} %o = llvm.atomicrmw sub %p, %c16 monotonic : !llvm.ptr, i64  %q = {at(0, 'i8')} {LOAD}",
         -11,
     ),
+    "NaNs keep their bits": (
+        "%n = llvm.mlir.constant(0x7FC000057F800003) : i64  llvm.store %n, %p : i64, !llvm.ptr"
+        f" %a = {at(1, 'f32')} %q = {at(2, 'f32')} %b = {at(3, 'f32')}"
+        + "".join(
+            f"%x{n} = llvm.load {source} : !llvm.ptr -> f32  llvm.store %x{n}, {dest} : f32, !llvm.ptr\n"
+            for n, (source, dest) in enumerate([("%p", "%b"), ("%p", "%q"), ("%a", "%b")])
+        )
+        + LOAD,
+        0x7FC000057F800003,
+    ),
     "bswap": ("%r = llvm.intr.bswap(%big) : (i64) -> i64", 0x1132547698BADCFE),
     "fshl": ("%r = llvm.intr.fshl(%c3, %big, %c16) : (i64, i64, i64) -> i64", 0x3FEDC),
     "fshr": ("%r = llvm.intr.fshr(%c3, %c0, %c16) : (i64, i64, i64) -> i64", 3 << 48),
