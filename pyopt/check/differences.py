@@ -37,6 +37,8 @@ def differences(expected: Observation, actual: Observation, new: Subject, tolera
     for name, (before, after) in pairs.items():
         if before and not after:
             yield f"{name} is now freed"
+        elif before and after and before.is_address and after.is_address:
+            continue  # where a buffer lies is no part of the meaning
         elif before and after and (problem := _first_difference(before, after, tolerance)):
             yield f"{name} {problem}"
     if not _prints_the_same(expected.printed, actual.printed, max(tolerance, _PRINTED_TOLERANCE)):

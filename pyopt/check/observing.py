@@ -30,6 +30,7 @@ class Seen(NamedTuple):
     type: Type
     # The position of the argument that it is, if it is one.
     argument: int | None = None
+    is_address: bool = False
 
 
 class Observation(NamedTuple):
@@ -95,7 +96,8 @@ class Subject:
 
         pairs = zip(returned, self.signature.results, strict=True)
         try:
-            return [Seen(to_numbers(value, type), type, position(value)) for value, type in pairs]
+            is_address = self.machine.addresses.holds
+            return [Seen(to_numbers(value, type), type, position(value), is_address(value)) for value, type in pairs]
         except UndefinedBehaviour as error:
             raise self.machine.explained(error, self.function.returns[-1]) from None
 

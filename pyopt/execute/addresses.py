@@ -52,6 +52,13 @@ class AddressSpace:
             raise UndefinedBehaviour(f"uses {pointer if address else 'a null pointer'}")
         return self._allocations[number - 1], address - (number << OFFSET_BITS)
 
+    def holds(self, value: object) -> bool:
+        """Whether it is an address within an allocation, or at its end."""
+        if not isinstance(value, int) or not 1 <= value >> OFFSET_BITS <= len(self._allocations):
+            return False
+        buffer, offset = self.find(value)
+        return 0 <= offset <= buffer.length * buffer.data.itemsize
+
     def view(self, address: int, element: Type) -> Buffer | None:
         """The rest of an allocation as elements of a type; None if its marks cannot be shared that way."""
         key = address, dtype_of(element)

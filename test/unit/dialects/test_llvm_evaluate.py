@@ -239,3 +239,11 @@ def test_another_signature_is_not_compared():
     before = module_of("func.func @f(%a: memref<?xf32>) { return }")
     after = module_of("llvm.func @f(%a: !llvm.ptr, %b: i64) { llvm.return }")
     assert "its signature is not" in compare_modules(before, after).skipped["f"]
+
+
+def test_an_address_may_change():
+    text = """func.func @f(%a: memref<4xf32>, %b: memref<4xf32>) -> index {
+      %0 = memref.extract_aligned_pointer_as_index %b : memref<4xf32> -> index
+      return %0 : index
+    }"""
+    assert compare_modules(module_of(text), module_of(text, ",".join(STAGES))).checked["f"]
