@@ -15,20 +15,20 @@ Bundles = Sequence[tuple[str, Sequence[Value]]]
 class Bundled(Op):
     """An op of this family declares `bundle_operands` as its last operands."""
 
-    bundle_sizes = Attr(DENSE_I32S, "op_bundle_sizes", default=())
+    op_bundle_sizes = Attr(DENSE_I32S, default=())
     bundle_tags = OptionalAttr(ArrayOf(STRING), "op_bundle_tags")
 
     @property
     def bundles(self) -> list[tuple[str, list[Value]]]:
-        remaining = iter(self.operands[len(self.operands) - sum(self.bundle_sizes) :])
-        pairs = zip(self.bundle_tags or (), self.bundle_sizes, strict=True)
+        remaining = iter(self.operands[len(self.operands) - sum(self.op_bundle_sizes) :])
+        pairs = zip(self.bundle_tags or (), self.op_bundle_sizes, strict=True)
         return [(tag, [next(remaining) for _ in range(size)]) for tag, size in pairs]
 
     @staticmethod
     def bundle_fields(bundles: Bundles) -> dict[str, Any]:
         return {
             "bundle_operands": [value for _, values in bundles for value in values],
-            "bundle_sizes": [len(values) for _, values in bundles],
+            "op_bundle_sizes": [len(values) for _, values in bundles],
             "bundle_tags": [tag for tag, _ in bundles] or None,
         }
 
@@ -44,6 +44,6 @@ class Bundled(Op):
         return f" [{listed}]" if listed else ""
 
     def verify_types(self) -> None:
-        sizes, operands = self.bundle_sizes, getattr(self, "bundle_operands")  # noqa: B009
+        sizes, operands = self.op_bundle_sizes, getattr(self, "bundle_operands")  # noqa: B009
         matches = len(self.bundle_tags or ()) == len(sizes) and sum(sizes) == len(operands)
         self.check(matches and min(sizes, default=0) >= 0, "needs a tag and a size for each operand bundle")

@@ -105,7 +105,7 @@ def _call(op: llvm.CallIntrinsic, *operands: Term) -> Term:
     kind = _INTRINSICS.get(op.intrin.removeprefix("llvm."))
     types = {*op.operand_types, *op.result_types}
     is_uniform = len(op.results) == len(types) == 1 and FloatLike.accepts(*types)
-    if op.bundle_sizes or not (kind and is_uniform and "fastmath" in kind.spec.fields and kind is not math.FPowI):
+    if op.op_bundle_sizes or not (kind and is_uniform and "fastmath" in kind.spec.fields and kind is not math.FPowI):
         raise CannotRun(f"cannot be run: the intrinsic {op.intrin} is not known for these types")
     if len(operands) != len(kind.spec.operands):
         raise CannotRun(f"cannot be run: the intrinsic {op.intrin} takes {len(kind.spec.operands)} operands")

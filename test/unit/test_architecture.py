@@ -67,10 +67,11 @@ def test_the_core_spells_no_name_of_an_op():
 
 
 def test_an_op_has_one_rule():
-    """Only a single load or store has a second, which is the translator's shortcut for it."""
+    """A load or store also has the translator's shortcut, and an op on pointers a kernel that runs it on addresses."""
     tables = (meaning, elementwise, kernel, evaluate, translate, simulate)
     twice = [op.name for op in registry.all_ops() if sum(len(table.all_for(op)) for table in tables) > 1]
-    assert sorted(twice) == ["memref.load", "memref.store"]
+    on_pointers = [f"llvm.{name}" for name in ("addrspacecast", "getelementptr", "icmp", "inttoptr", "ptrtoint")]
+    assert sorted(twice) == [*on_pointers, "memref.load", "memref.store"]
 
 
 def loaded_by(code):

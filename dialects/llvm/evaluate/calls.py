@@ -198,7 +198,7 @@ def _pointee(op: llvm.Call, machine: Machine, address: int) -> FunctionLike:
 
 @translate(llvm.Call)
 def _write_call(op: llvm.Call, t: Translator) -> None:
-    if op.bundle_sizes:
+    if op.op_bundle_sizes:
         raise CannotRun("cannot be run: operand bundles have no meaning here")
     known, results, arguments = f"{t.constant(op)}, machine", t.names(op.results), t.names(op.call_arguments)
     if not isinstance(op.called, str):

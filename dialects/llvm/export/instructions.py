@@ -135,7 +135,7 @@ def attributed(w: BodyWriter, values: Sequence[Value], attributes: Sequence[Dict
 
 @export(llvm.Call)
 def _call(op: llvm.Call, w: BodyWriter) -> str:
-    if op.bundle_sizes:
+    if op.op_bundle_sizes:
         raise unwritable(op)
     target = w.names.symbol(op.called) if isinstance(op.called, str) else w.value(op.called)
     result = w.names.attributes(op.res_attrs[0] if op.res_attrs else None)

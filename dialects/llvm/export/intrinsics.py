@@ -81,6 +81,6 @@ def _assume(op: llvm.Assume, w: BodyWriter) -> str:
 
 @export(llvm.CallIntrinsic)
 def _named_intrinsic(op: llvm.CallIntrinsic, w: BodyWriter) -> str:
-    if op.bundle_sizes:
+    if op.op_bundle_sizes:
         raise unwritable(op)
     return _call(op, w, op.intrin, attributed(w, op.arguments, op.arg_attrs), op.operand_types)
