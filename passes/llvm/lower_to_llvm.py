@@ -3,9 +3,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pyopt.ir import BaseMemRefType, BaseTensorType, IRError, Op, SymbolTable, Type
+from pyopt.ir import BaseMemRefType, BaseTensorType, FunctionLike, IRError, Op, SymbolTable, Type
 from pyopt.ir.interfaces.traits import ConversionCast
-from pyopt.passes.llvm.base import is_emulated
+from pyopt.passes.llvm.base import LLVMTypes, ToLLVM, is_emulated
 from pyopt.passes.llvm.memrefs.preparing import prepare_buffers
 from pyopt.pipeline import Pass
 from pyopt.pipeline.passes import create_pass
@@ -92,6 +92,7 @@ _STAGES = (
 
 def _refusal(op: Op) -> IRError:
     types = [value.type for value in (*op.operands, *op.results, *op.block_args)]
+    types += [*op.function_type.inputs, *op.function_type.results] if isinstance(op, FunctionLike) else []
     if op.dialect in ("wave", "gpu", "amdgpu"):
         why = "it is for a GPU, which --wave-to-gpu-module compiles for"
     elif emulated := next(filter(is_emulated, types), None):
@@ -100,6 +101,8 @@ def _refusal(op: Op) -> IRError:
         why = "it is still on tensors, since --one-shot-bufferize has no rule for it"
     elif layout := next((each for each in types if isinstance(each, BaseMemRefType) and _is_unusual(each)), None):
         why = f"--finalize-memref-to-llvm does not take it on '{layout}'; give that a plain layout and memory space"
+    elif lacking := [type for type in types if not LLVMTypes(ToLLVM()).holds(type)]:
+        why = f"LLVM has no type for '{str(lacking[0])[:80]}'"
     elif op.dialect in ("arith", "math", "memref", "vector", "func", "builtin"):
         why = "--convert-to-llvm has no rule for it with these types and attributes"
     else:
