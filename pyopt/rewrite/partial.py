@@ -89,7 +89,7 @@ def convert_partly(root: Op, lowerings: Lowerings, types: TypeConverter, may_con
 
 def _fold(op: Op, converter: Converter, lowerings: Lowerings, may_convert: Callable[[Op], bool]) -> bool:
     """Only if each constant that it takes can be converted in turn."""
-    if op.is_constant or not op.results or op.regions:
+    if op.is_constant or op.regions:
         return False
     folded = try_folds(op)
     if folded is not None and not folded:

@@ -57,6 +57,12 @@ TEXTS = {
       %size = memref.dim %u, %i : memref<*xf32>
       memref.dealloc %a : memref<?x4xf32>
       return %size, %u : index, memref<*xf32> }}""",
+    "folds": """func.func @f(%m: memref<2xf32>, %x: f32, %i: index) -> f32 {
+      %any = memref.cast %m : memref<2xf32> to memref<?xf32>
+      memref.store %x, %any[%i] : memref<?xf32>
+      %y = memref.load %any[%i] : memref<?xf32>
+      memref.dealloc %any : memref<?xf32>
+      return %y : f32 }""",
     "unranked": """memref.global @c : memref<complex<f32>> = dense<(1.0, 2.0)>
     func.func @f(%m: memref<2x3xf32>, %shape: memref<?xindex>) -> memref<*xf32, 1> {
       %u = memref.reshape %m(%shape) : (memref<2x3xf32>, memref<?xindex>) -> memref<*xf32>
@@ -76,6 +82,8 @@ TEXTS = {
         ("func", "convert-func-to-llvm"),
         ("memref", "finalize-memref-to-llvm"),
         ("memref", "finalize-memref-to-llvm=use-generic-functions"),
+        ("folds", "finalize-memref-to-llvm"),
+        ("folds", "convert-func-to-llvm"),
         ("unranked", "finalize-memref-to-llvm"),
         ("cf", "convert-to-llvm"),
     ],
