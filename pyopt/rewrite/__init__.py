@@ -1,6 +1,7 @@
 """Changing IR by rules: folds, patterns and conversions."""
 
 from pyopt.rewrite import constants  # noqa: F401 (it registers a fold)
+from pyopt.rewrite.changes import Declined, transformation
 from pyopt.rewrite.conversion import Lowerings, convert
 from pyopt.rewrite.converter import Converter, TypeConverter
 from pyopt.rewrite.folding import Folded, fold
@@ -10,6 +11,7 @@ from pyopt.rewrite.rule_index import fed_by
 
 __all__ = [
     "Converter",
+    "Declined",
     "Folded",
     "Lowerings",
     "Patterns",
@@ -21,4 +23,5 @@ __all__ = [
     "fed_by",
     "fold",
     "pattern",
+    "transformation",
 ]

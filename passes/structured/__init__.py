@@ -1,0 +1,1 @@
+"""Transformations of structured ops: tiling, fusion, padding, packing and vectorization."""
