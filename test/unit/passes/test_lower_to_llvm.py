@@ -1,53 +1,115 @@
 """Random programs agree in three ways: interpreted, interpreted after `lower-to-llvm`, and as machine code.
 
-For a longer run, in test/unit: `python -m passes.test_lower_to_llvm FIRST_SEED COUNT`.
+For a longer run: `PYTHONPATH=test/unit python test/unit/passes/test_lower_to_llvm.py FIRST_SEED COUNT`.
 """
 
-import random
+import os
 import sys
+import tempfile
+import traceback
+from contextlib import contextmanager
+from itertools import product
+from random import Random
 
 import numpy as np
 import pytest
 
 import pyopt
+from pyopt.check.differences import differences
+from pyopt.check.observing import Inputs, Subject
+from pyopt.execute.calling import checked_numbers
+from pyopt.execute.machine import Machine
+from pyopt.execute.values import Array
 from pyopt.ir import IRError
+from pyopt.process import tuned_process
 
 from support import ROOT, module_of
 from support.aliasing_programs import random_program
 from support.control_programs import control_program
+from support.mixed_programs import mixed_program
+from support.tensor_programs import STRUCTURED_STEPS, random_chain
+from support.vector_programs import Program
 
-
-def aliasing(seed):
-    inputs = np.arange(1, 9, dtype=np.int32), np.arange(11, 99, 11, dtype=np.int32), np.int32([-5, 6, -7, 9])
-    return random_program(seed), [*inputs, seed % 4, seed % 3 == 0, 1000]
+ARRAYS = np.arange(1, 9, dtype=np.int32), np.arange(11, 99, 11, dtype=np.int32), np.int32([-5, 6, -7, 9])
+# Each index and each flag for which a program of aliases is defined.
+EVERY_PATH = [[*ARRAYS, at, flag, 1000 + at] for at, flag in product(range(4), (False, True))]
 
 
 def control(seed):
-    source = random.Random(seed)
-    inputs = [source.randint(-3, 5), source.randint(0, 5), source.random() < 0.5, source.random() < 0.5]
-    return control_program(source), [*inputs, np.arange(8, dtype=np.int64)]
+    source = Random(seed)
+    flags = [*product((False, True), repeat=2)] * 2
+    cases = [[source.randint(-3, 5), source.randint(0, 5), *each, np.arange(8, dtype=np.int64)] for each in flags]
+    return control_program(source), cases
 
 
-def outcome(function, inputs):
-    """The results, and what the array arguments hold afterwards."""
+def tensors(seed):
+    text, inputs = random_chain(Random(seed), STRUCTURED_STEPS)
+    return text, [inputs]
+
+
+def vectors(seed):
+    source = Random(seed)
+    return Program(source, 8, source.choice(["i8", "i32", "f32"]), only_lowerable=True).text("main"), [[]]
+
+
+def aliasing(seed):
+    return random_program(seed), EVERY_PATH
+
+
+def mixed(seed):
+    return mixed_program(seed), EVERY_PATH
+
+
+KINDS = [aliasing, control, mixed, tensors, vectors]
+
+
+@contextmanager
+def c_output():
+    """Gives a list, to which what C's `printf` wrote is added."""
+    sys.stdout.flush()
+    saved, printed = os.dup(1), []
+    with tempfile.TemporaryFile() as file:
+        os.dup2(file.fileno(), 1)
+        try:
+            yield printed
+        finally:
+            os.dup2(saved, 1)
+            os.close(saved)
+        file.seek(0)
+        printed.append(file.read().decode())
+
+
+def check_case(before, after, program, inputs):
+    types = before.signature.inputs
+    given = Inputs([Array(checked_numbers(*each)) for each in zip(inputs, types, strict=True)], scattered=False)
+    expected = before.observe(given, 10**7)
+    assert not [*differences(expected, after.observe(given, 10**7), after, 0)]
+
     own = [np.copy(each) if isinstance(each, np.ndarray) else each for each in inputs]
-    results = function(*own)
-    results = results if isinstance(results, list | tuple) else [results]
-    return [np.asarray(each).tolist() for each in results], own
+    with c_output() as printed:
+        results = program.main(*own)
+    results = () if results is None else results if isinstance(results, tuple) else [results]
+    assert [each.tolist() for each in results] == [each.numbers.data.tolist() for each in expected.results]
+    assert printed == [expected.printed]
+    for at, each in enumerate(inputs):
+        left = expected.buffer_arguments[at].numbers.data if at in expected.buffer_arguments else each
+        assert np.array_equal(own[at], left)
 
 
 def check_program(seed):
-    text, inputs = (aliasing, control)[seed % 2](seed)
-    before, after = module_of(text), module_of(text, "lower-to-llvm")
-    expected, arguments = outcome(lambda *given: pyopt.run(before, *given), inputs)
-    assert pyopt.compare(before, after, max_steps=200_000).checked["main"], seed
-    native, native_arguments = outcome(pyopt.compile(before).main, inputs)
-    assert native == expected, seed
-    if seed % 2:  # a tensor argument may be overwritten, but a buffer must end up the same
-        assert native_arguments[-1].tolist() == arguments[-1].tolist(), seed
+    text, cases = KINDS[seed % len(KINDS)](seed)
+    module = module_of(text)
+    mains = [each.find_symbol("main") for each in (module, module_of(text, "lower-to-llvm"))]
+    before, after = (Subject(each, Machine(), mains[0]) for each in mains)
+    program, keeps_state = None, "memref.get_global" in text
+    with tuned_process():
+        for inputs in cases:
+            # Machine code keeps its globals from one call to the next.
+            program = pyopt.compile(module) if program is None or keeps_state else program
+            check_case(before, after, program, inputs)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(20))
 def test_three_ways_agree(seed):
     check_program(seed)
 
@@ -75,6 +137,13 @@ def test_what_cannot_be_lowered_is_a_located_error(body, message):
 
 if __name__ == "__main__":
     first, count = map(int, sys.argv[1:])
+    failed = []
     for each in range(first, first + count):
-        check_program(each)
-    print(f"{count} programs agree")
+        try:
+            check_program(each)
+        except Exception:
+            failed.append(each)
+            print(f"FAILED seed {each}\n{traceback.format_exc(-2)[-1500:]}", flush=True)
+        if (each - first + 1) % 100 == 0 or each == first + count - 1:
+            print(f"{each - first + 1} programs, {len(failed)} failed", flush=True)
+    sys.exit(bool(failed))

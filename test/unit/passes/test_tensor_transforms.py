@@ -12,10 +12,8 @@ from pyopt.syntax import print_op
 
 from support import ROOT, module_of, seeded
 from support.running import outcome, run
-from support.tensor_programs import assert_same_results, random_chain
+from support.tensor_programs import STRUCTURED_STEPS, TENSOR_STEPS, assert_same_results, random_chain
 
-TENSOR_STEPS = ["cast", "collapse", "expand", "extract_slice", "insert_slice", "pad", "concat"]
-STRUCTURED_STEPS = [*["generic"] * 6, "collapse", "expand", "transpose", *TENSOR_STEPS]
 FUSE = "linalg-fuse-elementwise-ops"
 TRANSFORMS = [
     FUSE,

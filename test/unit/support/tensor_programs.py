@@ -7,6 +7,9 @@ import numpy as np
 from support import module_of
 from support.running import run
 
+TENSOR_STEPS = ["cast", "collapse", "expand", "extract_slice", "insert_slice", "pad", "concat"]
+STRUCTURED_STEPS = [*["generic"] * 6, "collapse", "expand", "transpose", *TENSOR_STEPS]
+
 
 class Program:
     """A function under construction. Each tensor has a true shape, of which its type may hide any part."""
