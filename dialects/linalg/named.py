@@ -174,25 +174,25 @@ class ContractionOp(Op):
 
     def verify_regions(self) -> None:
         block = self.regions[0].block
-        total = _past_casts(block.terminator.operands[0]).op
-        self.check(total is not None and _is_product_sum(total, block.args), "expected add/mul op in the body")
+        total = past_casts(block.terminator.operands[0]).op
+        self.check(total is not None and is_product_sum(total, block.args), "expected add/mul op in the body")
 
 
-def _past_casts(value: Value) -> Value:
+def past_casts(value: Value) -> Value:
     while value.op is not None and value.op.is_pure and len(value.op.operands) == 1:
         value = value.op.operands[0]
     return value
 
 
-def _is_product_sum(total: Op, args: list[Value]) -> bool:
-    terms = [_past_casts(each) for each in total.operands]
+def is_product_sum(total: Op, args: list[Value]) -> bool:
+    terms = [past_casts(each) for each in total.operands]
     if len(terms) != 2 or args[2] not in terms:
         return False
     product = terms[terms[0] is args[2]].op
     return (
         product is not None
         and (product.name, total.name) in zip(BINARY_FUNCTIONS["mul"], BINARY_FUNCTIONS["add"], strict=True)
-        and {_past_casts(each) for each in product.operands} == set(args[:2])
+        and {past_casts(each) for each in product.operands} == set(args[:2])
     )
 
 
