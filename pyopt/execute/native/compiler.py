@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from pyopt.execute.native.library import BFLOAT_SUPPORT, library_text
+from pyopt.extras import import_extra
 from pyopt.ir import IRError, Op, StringAttr, SymbolTables
 from pyopt.memo import cache
 from pyopt.pipeline.lowering import Build, Caller, exporter
@@ -18,10 +19,7 @@ _MARK = b"\x01pyopt holds this back:"
 @cache
 def binding() -> Any:
     """llvmlite's interface to LLVM."""
-    try:
-        from llvmlite import binding as llvm  # type: ignore[import-untyped]
-    except ImportError:
-        raise IRError("native code needs llvmlite: pip install 'pyopt-mlir[native]'") from None
+    llvm = import_extra("llvmlite.binding", "native", "native code")
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     llvm.initialize_native_asmparser()

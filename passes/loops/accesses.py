@@ -1,0 +1,161 @@
+"""What the ops of a loop nest do to memory, and which of their buffers may be one."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pyopt.analysis import is_allocation, origins, users_of
+from pyopt.dialects import affine, memref
+from pyopt.ir import CallLike, FunctionLike, MemRefType, Op, RecursiveEffects, SymbolTable, Value, ViewLike
+from pyopt.ir.effects import OUTPUT
+from pyopt.ir.interfaces.symbols import symbol_name
+
+# Where a buffer lies: an allocation, an argument of a function, or a global by its name.
+Place = Value | str
+
+
+class Access(NamedTuple):
+    """An op reads or writes a buffer; to free is to write. Without `subscripts` it may touch any element.
+
+    The buffer is `OUTPUT` for an op that prints, and None for one that may touch whatever it can reach.
+    """
+
+    op: Op
+    buffer: Value | None
+    is_write: bool
+    subscripts: affine.Applied | None = None
+
+
+def accesses_in(root: Op) -> list[Access]:
+    """Those of an op and of all inside it, in the order of the text."""
+    return [access for op in root.walk() if not op.is_pure for access in own_accesses(op)]
+
+
+def own_accesses(op: Op) -> list[Access]:
+    if isinstance(op, affine.Prefetch):
+        return []
+    if isinstance(op, affine.AccessOp):
+        return [Access(op, op.memref, not op.results, op.subscripts)]
+    is_plainly_recursive = isinstance(op, RecursiveEffects) and type(op).effects is RecursiveEffects.effects
+    effects = op.own_effects() if isinstance(op, RecursiveEffects) and is_plainly_recursive else op.effects()
+    if effects is None:
+        return [Access(op, None, True)]
+    return [
+        Access(op, effect.value if effect.is_on_memory else OUTPUT, effect.kind != "read")
+        for effect in effects
+        if effect.kind != "allocate"
+    ]
+
+
+def uncast(buffer: Value) -> Value:
+    """The first name of a buffer under which the same subscripts mean the same element."""
+    while isinstance(buffer.op, memref.CastOp | memref.AssumeAlignment):
+        buffer = buffer.op.view_source
+    return buffer
+
+
+def viewed(buffer: Value) -> Value:
+    while isinstance(buffer.op, ViewLike):
+        buffer = buffer.op.view_source
+    return buffer
+
+
+def repeats_elements(buffer: Value) -> bool:
+    """Whether static strides let two lists of subscripts name one element, as a stride of 0 does."""
+    type = buffer.type
+    if not isinstance(type, MemRefType) or type.has_identity_layout or (layout := type.strides_and_offset()) is None:
+        return False
+    pairs = zip(layout.strides, type.shape, strict=True)
+    reach = 0
+    for stride, size in sorted((abs(stride), size or 2) for stride, size in pairs if stride is not None and size != 1):
+        if stride <= reach:
+            return True
+        reach += stride * (size - 1)
+    return False
+
+
+class Aliases:
+    """Which buffers may overlap. It remembers its answers, which moving and copying loops does not change.
+
+    Arguments and globals are taken to be distinct from each other, unless a call in the module shows that they are not.
+    """
+
+    def __init__(self) -> None:
+        self._places: dict[Value, frozenset[Place] | None] = {}
+        self._hidden: dict[Place, bool] = {}
+        self._shared: dict[tuple[Place, Place], bool] = {}
+        self._calls: dict[Op, dict[str, list[CallLike]]] = {}
+
+    def places(self, buffer: Value | None) -> frozenset[Place] | None:
+        """None if it may lie anywhere."""
+        if buffer is None:
+            return None
+        if buffer not in self._places:
+            found = {buffer} if buffer is OUTPUT else origins(buffer)
+            self._places[buffer] = None if found is None else frozenset(map(_place, found))
+        return self._places[buffer]
+
+    def is_hidden(self, place: Place) -> bool:
+        """Whether it is an allocation that nothing can reach except by name."""
+        if place not in self._hidden:
+            self._hidden[place] = isinstance(place, Value) and is_allocation(place) and users_of(place) is not None
+        return self._hidden[place]
+
+    def may_overlap(self, left: Value | None, right: Value | None) -> bool:
+        ones, others = self.places(left), self.places(right)
+        if ones is not None and others is not None:
+            return any(self.are_shared(one, other) for one in ones for other in others)
+        if OUTPUT in (left, right):
+            return None in (left, right)
+        known = ones or others
+        return known is None or not all(map(self.is_hidden, known))
+
+    def are_shared(self, one: Place, other: Place) -> bool:
+        if one == other:
+            return True
+        if (one, other) not in self._shared:
+            self._shared[one, other] = self._are_passed_together(one, other)
+        return self._shared[one, other]
+
+    def _are_passed_together(self, one: Place, other: Place) -> bool:
+        pairs, seen = [(one, other)], {(one, other)}
+        for pair in pairs:
+            function = next(filter(None, map(_function_of, pair)), None)
+            if function is None or any(isinstance(each, Value) and not _function_of(each) for each in pair):
+                continue
+            for call in self._calls_of(function):
+                ones, others = (self._passed(call, place) for place in pair)
+                if ones & others:
+                    return True
+                found = {(one, other) for one in ones for other in others} - seen
+                pairs += found
+                seen |= found
+        return False
+
+    def _passed(self, call: CallLike, place: Place) -> frozenset[Place]:
+        if isinstance(place, str):
+            return frozenset([place])
+        given = call.call_arguments[place.index]
+        return self.places(given) or frozenset([viewed(given)])
+
+    def _calls_of(self, function: FunctionLike) -> list[CallLike]:
+        table = function.enclosing(SymbolTable)
+        if table is None:
+            return []
+        if table not in self._calls:
+            calls = self._calls[table] = {}
+            for call in table.find(CallLike):
+                if isinstance(call.called, str):
+                    calls.setdefault(call.called, []).append(call)
+        found = self._calls[table].get(symbol_name(function) or "", [])
+        return [call for call in found if len(call.call_arguments) == len(function.body.args)]
+
+
+def _place(origin: Value) -> Place:
+    return origin.op.symbol if isinstance(origin.op, memref.GetGlobal) else origin
+
+
+def _function_of(place: Place) -> FunctionLike | None:
+    """The function whose argument it is."""
+    owner = None if isinstance(place, str) or place is OUTPUT or place.op else place.block.parent_op
+    return owner if isinstance(owner, FunctionLike) else None
