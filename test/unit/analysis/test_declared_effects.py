@@ -30,8 +30,8 @@ from pyopt.process import tuned_process
 from support import ROOT, module_of
 from support.probing import Probe
 
-# Their ops run only as kernels, or not at all.
-NOT_INTERPRETED = {"amdgpu", "gpu", "llvm", "normalform", "wave"}
+# Their ops run only as kernels, or on pointers, which a probe cannot make, or not at all.
+NOT_INTERPRETED = {"amdgpu", "gpu", "llvm", "normalform", "omp", "transform", "wave"}
 DIALECTS = sorted(set(registry.dialect_names()) - NOT_INTERPRETED)
 UNREACHED = {
     # They are run by the op around them.
