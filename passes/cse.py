@@ -7,6 +7,7 @@ from pyopt.ir import Block, Op, Region
 from pyopt.ir.dominance import DominatorTree, is_graph_region
 from pyopt.ir.equivalence import equivalence_key
 from pyopt.pipeline import Pass
+from pyopt.rewrite.rewriter import follower
 
 # Comparing a region costs its size. Past this many ops, doing so at each level of a nest would not be linear.
 _LARGEST_COMPARED = 500
@@ -28,12 +29,18 @@ class CommonSubexpressionElimination(Pass, name="cse"):
     """
 
     def run(self, op: Op) -> None:
-        eliminator = _Eliminator()
-        for region in op.regions:
-            eliminator.simplify_region(region, {})
-        for each in eliminator.redundant:
-            if each.parent is not None:
-                each.erase()
+        eliminate_common_subexpressions(op)
+
+
+def eliminate_common_subexpressions(op: Op) -> bool:
+    """Says whether it changed anything."""
+    eliminator = _Eliminator()
+    for region in op.regions:
+        eliminator.simplify_region(region, {})
+    for each in eliminator.redundant:
+        if each.parent is not None:
+            each.erase()
+    return bool(eliminator.redundant)
 
 
 def _table_for(op: Op, known: dict[Hashable, Op], reads: dict[Hashable, Op]) -> dict[Hashable, Op] | None:
@@ -90,6 +97,8 @@ class _Eliminator:
             user.parent is op.parent and user.is_before(op) for each in op.results for user in each.users
         )
         if not users_above:
+            if follow := follower.get():
+                follow(op, earlier.results)
             for old, new in zip(op.results, earlier.results, strict=True):
                 old.replace_uses(new)
             self.redundant.append(op)

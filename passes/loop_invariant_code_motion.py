@@ -27,8 +27,12 @@ class LoopInvariantCodeMotion(Pass, name="loop-invariant-code-motion"):
         pinned: set[Op] = set()
         for loop in op.walk(parents_last=True):
             if isinstance(loop, Loop) and loop is not op:
-                for region in loop.regions:
-                    _hoist(loop, region, pinned)
+                hoist_invariant_ops(loop, pinned)
+
+
+def hoist_invariant_ops(loop: Op, pinned: set[Op] | None = None) -> None:
+    for region in loop.regions:
+        _hoist(loop, region, set() if pinned is None else pinned)
 
 
 def _hoist(loop: Op, body: Region, pinned: set[Op]) -> None:

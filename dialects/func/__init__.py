@@ -35,13 +35,7 @@ from pyopt.ir import (
 from pyopt.ir.interfaces.control import types_text
 from pyopt.ir.interfaces.functions import DICTIONARIES
 from pyopt.syntax import Parser, Printer
-from pyopt.syntax.signatures import (
-    SIGNATURE_ATTRS,
-    parse_function_body,
-    parse_signature,
-    parse_visibility,
-    signature_text,
-)
+from pyopt.syntax.signatures import function_text, parse_function
 
 
 class Func(FunctionLike, name="func.func"):
@@ -59,18 +53,10 @@ class Func(FunctionLike, name="func.func"):
 
     @classmethod
     def parse(cls, p: Parser) -> Op:
-        visibility = parse_visibility(p)
-        arguments, fields = parse_signature(p)
-        at, attrs = p.pos, p.parse_keyword_attr_dict()
-        for name in attrs.keys() & {"sym_name", "sym_visibility", "function_type"}:
-            raise p.error(f"'{name}' is an inferred attribute and should not be in the attribute dictionary", at)
-        fields = {name: value for name, value in fields.items() if value is not None}
-        return cls(**fields, sym_visibility=visibility, attrs=attrs, body=parse_function_body(p, arguments))
+        return parse_function(cls, p)
 
     def print(self, p: Printer) -> str:
-        visibility = f" {self.sym_visibility}" if self.sym_visibility else ""
-        head = f"{visibility} {signature_text(p, self)}{p.attr_dict(self, SIGNATURE_ATTRS, 'attributes')}"
-        return head if self.is_declaration else f"{head} {p.region(self.body, entry_args=False)}"
+        return function_text(p, self)
 
 
 class Return(YieldLike, name="func.return"):

@@ -5,10 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from pyopt.check.compare import DEFAULT_MAX_STEPS, Report, compare_modules
-from pyopt.ir import FunctionLike, IRError, Op
+from pyopt.ir import FunctionLike, IRError, Location, Op, verify
+from pyopt.pipeline import Pass
 from pyopt.pipeline.runner import Instrument, Step
+from pyopt.rewrite.changes import watching_changes
 
 
 class SemanticsChecker(Instrument):
@@ -21,16 +24,40 @@ class SemanticsChecker(Instrument):
 
     @contextmanager
     def around_step(self, step: Step, root: Op) -> Iterator[None]:
-        before = root.clone()
-        yield
-        change = f"the pass '{step.action.name}'"
-        public_only = step.action.specializes_functions
-        report = compare_modules(before, root, change, self._max_steps, None, public_only, self._originals)
-        self.reports.append((step.action.name, report))
+        watcher = partial(self._compared, step.action, root)
+        with watcher(f"the pass '{step.action.name}'", None), watching_changes(watcher):
+            yield
+
+    @contextmanager
+    def _compared(self, action: Pass, root: Op, change: str, loc: Location | None) -> Iterator[None]:
+        with compared(root, change, loc, self._max_steps, action.specializes_functions, self._originals) as report:
+            yield
+        self.reports.append((action.name, report))
 
     def finish(self) -> None:
         print(*[f"check-semantics: {line}" for line in summary(self.reports)], sep="\n", file=sys.stderr)
         require_some_checked(self.reports)
+
+
+@contextmanager
+def compared(
+    root: Op,
+    change: str,
+    loc: Location | None = None,
+    max_steps: int = DEFAULT_MAX_STEPS,
+    public_only: bool = False,
+    originals: dict[str, FunctionLike] | None = None,
+) -> Iterator[Report]:
+    """Compares the module before and after the block, and then fills in the report. `loc` is what asked for it."""
+    before, report = root.clone(), Report({}, {})
+    yield report
+    try:
+        verify(root)
+        found = compare_modules(before, root, change, max_steps, None, public_only, originals)
+    except IRError as error:
+        raise (error.note(f"{change} is here", loc) if loc else error) from None
+    report.checked.update(found.checked)
+    report.skipped.update(found.skipped)
 
 
 def summary(reports: list[tuple[str, Report]]) -> list[str]:

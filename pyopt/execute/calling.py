@@ -30,7 +30,7 @@ def functions_of(module: Op) -> dict[str, FunctionLike]:
     """The functions that have bodies; those of a nested module are named `module::function`."""
     found: dict[str, FunctionLike] = {}
     for at, op in enumerate(module.regions[0].block.ops):
-        if isinstance(op, FunctionLike) and not op.is_declaration:
+        if isinstance(op, FunctionLike) and not (op.is_declaration or op.is_schedule):
             found[op.sym_name] = op
         elif isinstance(op, SymbolTable):
             prefix = f"{name}::" if (name := getattr(op, "sym_name", None)) else ""

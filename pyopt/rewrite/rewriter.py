@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from pyopt.ir.blocks import Block
 from pyopt.ir.builder import Builder, OpT
@@ -12,6 +14,19 @@ from pyopt.rewrite.folding import fold_to_values
 
 # What an op's results can be replaced with: values, or the results of another op.
 Replacement = Op | Value | Sequence[Value]
+
+# Told of each op that is about to be replaced, and of the values that take its results' place.
+Follower = Callable[[Op, Sequence[Value]], None]
+follower: ContextVar[Follower | None] = ContextVar("replacement_follower", default=None)
+
+
+@contextmanager
+def following_replacements(follow: Follower) -> Iterator[None]:
+    token = follower.set(follow)
+    try:
+        yield
+    finally:
+        follower.reset(token)
 
 
 class Rewriter(Builder):
@@ -46,6 +61,8 @@ class Rewriter(Builder):
         """Replaces the op's results and erases it. Returns True, so that a pattern can end with it."""
         values = self.values_of(replacement)
         assert len(values) == len(op.results), f"{op.name} has {len(op.results)} results, not {len(values)}"
+        if follow := follower.get():
+            follow(op, values)
         for old, new in zip(op.results, values, strict=True):
             self.replace_uses(old, new)
         return self.erase(op)

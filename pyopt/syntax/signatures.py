@@ -9,6 +9,7 @@ from pyopt.ir.blocks import Region
 from pyopt.ir.builtin.attribute import Type
 from pyopt.ir.builtin.attributes import DictAttr, name_text
 from pyopt.ir.builtin.types import FunctionType
+from pyopt.ir.core import Op
 from pyopt.ir.interfaces.functions import FunctionLike, dictionaries_or_none
 from pyopt.ir.interfaces.symbols import VISIBILITIES
 from pyopt.syntax.parser import Argument, Parser
@@ -92,3 +93,20 @@ def signature_text(p: Printer, function: FunctionLike, is_variadic: bool = False
     else:
         results = p.arrow_types(signature.results)
     return f"@{name_text(function.sym_name)}({inputs}){results}"
+
+
+def parse_function(cls: type[FunctionLike], p: Parser) -> Op:
+    """The whole form of a function that has a `sym_visibility`."""
+    visibility = parse_visibility(p)
+    arguments, fields = parse_signature(p)
+    at, attrs = p.pos, p.parse_keyword_attr_dict()
+    for name in attrs.keys() & {"sym_name", "sym_visibility", "function_type"}:
+        raise p.error(f"'{name}' is an inferred attribute and should not be in the attribute dictionary", at)
+    fields = {name: value for name, value in fields.items() if value is not None}
+    return cls(**fields, sym_visibility=visibility, attrs=attrs, body=parse_function_body(p, arguments))
+
+
+def function_text(p: Printer, function: FunctionLike) -> str:
+    visibility = f" {function.visibility}" if "sym_visibility" in function.attrs else ""
+    head = f"{visibility} {signature_text(p, function)}{p.attr_dict(function, SIGNATURE_ATTRS, 'attributes')}"
+    return head if function.is_declaration else f"{head} {p.region(function.body, entry_args=False)}"

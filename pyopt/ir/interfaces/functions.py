@@ -32,6 +32,8 @@ class FunctionLike(Symbol, IsolatedFromAbove, AffineScope, StackFrame):
 
     # Whether the entry block has more arguments than the signature, as a GPU kernel's buffers are.
     has_extra_arguments: ClassVar[bool] = False
+    # Whether it says how to transform the program, and is no part of it.
+    is_schedule: ClassVar[bool] = False
 
     sym_name = Attr(SYMBOL_NAME)
     function_type = Attr(FUNCTION_TYPE)
