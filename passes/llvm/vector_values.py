@@ -7,7 +7,15 @@ from typing import Any
 from pyopt.dialects import arith, build, llvm, vector
 from pyopt.dialects.vector.lower.rows import positions
 from pyopt.ir import IntegerType, Mixed, Op, Type, Value, VectorType, bf16, f16, f32, f64, i16, i32, i64, index
-from pyopt.passes.llvm.base import call_external, index_constant, integer_constant, member, text_constant, types_of
+from pyopt.passes.llvm.base import (
+    call_external,
+    index_constant,
+    integer_constant,
+    is_emulated,
+    member,
+    text_constant,
+    types_of,
+)
 from pyopt.rewrite import Converter, Lowerings, Replacement
 
 lowerings = Lowerings()
@@ -125,7 +133,8 @@ def bitcast(op: vector.Bitcast, b: Converter) -> Op | None:
 
 @lowerings(vector.FMA)
 def multiply_add(op: vector.FMA, b: Converter) -> Op | None:
-    return llvm.intrinsic("fmuladd")(*b.all_converted(op.operands)) if on_one_row(op) else None
+    is_plain = on_one_row(op) and not is_emulated(op.result.type)
+    return llvm.intrinsic("fmuladd")(*b.all_converted(op.operands)) if is_plain else None
 
 
 @lowerings(vector.Interleave)

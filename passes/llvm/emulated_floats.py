@@ -1,0 +1,62 @@
+"""Rewrites what LLVM has no instruction for: ops on floats of 8 bits or fewer, and truncation in a given direction."""
+
+from __future__ import annotations
+
+from pyopt.dialects import arith, math
+from pyopt.dialects.arith import narrow_floats
+from pyopt.dialects.arith.formulas import Formula, Number
+from pyopt.ir import Elementwise, FloatType, Op, Type, Value, f64
+from pyopt.passes.llvm.base import is_emulated
+from pyopt.rewrite import Converter, Lowerings, convert
+
+_rules = Lowerings()
+
+
+def _native(x: Number) -> Number:
+    return narrow_floats.widened(x) if is_emulated(x.value.type) else x
+
+
+def _converted(x: Number, element: Type) -> Number:
+    """From a float of LLVM's, to the nearest of any."""
+    if is_emulated(element):
+        return narrow_floats.rounded(x, element.expect(FloatType))
+    kind = arith.cast_op(x.value.type.scalar, element)
+    return x.cast(kind, element) if kind else x
+
+
+@_rules(arith.ExtF, arith.TruncF)
+def change_width(op: arith.ExtF | arith.TruncF, b: Converter) -> Value:
+    x, element = _native(Formula(b)(op.source)), op.result.type.scalar.expect(FloatType)
+    if _is_directed(op) and isinstance(op, arith.TruncF):
+        return narrow_floats.rounded(x, element, op.rounding).value
+    return _converted(x, element).value
+
+
+@_rules(math.IsNormal)
+def is_normal(op: Op, b: Converter) -> Value:
+    x, format = _native(Formula(b)(op.operands[0])), op.operands[0].type.scalar.expect(FloatType).encoding
+    size, least = x.apply(math.AbsF), 2.0**format.lowest_exponent
+    return (size.compare("oge", x.like(least)) & size.compare("ole", x.like(format.largest))).value
+
+
+@_rules(Op)
+def compute_in_f64(op: Op, b: Converter) -> list[Value]:
+    """With so many bits to spare, rounding twice gives what rounding once would."""
+    number = Formula(b)
+    operands = [_converted(_native(number(x)), f64).value if is_emulated(x.type) else x for x in op.operands]
+    wide = b.insert(op.remade(operands, [t.with_scalar(f64) if is_emulated(t) else t for t in op.result_types]))
+    pairs = zip(wide.results, op.result_types, strict=True)
+    return [_converted(number(x), type.scalar).value if is_emulated(type) else x for x, type in pairs]
+
+
+def _is_directed(op: Op) -> bool:
+    return isinstance(op, arith.TruncF) and op.rounding not in (None, "to_nearest_even")
+
+
+def _needs_emulating(op: Op) -> bool:
+    computes = isinstance(op, Elementwise) and not isinstance(op, arith.Select | arith.Bitcast)  # these only move bits
+    return computes and (_is_directed(op) or any(map(is_emulated, (*op.operand_types, *op.result_types))))
+
+
+def emulate_floats(root: Op) -> None:
+    convert(root, _rules, _needs_emulating)
