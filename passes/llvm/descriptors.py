@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from pyopt.analysis.stack import frame_entry, may_repeat
 from pyopt.dialects import llvm
-from pyopt.ir import MemRefType, Mixed, Size, Type, Value, i8
+from pyopt.ir import MemRefType, Mixed, Op, Size, Type, Value, i8
 from pyopt.passes.llvm.base import address_space, call_external, index_constant, member, packed, types_of
 from pyopt.rewrite import Converter
 
@@ -86,9 +87,17 @@ class Descriptor:
         return base if total is None else b(llvm.GetElementPtr.of(base, self.element, [total], no_wrap=no_wrap))
 
 
-def on_stack(b: Converter, value: Value) -> Value[Any]:
+def stack_slot(b: Converter, type: Type, reused_by: Op | None = None) -> Value[Any]:
+    """Room for one value. All the runs of the op `reused_by` share it, so that a loop takes no more on each trip."""
+    with b.excursion():
+        if reused_by and may_repeat(reused_by) and (entry := frame_entry(reused_by)) is not None:
+            b.at_start(entry)
+        return b(llvm.Alloca(index_constant(b, 1), element=type, result=llvm.ptr))
+
+
+def on_stack(b: Converter, value: Value, reused_by: Op | None = None) -> Value[Any]:
     """A pointer to a copy of the value."""
-    place = b(llvm.Alloca(index_constant(b, 1), element=value.type, result=llvm.ptr))
+    place = stack_slot(b, value.type, reused_by)
     b.insert(llvm.Store(value, place))
     return place
 
@@ -145,8 +154,3 @@ def new_unranked(b: Converter, type: Type, rank: Value) -> tuple[Value, Unranked
     size = descriptor_bytes(b, partial)
     place = b(llvm.Alloca(size, element=i8, result=llvm.ptr))
     return b(llvm.InsertValue(partial, place, position=[1])), Unranked(b, type, place), size
-
-
-def as_unranked(b: Converter, descriptor: Value, rank: int) -> Value[Any]:
-    pointer = on_stack(b, descriptor)
-    return packed(b, [index_constant(b, rank), pointer])

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import arith, build, llvm, memref
+from pyopt.dialects import arith, build, llvm, memref, scf
+from pyopt.dialects.arith.formulas import Formula, Number
+from pyopt.dialects.arith.narrow_floats import bits
 from pyopt.ir import MemRefType, Op, Region, Value
 from pyopt.passes.llvm.memrefs.accesses import is_contiguous
 from pyopt.rewrite import Converter, Lowerings, convert
@@ -59,7 +61,30 @@ def multiply_by_exchange(op: memref.AtomicRMW, b: Converter) -> Op:
     return memref.GenericAtomicRMW(op.memref, op.indices, body=body)
 
 
+@_rules(memref.GenericAtomicRMW)
+def compute_outside_exchange(op: memref.GenericAtomicRMW, b: Converter) -> Op:
+    """Its one block could not take branches, so the new value is computed first, and stored if the old one is there."""
+
+    def raw(value: Value) -> Number:
+        number = Formula(b)(value)
+        return bits(number) if number.is_float else number
+
+    attempt, again, exchange = (Region.of(op.result_types) for _ in range(3))
+    (seen,), (current,) = attempt.args, exchange.args
+    with b.inside(attempt.block):
+        (new,) = b.clone_body(op.body.block, [seen])
+        with b.inside(exchange.block):
+            b.insert(memref.AtomicYield(b(arith.Select(raw(current).compare("eq", raw(seen)).value, new, current))))
+        found = b(memref.GenericAtomicRMW(op.memref, op.indices, body=exchange))
+        b.insert(scf.Condition(raw(found).compare("ne", raw(seen)).value, [found]))
+    with b.inside(again.block):
+        b.insert(scf.Yield(again.args))
+    return scf.While.create([build.load(b, op.memref, op.indices)], op.result_types, {}, [attempt, again])
+
+
 def _needs_preparing(op: Op) -> bool:
+    if isinstance(op, memref.GenericAtomicRMW):
+        return any(each.regions for each in op.child_ops)
     if isinstance(op, memref.AtomicRMW):
         return op.kind in _PRODUCTS
     if isinstance(op, memref.Copy):

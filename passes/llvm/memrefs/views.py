@@ -4,10 +4,22 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyopt.analysis.stack import frame_entry, may_repeat
 from pyopt.dialects import arith, llvm, memref
-from pyopt.ir import IntegerType, MemRefType, Mixed, Op, Value, constant_int, i8, index
-from pyopt.passes.llvm.base import address_space, index_constant, may_have_blocks, member, types_of
+from pyopt.ir import (
+    CallLike,
+    IntegerType,
+    MemRefType,
+    Mixed,
+    Op,
+    Terminator,
+    UnrankedMemRefType,
+    Value,
+    constant_int,
+    i8,
+    index,
+)
+from pyopt.ir.interfaces.traits import ConversionCast
+from pyopt.passes.llvm.base import address_space, index_constant, may_have_blocks, member, packed, types_of
 from pyopt.passes.llvm.descriptors import (
     ALIGNED,
     ALLOCATED,
@@ -17,10 +29,11 @@ from pyopt.passes.llvm.descriptors import (
     STRIDES,
     Descriptor,
     Unranked,
-    as_unranked,
     field_positions,
     from_fields,
     new_unranked,
+    on_stack,
+    stack_slot,
 )
 from pyopt.passes.llvm.memrefs.allocation import in_space, lowerings
 from pyopt.rewrite import Converter
@@ -46,13 +59,9 @@ def dim(op: memref.Dim, b: Converter) -> Value[Any]:
         return b(llvm.Load(b(llvm.GetElementPtr.of(offset, index_type, [position])), result=index_type))
     if which is not None and 0 <= which < type.rank:
         return Descriptor.of(b, op.source).known(type.shape[which], SIZES, which)
-    # An array can be indexed by a value only in memory, of which a loop must not take more on each trip.
+    # An array can be indexed by a value only in memory.
     sizes_type = llvm.ArrayType(type.rank, index_type)
-    with b.excursion():
-        if may_repeat(op) and (entry := frame_entry(op)) is not None:
-            b.at_start(entry)
-        one = index_constant(b, 1)
-        place = b(llvm.Alloca(one, element=sizes_type, result=llvm.ptr))
+    place = stack_slot(b, sizes_type, reused_by=op)
     if type.rank:
         b.insert(llvm.Store(member(b, descriptor, SIZES), place))
     return b(llvm.Load(b(llvm.GetElementPtr.of(place, sizes_type, [0, b.converted(op.dimension)])), result=index_type))
@@ -86,12 +95,23 @@ def metadata(op: memref.ExtractStridedMetadata, b: Converter) -> list[Value]:
     return [base.value, *(constant or field for constant, field in zip(constants, fields, strict=True))]
 
 
+def _may_keep(user: Op) -> bool:
+    """Whether an unranked operand may still be reached when the op that made it has run again."""
+    passes_on = any(isinstance(type, UnrankedMemRefType) for type in user.result_types) and not isinstance(
+        user, CallLike
+    )
+    return passes_on or isinstance(user, Terminator | memref.Store | ConversionCast) or not user.is_registered
+
+
 @lowerings(memref.Cast)
 def cast(op: memref.Cast, b: Converter) -> Value | None:
     old, new, descriptor = op.source.type, op.result.type, b.converted(op.source)
-    if isinstance(old, MemRefType):
-        return descriptor if isinstance(new, MemRefType) else as_unranked(b, descriptor, old.rank)
-    return b(llvm.Load(member(b, descriptor, 1), result=b.types(new))) if isinstance(new, MemRefType) else descriptor
+    if isinstance(old, MemRefType) == isinstance(new, MemRefType):
+        return descriptor
+    if not isinstance(old, MemRefType):
+        return b(llvm.Load(member(b, descriptor, 1), result=b.types(new)))
+    pointer = on_stack(b, descriptor, reused_by=None if any(map(_may_keep, op.result.users)) else op)
+    return packed(b, [index_constant(b, old.rank), pointer])
 
 
 @lowerings(memref.MemorySpaceCast)
