@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from pyopt.analysis.stack import frame_entry, may_repeat
 from pyopt.dialects import arith, llvm, memref, omp, scf
 from pyopt.dialects.arith.reductions import REDUCTION_KINDS, combining_op, neutral_value
 from pyopt.ir import (
@@ -92,10 +93,13 @@ def _declare(loop: scf.Parallel, block: Block, symbols: SymbolTables) -> omp.Dec
 
 def _share(loop: scf.Parallel, declared: list[omp.DeclareReduction], threads: int) -> None:
     b, end = Builder(loc=loop.loc).before(loop), loop.body.block.terminator
-    one, totals = b(llvm.Constant(value=IntegerAttr(1, i64), result=i64)), []
-    for init in loop.inits:
-        totals.append(b(llvm.Alloca(one, element=init.type, result=llvm.ptr)))
-        b.insert(llvm.Store(init, totals[-1]))
+    with b.excursion():
+        if loop.inits and may_repeat(loop) and (entry := frame_entry(loop)) is not None:
+            b.at_start(entry)  # a loop around it gives no stack back
+        one, totals = b(llvm.Constant(value=IntegerAttr(1, i64), result=i64)), []
+        for init in loop.inits:
+            totals.append(b(llvm.Alloca(one, element=init.type, result=llvm.ptr)))
+            Builder(loc=loop.loc).before(loop).insert(llvm.Store(init, totals[-1]))
     count = b(llvm.Constant(value=IntegerAttr(threads, i32), result=i32)) if threads else None
     team = b.insert(omp.Parallel(num_threads=count, body=Region.of()))
     for result, total in zip(loop.results, totals, strict=True):

@@ -157,6 +157,7 @@ class LoopNest(RecursiveEffects, name="omp.loop_nest"):
         self.check(self.bounds and self.body.blocks, "must represent at least one loop")
         fits = self.body.block.arg_types * 3 == self.operand_types and len(set(self.operand_types)) == 1
         self.check(fits, "expects a counter for each range, all of one type")
+        self.check("loop_inclusive" not in self.attrs, "inclusive upper bounds are not supported")
         self.check((self.collapsed or 1) <= len(self.body.args), "collapse value is larger than the number of loops")
 
 

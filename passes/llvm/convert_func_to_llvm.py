@@ -10,12 +10,12 @@ from pyopt.ir.interfaces.functions import dictionaries_or_none
 from pyopt.passes.llvm.base import ToLLVM, index_constant, member, module_around, packed, types_of
 from pyopt.passes.llvm.descriptors import ALIGNED, field_positions, from_fields, on_stack, with_moved_descriptor
 from pyopt.pipeline import Option
+from pyopt.pipeline.lowering import C_INTERFACE_PREFIX
 from pyopt.rewrite import Converter, Lowerings
 
 lowerings = Lowerings()
 
 C_INTERFACE = "llvm.emit_c_interface"
-_C_PREFIX = "_mlir_ciface_"
 
 
 class ConvertFuncToLLVM(ToLLVM, name="convert-func-to-llvm"):
@@ -147,7 +147,7 @@ def _c_interface(op: func.Func, new: llvm.Func, b: Converter, body: bool) -> llv
     ]
     arg_attrs = op.arg_attrs and [*[DictAttr(())] * returns_struct, *op.arg_attrs]
     return llvm.Func(
-        sym_name=_C_PREFIX + op.sym_name,
+        sym_name=C_INTERFACE_PREFIX + op.sym_name,
         function_type=llvm.FuncType.of(inputs, () if returns_struct else new.signature.results),
         sym_visibility=new.sym_visibility,
         arg_attrs=arg_attrs,

@@ -3,20 +3,23 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pyopt.ir import BaseMemRefType, BaseTensorType, FunctionLike, IRError, Op, SymbolTable, Type
+from pyopt.ir import BaseMemRefType, BaseTensorType, FunctionLike, IRError, Op, StringAttr, SymbolTable, Type
 from pyopt.ir.interfaces.traits import ConversionCast
 from pyopt.passes.llvm.base import LLVMTypes, ToLLVM, is_emulated
+from pyopt.passes.llvm.emulated_floats import emulate_floats
 from pyopt.passes.llvm.memrefs.preparing import prepare_buffers
 from pyopt.pipeline import Pass
-from pyopt.pipeline.passes import create_pass
-from pyopt.pipeline.runner import flatten
+from pyopt.pipeline.linking import avoid_c_names, inner_modules
+from pyopt.pipeline.lowering import C_INTERFACE_PREFIX, functions_in, mark_tensor_arguments
+from pyopt.pipeline.runner import run_pass
 
 
 class LowerToLLVM(Pass, name="lower-to-llvm"):
     """Takes tensors, linalg, vectors, loops and polynomials all the way to the `llvm` dialect, and frees its buffers.
 
     Functions get the signatures that `tensors-to-loops` gives them, and then those of `convert-func-to-llvm`. Put
-    `llvm-request-c-wrappers` first for `_mlir_ciface_NAME`. An op that cannot be lowered is an error.
+    `llvm-request-c-wrappers` first for `_mlir_ciface_NAME`. `omp` ops stay, as in upstream's lowering. Any other
+    op that cannot be lowered is an error.
     """
 
     example = """
@@ -28,12 +31,15 @@ class LowerToLLVM(Pass, name="lower-to-llvm"):
     """
 
     def run(self, op: Op) -> None:
+        for inner in inner_modules(op):
+            self.run(inner)
+        avoid_c_names(op, lambda symbol: symbol.visibility != "public")
         kinds = _kinds_in(op)
         for stage in _STAGES:
             if kinds & set(stage.needed_for.split()):
                 stage.run(op)
                 kinds = _kinds_in(op)
-        left = [each for each in op.walk() if each.dialect != "llvm" and not isinstance(each, SymbolTable)]
+        left = [each for each in op.walk() if each.dialect not in ("llvm", "omp") and not isinstance(each, SymbolTable)]
         if left:
             raise _refusal(next((each for each in left if not isinstance(each, ConversionCast)), left[0]))
 
@@ -60,16 +66,22 @@ class _Stage(NamedTuple):
 
 
 def _pass(name: str, **options: object) -> Callable[[Op], None]:
-    def run(root: Op) -> None:
-        for step in flatten([create_pass(name, **options)]):
-            for target in step.targets(root):
-                step.action.run(target)
+    return lambda root: run_pass(root, name, **options)
 
-    return run
+
+_ONLY_READING = ("printMemref", "verifyMemRef")
+
+
+def _mark_runner_inputs(root: Op) -> None:
+    """A function with no body may write to a tensor, which would then be copied. The runner's only read."""
+    for name, function in functions_in(root).items():
+        if function.is_declaration and name.removeprefix(C_INTERFACE_PREFIX).startswith(_ONLY_READING):
+            mark_tensor_arguments(function, "bufferization.access", StringAttr("read"))
 
 
 _STAGES = (
     _Stage("polynomial mod_arith rns", _pass("polynomial-to-standard")),
+    _Stage("shaped", _mark_runner_inputs),
     _Stage("shaped", _pass("tensors-to-loops")),
     _Stage("affine", _pass("lower-affine")),
     _Stage("vector", _pass("decompose-vector-ops")),
@@ -79,13 +91,11 @@ _STAGES = (
     _Stage("memref.reshape", _pass("memref-expand")),
     _Stage("scf", _pass("convert-scf-to-cf")),
     _Stage("complex", _pass("convert-complex-to-standard")),
-    _Stage(
-        "emulated arith.scaling_extf arith.scaling_truncf",
-        _pass("arith-expand", include_f4e2m1=True, include_f8e8m0=True),
-    ),
+    _Stage("arith.scaling_extf arith.scaling_truncf", _pass("arith-expand")),
+    _Stage("emulated arith.truncf", emulate_floats),
     _Stage("math", _pass("convert-math-to-llvm", approximate_log1p=False, approximate_expm1=False)),
     _Stage("math", _pass("convert-math-to-libm")),
-    _Stage("arith cf complex func index memref ub vector", _pass("convert-to-llvm", negative_strides=True)),
+    _Stage("arith cf complex func index memref omp ub vector", _pass("convert-to-llvm", negative_strides=True)),
     _Stage("builtin.unrealized_conversion_cast", _pass("reconcile-unrealized-casts")),
 )
 
@@ -96,7 +106,7 @@ def _refusal(op: Op) -> IRError:
     if op.dialect in ("wave", "gpu", "amdgpu"):
         why = "it is for a GPU, which --wave-to-gpu-module compiles for"
     elif emulated := next(filter(is_emulated, types), None):
-        why = f"LLVM has no arithmetic on '{emulated.scalar}', and --arith-expand has no formula for it"
+        why = f"LLVM has no arithmetic on '{emulated.scalar}', and pyopt has no formula for this op"
     elif any(isinstance(type, BaseTensorType) for type in types):
         why = "it is still on tensors, since --one-shot-bufferize has no rule for it"
     elif layout := next((each for each in types if isinstance(each, BaseMemRefType) and _is_unusual(each)), None):

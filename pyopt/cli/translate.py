@@ -10,7 +10,7 @@ from pyopt.cli.crash import reporting
 from pyopt.cli.files import SPLIT_MARKER, encode, split_source, write_output
 from pyopt.cli.flags import Command, Flag, Values, refusal
 from pyopt.ir import Op, verify
-from pyopt.pipeline.lowering import exporter, lower, lower_for_c, lower_types
+from pyopt.pipeline.lowering import exporter, lower_for_linker
 from pyopt.syntax import Source, parse_source
 
 _KINDS = ("asm", "object", "header")
@@ -67,11 +67,9 @@ def _module(source: Source, flags: Values) -> Op:
 
 
 def _translated(module: Op, flags: Values) -> bytes | bytearray:
+    signatures = lower_for_linker(module, with_wrappers=bool(flags["emit"]))
     if not flags["emit"]:
-        lower_types(module)
-        lower(module)
         return encode(exporter().module_text(module))
-    signatures = lower_for_c(module)
     if flags["emit"] == "header":
         return encode(exporter().header_text(module, signatures))
     from pyopt.execute.native.compiler import Compilation, Target

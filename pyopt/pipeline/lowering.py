@@ -6,12 +6,14 @@ import importlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol, cast
 
-from pyopt.ir import Attribute, BaseTensorType, DictAttr, FunctionLike, FunctionType, Op, StringAttr
+from pyopt.ir import Attribute, BaseTensorType, DictAttr, FunctionLike, FunctionType, Op, StringAttr, SymbolTables
 from pyopt.ir.interfaces.functions import dictionaries_or_none
-from pyopt.pipeline.passes import create_pass
-from pyopt.pipeline.runner import flatten, run_steps
+from pyopt.pipeline.linking import avoid_c_names, merge_inner_modules
+from pyopt.pipeline.runner import run_pass
 
-_ALGEBRAIC = ("polynomial", "mod_arith", "rns")
+# What a module that has callers defines, to be called before its code is unloaded.
+FINALIZER = "pyopt.finalize"
+C_INTERFACE_PREFIX = "_mlir_ciface_"
 
 
 class Caller(NamedTuple):
@@ -46,10 +48,6 @@ def exporter() -> Exporter:
     return cast(Exporter, importlib.import_module("pyopt.dialects.llvm.export"))
 
 
-def run_pass(op: Op, name: str) -> None:
-    run_steps(op, list(flatten([create_pass(name)])))
-
-
 def functions_in(module: Op) -> dict[str, FunctionLike]:
     return {op.sym_name: op for op in module.child_ops if isinstance(op, FunctionLike)}
 
@@ -66,32 +64,37 @@ def mark_tensor_arguments(function: FunctionLike, key: str, value: Attribute) ->
     )
 
 
-def _is_algebraic(op: Op) -> bool:
-    types = [*op.result_types, *(value.type for value in op.block_args)]
-    return any(type.scalar.mnemonic.startswith(_ALGEBRAIC) for type in types)
-
-
 def lower_types(module: Op) -> None:
-    """Replaces polynomials and modular integers with the tensors and integers that hold them."""
-    if any(map(_is_algebraic, module.walk())):
+    """Gives functions on a dialect's own types, such as polynomials, the tensors and integers that hold those."""
+    signatures = [each.function_type for each in functions_in(module).values() if each.dialect != "llvm"]
+    if any(type.scalar.mnemonic for each in signatures for type in (*each.inputs, *each.results)):
         run_pass(module, "polynomial-to-standard")
 
 
 def lower(module: Op) -> dict[str, FunctionType]:
     """Lowers in place, after `lower_types`. Gives the signature that each function had."""
     signatures = {name: function.function_type for name, function in functions_in(module).items()}
-    for name, function in functions_in(module).items():
-        if function.is_declaration and name.startswith("printMemref"):
-            mark_tensor_arguments(function, "bufferization.access", StringAttr("read"))
     if any(op.dialect != "llvm" for op in module.walk()[1:]):
         run_pass(module, "lower-to-llvm")
     return signatures
 
 
-def lower_for_c(module: Op) -> dict[str, FunctionType]:
-    """As `lower`, with a C wrapper for each public function. Declarations keep the convention that they have."""
+def lower_for_linker(module: Op, with_wrappers: bool) -> dict[str, FunctionType]:
+    """As `lower`, into one module, and perhaps with a C wrapper for each public function that is defined."""
+    merge_inner_modules(module)
+    renamed = avoid_c_names(module, lambda symbol: symbol.visibility == "public")
+    symbols = SymbolTables().symbols_in(module)
+    for old, new in renamed.items():
+        if not with_wrappers or not isinstance(symbols[new], FunctionLike):
+            symbols[new].warn(f"is written as @{new}, since the C library has a function @{old}")
     lower_types(module)
-    for function in public_functions(module):
+    for function in public_functions(module) if with_wrappers else ():
         if function.dialect != "llvm":
             run_pass(function, "llvm-request-c-wrappers")
-    return lower(module)
+    signatures = lower(module)
+    functions = functions_in(module)
+    for old, new in renamed.items():
+        if wrapper := functions.get(C_INTERFACE_PREFIX + new):
+            wrapper.sym_name = C_INTERFACE_PREFIX + old
+            functions[new].attrs["sym_visibility"] = StringAttr("private")
+    return signatures

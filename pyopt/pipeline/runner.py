@@ -12,7 +12,7 @@ from pyopt.ir.core import Op
 from pyopt.ir.interfaces.symbols import SymbolTable
 from pyopt.ir.interfaces.traits import TopLevel
 from pyopt.ir.verifier import Verifier
-from pyopt.pipeline.passes import Nested, Pass, Pipeline
+from pyopt.pipeline.passes import Nested, Pass, Pipeline, create_pass
 from pyopt.pipeline.reading import PipelineError
 
 
@@ -83,6 +83,12 @@ def run_steps(
                 stack.enter_context(instrument.around_step(step, root))
             # Printing relies on valid IR, so the last result is always verified.
             _run_step(step, root, verifier if verify_each or number == len(steps) else None)
+
+
+def run_pass(root: Op, name: str, /, **options: object) -> None:
+    """Runs a pass as a part of something larger, which verifies the result."""
+    for step in flatten([create_pass(name, **options)]):
+        _run_step(step, root, None)
 
 
 def _run_step(step: Step, root: Op, verifier: Verifier | None) -> None:

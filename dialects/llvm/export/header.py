@@ -22,8 +22,8 @@ from pyopt.ir import (
     i64,
     require,
 )
+from pyopt.pipeline.lowering import C_INTERFACE_PREFIX
 
-_WRAPPER = "_mlir_ciface_"
 _OPENING = """\
 /* Written by pyopt-translate.
  *
@@ -133,15 +133,24 @@ def _loaded_type(pointer: Value) -> Type | None:
     return next((user.result.type for user in pointer.users if isinstance(user, llvm.Load)), None)
 
 
+def _wrapped(wrapper: llvm.Func, defined: Mapping[str, llvm.Func]) -> llvm.Func | None:
+    """The function that it is named after, to whose name underscores were added if that is one of C's."""
+    if not wrapper.sym_name.startswith(C_INTERFACE_PREFIX):
+        return None
+    stem, called = wrapper.sym_name.removeprefix(C_INTERFACE_PREFIX), [each.called for each in wrapper.find(llvm.Call)]
+    names = [each for each in called if isinstance(each, str) and each.rstrip("_") == stem.rstrip("_")]
+    return defined.get(names[0]) if names else None
+
+
 def header_text(module: Op, signatures: Mapping[str, FunctionType]) -> str:
     """Declares each public function's C wrapper, or if it has none, the function itself."""
     defined = {op.sym_name: op for op in module.child_ops if isinstance(op, llvm.Func) and not op.is_declaration}
     header, prototypes = _Header(), []
     for name, function in defined.items():
         is_hidden = function.visibility != "public" or function.linkage in ("private", "internal")
-        if is_hidden or _WRAPPER + name in defined or name == "main":
+        if is_hidden or C_INTERFACE_PREFIX + name in defined or name == "main":
             continue
-        wrapped = defined.get(name.removeprefix(_WRAPPER)) if name.startswith(_WRAPPER) else None
+        wrapped = _wrapped(function, defined)
         source = signatures.get(wrapped.sym_name) if wrapped and name not in signatures else None
         try:
             prototypes.append(header.prototype(function, wrapped, source))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pyopt.dialects import llvm
 from pyopt.dialects.llvm.export.constants import attribute_text
+from pyopt.dialects.llvm.export.hints import HINTS
 from pyopt.dialects.llvm.export.instructions import attributed, with_flags
 from pyopt.dialects.llvm.export.writer import BodyWriter, export, unwritable
 from pyopt.ir import IntegerAttr, Op, Type, VectorType
@@ -34,7 +35,7 @@ for _positions, _families in {
 
 # The attributes that follow the operands, in this order, and those that say nothing that the call needs.
 _IMMEDIATE = ("bit", "is_zero_poison", "is_int_min_poison", "pos", "isVolatile", "rw", "hint", "cache")
-_NOT_PASSED = {"fastmathFlags", "arg_attrs", "res_attrs", "access_groups", "alias_scopes", "noalias_scopes", "tbaa"}
+_NOT_PASSED = {"fastmathFlags", "arg_attrs", "res_attrs", *HINTS}
 
 
 def _suffix(type: Type) -> str:

@@ -6,11 +6,11 @@ from pyopt.dialects import llvm
 from pyopt.dialects.llvm.export.constants import as_dense, attribute_text, bytes_text, initializer_text, leaves
 from pyopt.dialects.llvm.export.instructions import hints_text
 from pyopt.dialects.llvm.export.names import Names, convention_text
-from pyopt.dialects.llvm.export.writer import BodyWriter, unwritable
-from pyopt.ir import ArrayAttr, Attribute, DenseAttr, IRError, NumberType, Op, StringAttr, Type, VectorType, i1
+from pyopt.dialects.llvm.export.writer import BodyWriter, export, unwritable
+from pyopt.ir import ArrayAttr, Attribute, DenseAttr, IRError, NumberType, Op, StringAttr, Symbol, Type, VectorType, i1
 from pyopt.ir.builtin.attributes import quote
 from pyopt.ir.builtin.elements import number_part
-from pyopt.pipeline.lowering import Build, Caller
+from pyopt.pipeline.lowering import FINALIZER, Build, Caller
 
 # A global of more numbers than the first is written as bytes, and one of more bytes than the second is held back.
 _MOST_LISTED, _MOST_WRITTEN = 64, 4096
@@ -142,6 +142,16 @@ def _local_names(functions: dict[str, llvm.Func], build: Build | None) -> dict[s
     }
 
 
+def _finalizers_text(names: Names, build: Build | None) -> list[str]:
+    """The system's loader calls them for a library, and Python for the code that it has callers for."""
+    symbols = [*map(names.symbol, sorted(names.finalizers))]
+    if build and build.callers:
+        calls = "".join([f"  call void {each}()\n" for each in symbols])
+        return [f"define void @{FINALIZER}() {{\n{calls}  ret void\n}}"]
+    entries = ", ".join([f"{{ i32, ptr, ptr }} {{ i32 65535, ptr {each}, ptr null }}" for each in symbols])
+    return [f"@llvm.global_dtors = appending global [{len(symbols)} x {{ i32, ptr, ptr }}] [{entries}]"] * bool(symbols)
+
+
 def _target_lines(module: Op) -> list[str]:
     found = {"datalayout": module.attrs.get("llvm.data_layout"), "triple": module.attrs.get("llvm.target_triple")}
     return [f"target {key} = {quote(attr.value)}" for key, attr in found.items() if isinstance(attr, StringAttr)]
@@ -159,13 +169,14 @@ def module_text(module: Op, build: Build | None = None) -> str:
                 variables.append(_global_text(names, op, build))
             elif isinstance(op, llvm.Func):
                 bodies.append(_function_text(names, op, build))
-            else:
+            elif not (isinstance(op, Symbol) and export.get(type(op))):
                 raise unwritable(op)
         except IRError as error:
             raise error.locate(op.loc, f"'{op.name}' op ") from None
     bodies += [_caller_text(names, functions[each.function], each) for each in (build.callers if build else ())]
-    declarations = [text for name, text in names.declarations.items() if name not in functions]
-    nodes = [f"!{number} = !{{{text}}}" for text, number in names.metadata.items()]
+    bodies += [*names.definitions, *_finalizers_text(names, build)]
+    taken = functions.keys() - names.renamed.keys()
+    declarations = [text for name, text in names.declarations.items() if name not in taken]
     groups = [[build.target] if build else _target_lines(module), names.structs, variables]
-    groups += [*([body] for body in bodies), declarations, nodes]
+    groups += [*([body] for body in bodies), declarations, names.metadata]
     return "\n\n".join(["\n".join(group) for group in groups if group]) + "\n"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pyopt.dialects import llvm
 from pyopt.ir import DictAttr, FloatType, IntegerAttr, IntegerType, IRError, Type, UnitAttr, VectorType
@@ -24,14 +24,36 @@ class Names:
         self.renamed = renamed
         self.structs: list[str] = []
         self.declarations: dict[str, str] = {}
-        self.metadata: dict[str, int] = {}
+        # Functions that stand for regions.
+        self.definitions: list[str] = []
+        # Functions to call before the code is unloaded.
+        self.finalizers: set[str] = set()
+        self.metadata: list[str] = []
+        self._nodes: dict[object, str] = {}
         self._types: dict[Type, str] = {}
 
     def symbol(self, name: str) -> str:
         return f"@{_identifier(self.renamed.get(name, name))}"
 
+    def define(self, result: str, rest_of_head: str, lines: Sequence[str]) -> str:
+        """Adds an internal function, and gives its name."""
+        name = f"@pyopt.region{len(self.definitions)}"
+        self.definitions.append("\n".join([f"define internal {result} {name}{rest_of_head} {{", *lines, "}"]))
+        return name
+
+    def _add_node(self, key: object, text: str) -> str:
+        if key not in self._nodes:
+            self._nodes[key] = f"!{len(self.metadata)}"
+            self.metadata.append(f"{self._nodes[key]} = {text}")
+        return self._nodes[key]
+
     def node(self, text: str) -> str:
-        return f"!{self.metadata.setdefault(text, len(self.metadata))}"
+        return self._add_node(text, f"!{{{text}}}")
+
+    def distinct_node(self, key: object, members: Sequence[str] | None) -> str:
+        """One for each key. It lists itself before its members, or with None, is empty."""
+        listed = "" if members is None else ", ".join([f"!{len(self.metadata)}", *members])
+        return self._add_node(key, f"distinct !{{{listed}}}")
 
     def type(self, type: Type) -> str:
         if type not in self._types:

@@ -8,12 +8,14 @@ from itertools import count
 from typing import Any
 
 from pyopt.dialects.llvm.export.constants import INLINE, inline_text
+from pyopt.dialects.llvm.export.hints import HINTS, metadata_text
 from pyopt.dialects.llvm.export.names import Names
 from pyopt.ir import Block, Branch, IRError, Op, Region, Value
 from pyopt.ir.dominance import reverse_postorder
 from pyopt.ir.registry import OpTable
 
-# A rule gives an op's instruction, without the name of its result.
+# A rule gives an op's instruction, without the name of its result. An op with no result may have several.
+# A symbol that has a rule is left to the rules of the ops that use it.
 export: OpTable[Callable[[Any, BodyWriter], str]] = OpTable("export")
 
 
@@ -31,6 +33,15 @@ class BodyWriter:
         # For each block, the label that each edge comes from and the values that it passes.
         self._incoming: dict[Block, list[tuple[str, list[Value]]]] = defaultdict(list)
         self._detours: list[str] = []
+        self._slots: list[str] = []
+        # What a nested region takes from outside, apart from constants. Its function must give these their names.
+        self.captured: list[Value] = []
+        for value in () if body.parent and body.parent.is_isolated else body.captured_values():
+            if isinstance(value.op, INLINE):
+                self._texts[value] = inline_text(names, value.op)
+            else:
+                self._texts[value] = f"%outer{len(self.captured)}"
+                self.captured.append(value)
         self._number()
 
     def _number(self) -> None:
@@ -60,6 +71,12 @@ class BodyWriter:
     def operands(self, values: Iterable[Value]) -> str:
         return ", ".join([self.typed(value) for value in values])
 
+    def slot(self, type: str) -> str:
+        """A pointer to stack that is taken once, at the start of the function."""
+        name = f"%slot{len(self._slots)}"
+        self._slots.append(f"  {name} = alloca {type}")
+        return name
+
     def edge(self, op: Branch, at: int) -> str:
         """The label to go to. A phi tells edges apart only by their blocks, so a second edge gets one of its own."""
         target, source = op.successors[at], self._labels[op.block]
@@ -76,11 +93,13 @@ class BodyWriter:
         if rule is None:
             raise unwritable(op)
         text = self._located(op, rule)
+        if not HINTS.keys().isdisjoint(op.attrs):
+            text += self._located(op, lambda op, _: metadata_text(self.names, op))
         return f"  {self._texts[op.results[0]]} = {text}" if op.results else f"  {text}"
 
     def lines(self) -> list[str]:
         bodies = [[self._instruction(op) for op in block.ops if not isinstance(op, INLINE)] for block in self._blocks]
-        lines = bodies[0]
+        lines = self._slots + bodies[0]
         for block, body in zip(self._blocks[1:], bodies[1:], strict=True):
             lines.append(f"\n{self._labels[block][1:]}:")
             for at, argument in enumerate(block.args):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-_C_INTERFACE = "_mlir_ciface_"
+from pyopt.memo import cache
+from pyopt.pipeline.lowering import C_INTERFACE_PREFIX
 
 
 def _function(name: str, parameters: str, body: str, result: str = "void", linkage: str = "linkonce") -> dict[str, str]:
@@ -14,7 +15,7 @@ def _function(name: str, parameters: str, body: str, result: str = "void", linka
 
 def _plain(name: str, parameters: str, body: str, result: str = "void") -> dict[str, str]:
     """A function of scalars, whose C interface is the same."""
-    return _function(name, parameters, body, result) | _function(_C_INTERFACE + name, parameters, body, result)
+    return _function(name, parameters, body, result) | _function(C_INTERFACE_PREFIX + name, parameters, body, result)
 
 
 _FORMATS = {
@@ -30,7 +31,7 @@ _FORMATS = {
     "flops": "%lf GFLOPS\n",
     "head": "Unranked Memref base@ = 0x0 rank = %lld offset = %lld sizes = [",
     "strides": "] strides = [",
-    "data": "] data = \n",
+    "data": " data = \n",
     "left": "[",
     "right": "]",
     "item": ",%*s",
@@ -78,6 +79,11 @@ def _unpacked(descriptor: str) -> str:
 def _unranked(name: str) -> str:
     """`%x`, the descriptor in the unranked one at `%x.unranked`."""
     return f"%{name}.field = getelementptr i64, ptr %{name}.unranked, i64 1\n%{name} = load ptr, ptr %{name}.field\n"
+
+
+def _ranked(name: str, rank: str) -> str:
+    """The same, and its rank."""
+    return f"{rank} = load i64, ptr %{name}.unranked\n{_unranked(name)}"
 
 
 def _row(name: str) -> str:
@@ -189,14 +195,24 @@ _PRINTING_MEMREFS = (
         + f"{_printf('right')}ret void",
     )
     | _function(
-        "pyopt.memref",
-        "ptr %show, i64 %size, i64 %rank, ptr %x",
+        "pyopt.shape",
+        "i64 %size, i64 %rank, ptr %x",
         f"""
             {_unpacked("x")}
             {_printf("head", "i64 %rank", "i64 %x.offset")}
             call void @pyopt.list(i64 %rank, ptr %x.sizes)
             {_printf("strides")}
             call void @pyopt.list(i64 %rank, ptr %x.strides)
+            {_printf("right")}
+            ret void
+        """,
+    )
+    | _function(
+        "pyopt.memref",
+        "ptr %show, i64 %size, i64 %rank, ptr %x",
+        f"""
+            {_unpacked("x")}
+            call void @pyopt.shape(i64 %size, i64 %rank, ptr %x)
             {_printf("data")}
             %is.scalar = icmp eq i64 %rank, 0
             %open = select i1 %is.scalar, ptr @pyopt.left, ptr @pyopt.empty
@@ -242,13 +258,93 @@ def _memref_printers(kind: str, type: str, size: int) -> dict[str, str]:
     def call(rank: object) -> str:
         return f"call void @pyopt.memref(ptr @pyopt.show{kind}, i64 {size}, i64 {rank}, ptr %x)\nret void"
 
-    unranked = f"%rank = load i64, ptr %x.unranked\n{_unranked('x')}{call('%rank')}"
+    unranked = _ranked("x", "%rank") + call("%rank")
     found = _function(f"pyopt.show{kind}", "ptr %at", f"%x = load {type}, ptr %at, align 1\n{_shown(type)}ret void")
     found |= _function(f"printMemref{kind}", "i64 %rank, ptr %x", call("%rank"))
-    found |= _function(f"{_C_INTERFACE}printMemref{kind}", "ptr %x.unranked", unranked)
+    found |= _function(f"{C_INTERFACE_PREFIX}printMemref{kind}", "ptr %x.unranked", unranked)
+    shape = f"call void @pyopt.shape(i64 {size}, i64 %rank, ptr %x)\n{_printf('Newline')}ret void"
+    found |= _function(f"printMemrefShape{kind}", "i64 %rank, ptr %x", shape)
+    found |= _function(f"{C_INTERFACE_PREFIX}printMemrefShape{kind}", "ptr %x.unranked", _ranked("x", "%rank") + shape)
     for rank in range(5):
-        found |= _function(f"{_C_INTERFACE}printMemref{rank}d{kind}", "ptr %x", call(rank))
+        found |= _function(f"{C_INTERFACE_PREFIX}printMemref{rank}d{kind}", "ptr %x", call(rank))
     return found
+
+
+# Both give the number of elements for which `%differs` holds. That of two shapes that differ is -1.
+_VERIFYING = _function(
+    "pyopt.count",
+    "ptr %differs, i64 %size, i64 %rank, ptr %sizes, ptr %x, ptr %x.strides, ptr %y, ptr %y.strides, ptr %total",
+    _BY_RANK.format(
+        element="""%is.wrong = call i1 %differs(ptr %x, ptr %y)
+        %wrong = zext i1 %is.wrong to i64
+        %before = load i64, ptr %total
+        %sum = add i64 %before, %wrong
+        store i64 %sum, ptr %total"""
+    )
+    + _loop(
+        "%count",
+        f"""{_row("x")}{_row("y")}
+        call void @pyopt.count(ptr %differs, i64 %size, i64 %inner.rank, ptr %inner.sizes,
+                               ptr %x.row, ptr %x.inner, ptr %y.row, ptr %y.inner, ptr %total)""",
+    )
+    + "ret void",
+) | _function(
+    "pyopt.verify",
+    "ptr %differs, i64 %size, i64 %rank, ptr %x, i64 %y.rank, ptr %y",
+    f"""
+        %total = alloca i64
+        store i64 0, ptr %total
+        {_unpacked("x")}{_unpacked("y")}
+        %ranks.agree = icmp eq i64 %rank, %y.rank
+        br i1 %ranks.agree, label %shapes, label %unlike
+        shapes:
+        %length = mul i64 %rank, 8
+        %order = call i32 @memcmp(ptr %x.sizes, ptr %y.sizes, i64 %length)
+        %sizes.agree = icmp eq i32 %order, 0
+        br i1 %sizes.agree, label %elements, label %unlike
+        unlike: ret i64 -1
+        elements:
+        call void @pyopt.count(ptr %differs, i64 %size, i64 %rank, ptr %x.sizes,
+                               ptr %x.first, ptr %x.strides, ptr %y.first, ptr %y.strides, ptr %total)
+        %found = load i64, ptr %total
+        ret i64 %found
+    """,
+    "i64",
+)
+# By how much of the expected number one of these may be off. Other types must be equal.
+_TOLERANCES = {"float": "0x3EB0C6F7A0000000", "double": "1.0e-12"}
+
+
+def _differs(type: str) -> str:
+    """`%differs`, from `%x` and the expected `%y`."""
+    if type.startswith("i"):
+        return f"%differs = icmp ne {type} %x, %y"
+    if type.startswith("<"):
+        return f"%parts = fcmp une {type} %x, %y\n%differs = call i1 @llvm.vector.reduce.or(<2 x i1> %parts)"
+    if type not in _TOLERANCES:
+        return f"%differs = fcmp une {type} %x, %y"
+    return f"""
+        %error = fsub {type} %x, %y
+        %distance = call {type} @llvm.fabs({type} %error)
+        %scale = call {type} @llvm.fabs({type} %y)
+        %allowed = fmul {type} %scale, {_TOLERANCES[type]}
+        %excess = fsub {type} %distance, %allowed
+        %differs = fcmp ugt {type} %excess, 0.0
+    """
+
+
+def _memref_verifiers(kind: str, type: str, size: int) -> dict[str, str]:
+    loads = f"%x = load {type}, ptr %actual, align 1\n%y = load {type}, ptr %expected, align 1\n"
+    found = _function(
+        f"pyopt.differs{kind}", "ptr %actual, ptr %expected", f"{loads}{_differs(type)}\nret i1 %differs", "i1"
+    )
+    parameters = "i64 %rank, ptr %x, i64 %y.rank, ptr %y"
+    call = f"%found = call i64 @pyopt.verify(ptr @pyopt.differs{kind}, i64 {size}, {parameters})\nret i64 %found"
+    unranked = _ranked("x", "%rank") + _ranked("y", "%y.rank") + call
+    found |= _function(f"verifyMemRef{kind}", parameters, call, "i64")
+    return found | _function(
+        f"{C_INTERFACE_PREFIX}verifyMemRef{kind}", "ptr %x.unranked, ptr %y.unranked", unranked, "i64"
+    )
 
 
 _NANOSECONDS = """
@@ -304,6 +400,7 @@ _FROM_DOUBLE = """
 BFLOAT_SUPPORT = ("__truncsfbf2", "__truncdfbf2")
 
 
+@cache
 def _definitions() -> dict[str, str]:
     found = {
         "printf": "declare i32 @printf(ptr, ...)",
@@ -312,6 +409,8 @@ def _definitions() -> dict[str, str]:
         "malloc": "declare ptr @malloc(i64)",
         "aligned_alloc": "declare ptr @aligned_alloc(i64, i64)",
         "free": "declare void @free(ptr)",
+        "memcmp": "declare i32 @memcmp(ptr, ptr, i64)",
+        **_VERIFYING,
         **_COPYING,
         **_PRINTING_MEMREFS,
         **_plain("printU64", "i64 %x", f"{_printf('unsigned', 'i64 %x')}ret void"),
@@ -336,7 +435,7 @@ def _definitions() -> dict[str, str]:
     for name in ("Newline", "Open", "Close", "Comma"):
         found |= _plain(f"print{name}", "", f"{_printf(name)}ret void")
     for kind, (type, size) in _ELEMENTS.items():
-        found |= _memref_printers(kind, type, size)
+        found |= _memref_printers(kind, type, size) | _memref_verifiers(kind, type, size)
         if kind in ("I64", "F32", "F64"):
             found |= _plain(f"print{kind}", f"{type} %x", f"{_shown(type)}ret void")
         elif kind in ("F16", "BF16"):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from pyopt.execute.native.compiler import Compilation, binding
 from pyopt.ir import IRError, Op
-from pyopt.pipeline.lowering import Caller
+from pyopt.pipeline.lowering import FINALIZER, Caller
 
 C_LIBRARY = ctypes.CDLL(None)
 C_LIBRARY.free.argtypes, C_LIBRARY.free.restype = [ctypes.c_void_p], None
@@ -44,19 +44,21 @@ class Image:
             if (address := _address(name, [*libraries, C_LIBRARY])) is None:
                 raise compilation.error_at(name, "has no definition, and no library that is loaded has one")
             linker.import_symbol(name, address)
-        for each in callers:
-            linker.export_symbol(each.name)
+        for name in [each.name for each in callers] + [FINALIZER] * bool(callers):
+            linker.export_symbol(name)
         self.may_print = bool(libraries) or any("print" in name or "put" in name for name in compilation.imports)
         self._jit = llvm.create_lljit_compiler(compilation.machine, use_jit_link=True)
         try:
             self._code = linker.link(self._jit, "program")
         except RuntimeError as error:
             raise IRError(f"cannot link the compiled code: {error}", module.loc) from None
+        self._finalize = ctypes.CFUNCTYPE(None)(self.address(FINALIZER)) if callers else lambda: None
 
     def address(self, entry: str) -> int:
         return int(self._code[entry])
 
     def __del__(self) -> None:
-        """The code must go before the linker that holds it."""
-        if hasattr(self, "_code"):
+        """Its threads must go before the code, and that before the linker that holds it."""
+        if hasattr(self, "_finalize"):
+            self._finalize()
             self._code.close()

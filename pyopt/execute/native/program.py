@@ -18,6 +18,7 @@ from pyopt.execute.native.compiler import binding
 from pyopt.execute.native.loading import C_LIBRARY, Image
 from pyopt.execute.native.passing import Allocation, Passage
 from pyopt.ir import FALSE, FunctionLike, FunctionType, IRError, Op, StringAttr, Type
+from pyopt.pipeline.linking import avoid_c_names, inner_modules
 from pyopt.pipeline.lowering import (
     Caller,
     functions_in,
@@ -25,8 +26,8 @@ from pyopt.pipeline.lowering import (
     lower_types,
     mark_tensor_arguments,
     public_functions,
-    run_pass,
 )
+from pyopt.pipeline.runner import run_pass
 
 _CALLER = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
@@ -44,14 +45,14 @@ class NativeFunction:
     _image: Image
     _call: Any
 
-    def __init__(self, function: FunctionLike, signature: FunctionType) -> None:
+    def __init__(self, function: FunctionLike, symbol: str, signature: FunctionType) -> None:
         self.function, declared = function, function.function_type
         self.inputs = [*map(self._passage, declared.inputs, signature.inputs)]
         self.results = [*map(self._passage, declared.results, signature.results)]
         # The code finds its arguments one after another in one block of bytes, and writes its results behind them.
         *reads, end = accumulate((size for each in self.inputs for size in each.parts), initial=0)
         self._writes = [*accumulate((sum(each.parts) for each in self.results), initial=end)]
-        self.caller = Caller(function.sym_name, f"pyopt.call.{function.sym_name}", reads, self._writes[:-1])
+        self.caller = Caller(symbol, f"pyopt.call.{symbol}", reads, self._writes[:-1])
 
     def _passage(self, declared: Type, type: Type) -> Passage:
         try:
@@ -128,13 +129,19 @@ class Program:
                 function.attrs.pop("sym_visibility", None)
             elif function.dialect != "llvm":
                 function.attrs["sym_visibility"] = StringAttr("private")
+        for inner in inner_modules(module):  # no call can reach into one
+            inner.erase()
         run_pass(module, "symbol-dce")
+        symbols = {name: name for name in names} | avoid_c_names(module, lambda _: True)
         lower_types(module)
         for function in public_functions(module):
             # A tensor is a value: the code copies one before it would overwrite it.
             mark_tensor_arguments(function, "bufferization.writable", FALSE)
         signatures = lower(module)
-        self._functions = {each.sym_name: NativeFunction(each, signatures[each.sym_name]) for each in entries}
+        self._functions = {
+            each.sym_name: NativeFunction(each, symbols[each.sym_name], signatures[symbols[each.sym_name]])
+            for each in entries
+        }
         image = Image(module, [each.caller for each in self._functions.values()], libraries)
         for each in self._functions.values():
             each.bind(image)

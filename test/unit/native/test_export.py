@@ -10,7 +10,7 @@ from pyopt.dialects import llvm as dialect
 from pyopt.dialects.llvm.export import export, header_text, module_text
 from pyopt.execute.native.compiler import binding
 from pyopt.ir import registry
-from pyopt.pipeline.lowering import lower_for_c
+from pyopt.pipeline.lowering import lower_for_linker
 
 from support import ROOT, llvm, needs_llvm
 
@@ -88,9 +88,9 @@ func.func private @inner() { return }"""
 def test_the_header_declares_what_c_can_call(is_lowered, matrix):
     module = pyopt.parse(INTERFACE)
     if is_lowered:
-        lower_for_c(module)
+        lower_for_linker(module, with_wrappers=True)
     with pytest.warns(UserWarning, match="left out of the header: C does not pass 'f16'"):
-        header = header_text(module, lower_for_c(module))
+        header = header_text(module, lower_for_linker(module, with_wrappers=True))
     assert f"void _mlir_ciface_pair(pair_results *result, {matrix} *arg0, " in header
     assert "pyopt_memref_0d *arg2, bool arg3);" in header and f"  {matrix} _0;\n  bool _1;" in header
     assert "inner" not in header and "half" not in header

@@ -10,6 +10,7 @@ import traceback
 from contextlib import contextmanager
 from itertools import product
 from random import Random
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from pyopt.check.differences import differences
 from pyopt.check.observing import Inputs, Subject
 from pyopt.execute.calling import checked_numbers
 from pyopt.execute.machine import Machine
+from pyopt.execute.native.loading import Image
 from pyopt.execute.values import Array
 from pyopt.ir import IRError
 from pyopt.process import tuned_process
@@ -99,13 +101,16 @@ def check_case(before, after, program, inputs):
 def check_program(seed):
     text, cases = KINDS[seed % len(KINDS)](seed)
     module = module_of(text)
-    mains = [each.find_symbol("main") for each in (module, module_of(text, "lower-to-llvm"))]
-    before, after = (Subject(each, Machine(), mains[0]) for each in mains)
-    program, keeps_state = None, "memref.get_global" in text
-    with tuned_process():
-        for inputs in cases:
-            # Machine code keeps its globals from one call to the next.
-            program = pyopt.compile(module) if program is None or keeps_state else program
+    # Lowering takes most of the time, so the interpreter gets the very module that is compiled.
+    with tuned_process(), patch("pyopt.execute.native.program.Image", wraps=Image) as loading:
+        program = pyopt.compile(module)
+        lowered, *linked_with = loading.call_args.args
+        pyopt.verify(lowered)
+        mains = [each.find_symbol("main") for each in (module, lowered)]
+        before, after = (Subject(each, Machine(), mains[0]) for each in mains)
+        for number, inputs in enumerate(cases):
+            if number and "memref.get_global" in text:  # machine code keeps its globals from one call to the next
+                program.main.bind(Image(lowered, *linked_with))
             check_case(before, after, program, inputs)
 
 
@@ -124,15 +129,18 @@ def test_buffers_are_freed_and_no_library_is_called():
     ("body", "message"),
     [
         (
-            "%0 = arith.addf %x, %x : f8E5M2",
-            r"'arith\.addf' op cannot be lowered to llvm: LLVM has no arithmetic on 'f8E5M2'",
+            "%0 = memref.atomic_rmw addf %x, %m[] : (f8E5M2, memref<f8E5M2>) -> f8E5M2",
+            r"'memref\.atomic_rmw' op cannot be lowered to llvm: LLVM has no arithmetic on 'f8E5M2'",
         ),
         ("gpu.barrier\n %0 = arith.bitcast %x : f8E5M2 to f8E5M2", r"'gpu\.barrier' op .* --wave-to-gpu-module"),
     ],
 )
 def test_what_cannot_be_lowered_is_a_located_error(body, message):
     with pytest.raises(IRError, match=f"<string>:2:.*{message}"):
-        module_of(f"func.func @f(%x: f8E5M2) -> f8E5M2 {{\n{body}\n return %0 : f8E5M2 }}", "lower-to-llvm")
+        module_of(
+            f"func.func @f(%x: f8E5M2, %m: memref<f8E5M2>) -> f8E5M2 {{\n{body}\n return %0 : f8E5M2 }}",
+            "lower-to-llvm",
+        )
 
 
 if __name__ == "__main__":

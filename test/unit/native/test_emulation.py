@@ -1,0 +1,120 @@
+"""What LLVM has no instruction for gives the interpreter's results all the same."""
+
+import numpy as np
+import pytest
+
+import pyopt
+from pyopt.ir import FloatType
+
+from support import module_of
+
+NARROW = [
+    "f8E5M2",
+    "f8E4M3",
+    "f8E4M3FN",
+    "f8E5M2FNUZ",
+    "f8E4M3FNUZ",
+    "f8E4M3B11FNUZ",
+    "f8E3M4",
+    "f8E8M0FNU",
+    "f6E2M3FN",
+    "f6E3M2FN",
+    "f4E2M1FN",
+]
+MODES = ["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"]
+
+
+def assert_same(bodies, source, *inputs):
+    """Each body makes `%r`, an f64, from `%x` and `%y`."""
+    given, made = f"memref<?x{source}>", "memref<?x?xf64>"
+    steps = "".join(
+        f"scf.execute_region {{ %row = arith.constant {row} : index\n{body}\n"
+        f"memref.store %r, %out[%row, %i] : {made}\nscf.yield }}\n"
+        for row, body in enumerate(bodies)
+    )
+    module = module_of(f"""func.func @f(%xs: {given}, %ys: {given}, %out: {made}, %n: index) {{
+      affine.for %i = 0 to %n {{
+        %x = memref.load %xs[%i] : {given}
+        %y = memref.load %ys[%i] : {given}
+        {steps} }}
+      return }}""")
+    expected, found = np.zeros((2, len(bodies), len(inputs[0])))
+    pyopt.run(module, inputs[0], inputs[-1], expected, len(inputs[0]))
+    pyopt.compile(module).f(inputs[0], inputs[-1], found, len(inputs[0]))
+    for body, ours, theirs in zip(bodies, found, expected, strict=True):
+        assert [*map(repr, ours.tolist())] == [*map(repr, theirs.tolist())], body
+
+
+def numbers_around(type, dtype):
+    """Numbers of the type, the midpoints between them, and the neighbours of both."""
+    format = FloatType(type).encoding
+    codes = [*range(20), *range(0, 1 << format.width, max(1 << format.width >> 5, 1) + 1)]
+    pairs = np.array([[format.decode((each + step) % (1 << format.width)) for step in (0, 1)] for each in codes])
+    with np.errstate(all="ignore"):
+        edges = [format.largest * each for each in (1, 1.001, 1.04, 1.1, 1.5, 9)] + [np.inf, np.nan, 0, 1e-44, 1e38]
+        marks = np.concatenate([pairs[:, 0], pairs.mean(axis=1), edges]).astype(dtype)
+        marks = np.concatenate([marks, np.nextafter(marks, dtype(0)), np.nextafter(marks, dtype(np.inf))])
+    return np.concatenate([marks, -marks])
+
+
+@pytest.mark.parametrize(
+    ("source", "target"), [*(("f32", each) for each in (*NARROW, "f16", "bf16")), ("f64", "f32"), ("f64", "f8E4M3FN")]
+)
+def test_truncation_in_each_mode(source, target):
+    bodies = [
+        f"%t = arith.truncf %x {mode} : {source} to {target}\n%r = arith.extf %t : {target} to f64" for mode in MODES
+    ]
+    assert_same(bodies, source, numbers_around(target, np.float32 if source == "f32" else np.float64))
+
+
+@pytest.mark.parametrize("type", ["f8E4M3FN", "f8E5M2FNUZ", "f4E2M1FN", "f8E8M0FNU"])
+def test_arithmetic(type):
+    operands = f"%a = arith.bitcast %x : i{FloatType(type).width} to {type}\n"
+    operands += operands.replace("%a", "%b").replace("%x", "%y")
+    ops = [f"arith.{name} %a, %b :" for name in ("addf", "divf", "maximumf")]
+    ops += [
+        "arith.negf %a :",
+        "math.exp %a :",
+        "math.fma %a, %b, %a :",
+        f"arith.sitofp %x : i{FloatType(type).width} to",
+    ]
+    bodies = [f"{operands}%t = {op} {type}\n%r = arith.extf %t : {type} to f64" for op in ops]
+    bodies.append(f"{operands}%t = arith.cmpf ult, %a, %b : {type}\n%r = arith.uitofp %t : i1 to f64")
+    bodies.append(f"{operands}%t = math.isnormal %a : {type}\n%r = arith.uitofp %t : i1 to f64")
+    half = 1 << FloatType(type).width - 1
+    codes = np.resize(np.arange(-half, half, dtype=np.int8), 256)
+    assert_same(bodies, f"i{FloatType(type).width}", codes, np.random.default_rng(0).permutation(codes))
+
+
+def test_an_atomic_update_with_branches_and_a_cast_in_a_long_loop():
+    text = """
+    func.func private @rank(%m: memref<*xf32>) -> index attributes {no_inline} {
+      %0 = memref.rank %m : memref<*xf32>
+      return %0 : index
+    }
+    func.func @f(%m: memref<f32>, %n: index) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %one = arith.constant 1.0 : f32
+      %most = arith.constant 50000.0 : f32
+      scf.for %i = %c0 to %n step %c1 {
+        %any = memref.cast %m : memref<f32> to memref<*xf32>
+        %rank = func.call @rank(%any) : (memref<*xf32>) -> index
+      }
+      scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+        memref.generic_atomic_rmw %m[] : memref<f32> {
+        ^bb0(%old: f32):
+          %is_full = arith.cmpf oge, %old, %most : f32
+          %new = scf.if %is_full -> f32 { scf.yield %one : f32 } else {
+            %more = arith.addf %old, %one : f32
+            scf.yield %more : f32
+          }
+          memref.atomic_yield %new : f32
+        }
+      }
+      return
+    }"""
+    lowered, total = module_of(text, "lower-to-llvm"), np.zeros((), np.float32)
+    assert [op.block.is_entry for op in lowered.walk() if op.name == "llvm.alloca"] == [True]
+    pyopt.compile(module_of(text, "convert-scf-to-openmp{num-threads=2}")).f(total, 170_000)
+    assert total == 20_000
