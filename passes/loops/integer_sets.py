@@ -128,7 +128,7 @@ class Model:
             strides.insert(0, strides[0] * bound if isinstance(bound, int) else 1)
         if isinstance(op, affine.LinearizeIndex):
             pairs = zip(op.digits, strides, strict=True)
-            return f"({' + '.join(f'{self.term(digit, depth)} * ({stride})' for digit, stride in pairs)})"
+            return f"({' + '.join(f'{self.term(digit, depth)} * {stride}' for digit, stride in pairs)})"
         digit = f"floor({self.term(op.operands[0], depth)}/{strides[value.index]})"
         return f"({digit} mod {op.bounds[value.index]})" if value.index else digit
 
@@ -161,7 +161,7 @@ class Model:
             elif expr.kind == "+":
                 return f"({text(expr.left)} + {text(expr.right)})"
             if right is not None and (right > 0 or expr.kind == "*"):
-                return _OPERATORS[expr.kind].format(text(expr.left), right if right > 0 else f"({right})")
+                return _OPERATORS[expr.kind].format(text(expr.left), right)
             inputs = tuple(applied.operand(leaf) for leaf in expr.walk() if isinstance(leaf, AffineVariable))
             return self._name((expr, inputs), inputs, Applied(applied.map.with_results([expr]), applied.operands))
 
