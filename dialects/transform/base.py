@@ -24,6 +24,8 @@ class TransformOp(Op):
     consumes: ClassVar[tuple[str, ...]] = ()
     # Whether it only looks at the payload, or leaves all changes to the steps inside it.
     only_looks: ClassVar[bool] = False
+    # Whether a handle that it consumes may hold an op twice.
+    takes_repeats: ClassVar[bool] = False
 
     @property
     def consumed(self) -> list[Value]:

@@ -120,7 +120,7 @@ class FuseIntoContainingOp(TransformOp, name="transform.structured.fuse_into_con
     container = Operand(OpHandle)
     fused = Result(OpHandle)
     new_container = Result(OpHandle)
-    consumes = ("producer",)
+    consumes, takes_repeats = ("producer",), True
     result_name = ("fused_op", "new_containing_op")
     syntax = f"$producer `into` $container {FUNCTIONAL}"
 
@@ -258,4 +258,10 @@ class VectorizeChildren(Replacing, name="transform.structured.vectorize_children
     disable_transfer_permutation_map_lowering_patterns = Flag()
 
 
-declare_pattern_sets("linalg", {"tiling_canonicalization": "Tidies slices, loops and index arithmetic after tiling."})
+declare_pattern_sets(
+    "linalg",
+    {
+        "tiling_canonicalization": "Tidies slices, loops and index arithmetic after tiling.",
+        "pad_vectorization": "Makes a read of a padded tensor read the source, with that padding.",
+    },
+)

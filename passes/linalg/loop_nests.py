@@ -33,10 +33,10 @@ class LoopNests(Rewriter):
             if any(isinstance(operand.type, BaseTensorType) for operand in op.operands):
                 on_tensors.append(op)
             elif isinstance(op, linalg.Structured):
-                self._lower(op)
+                self.lower(op)
             elif isinstance(op, linalg.Softmax):
                 for step in decompose_softmax(op, self.at(op)):
-                    self._lower(step)
+                    self.lower(step)
             else:
                 raise op.error("has no lowering to loops")
         apply_patterns(root)
@@ -44,7 +44,8 @@ class LoopNests(Rewriter):
             others = f" and {len(left) - 1} more are" if len(left) > 1 else " is"
             left[0].warn(f"'{left[0].name}'{others} on tensors and not lowered to loops; run one-shot-bufferize first")
 
-    def _lower(self, op: linalg.Structured) -> None:
+    def lower(self, op: linalg.Structured) -> Sequence[Op]:
+        """Gives the loops."""
         self.at(op)
         sources = op.loop_sources
         found = {(position, dim): self._size(op.operands[position], dim) for position, dim in sorted(sources)}
@@ -54,6 +55,7 @@ class LoopNests(Rewriter):
         with build.loop_nest(self, [*ranges], is_affine=is_affine) as nest:
             self._move_body(op, sizes, nest.counters, is_affine)
         self.erase(op)
+        return nest.loops
 
     def _size(self, buffer: Value, dim: int) -> Mixed:
         size = linalg.indexed_shape(buffer.type)[dim]

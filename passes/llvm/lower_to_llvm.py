@@ -79,7 +79,14 @@ def _mark_runner_inputs(root: Op) -> None:
             mark_tensor_arguments(function, "bufferization.access", StringAttr("read"))
 
 
+def _erase_schedules(root: Op) -> None:
+    for function in root.find(FunctionLike):
+        if function.is_schedule:
+            function.erase()
+
+
 _STAGES = (
+    _Stage("transform", _erase_schedules),
     _Stage("polynomial mod_arith rns", _pass("polynomial-to-standard")),
     _Stage("shaped", _mark_runner_inputs),
     _Stage("shaped", _pass("tensors-to-loops")),

@@ -112,7 +112,7 @@ class Interpreter(Handles):
         self.check_alive(step)
         for handle in step.consumed:
             entries = self[handle]
-            if len(set(entries)) < len(entries):
+            if len(set(entries)) < len(entries) and not step.takes_repeats:
                 raise Silenceable(step, "a handle that this op consumes points to a payload entity more than once")
             self.consume(step, handle)
         with nullcontext() if step.only_looks else change(f"the transform op '{step.name}'", step.loc):

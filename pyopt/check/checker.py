@@ -60,6 +60,25 @@ def compared(
     report.skipped.update(found.skipped)
 
 
+@contextmanager
+def checked(module: Op, max_steps: int = DEFAULT_MAX_STEPS) -> Iterator[list[tuple[str, Report]]]:
+    """Runs the module before and after each transformation in the block, and raises Miscompile from one that differs.
+
+    Gives a list that gathers each transformation's name and report. It is an error if nothing could be compared.
+    """
+    reports: list[tuple[str, Report]] = []
+
+    @contextmanager
+    def watcher(change: str, loc: Location | None) -> Iterator[None]:
+        with compared(module, change, loc, max_steps) as report:
+            yield
+        reports.append((change, report))
+
+    with watching_changes(watcher):
+        yield reports
+    require_some_checked(reports)
+
+
 def summary(reports: list[tuple[str, Report]]) -> list[str]:
     """A line for each function that was skipped, and one with the counts."""
     skipped = [

@@ -78,6 +78,7 @@ module attributes {transform.with_named_sequence} {
     transform.apply_patterns to %f {
       transform.apply_patterns.canonicalization
       transform.apply_patterns.linalg.tiling_canonicalization
+      transform.apply_patterns.linalg.pad_vectorization
     } {apply_cse} : !op
     %a = transform.apply_registered_pass "cse" to %f : (!op) -> !op
     %b = transform.apply_registered_pass "canonicalize" with options = {"top-down" = false, "max-iterations" = %p} to %a : (!op, !transform.any_param) -> !op

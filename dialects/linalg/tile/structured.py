@@ -1,0 +1,123 @@
+"""A tile of a structured op is the same op, on the parts of its operands that the indexing maps give."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from pyopt.affine.expressions import split_constant
+from pyopt.affine.simplify import simplify_map, summands
+from pyopt.analysis import effect_kinds, origins
+from pyopt.dialects import build
+from pyopt.dialects.linalg.roles import combiner_of, plain_loops, sums_products
+from pyopt.dialects.linalg.structured import REDUCTION, Index, Structured, indexed_shape
+from pyopt.dialects.tiling import Tile, Tileable, Tiled, tileable
+from pyopt.ir import AffineDim, AffineExpr, AffineMap, AffineSymbol, MemRefType, Mixed, TensorType, Value, affine_dims
+from pyopt.ir.interfaces.slices import Slice
+from pyopt.memo import cache
+from pyopt.rewrite import Declined, Rewriter
+
+
+def _loops_in(expr: AffineExpr) -> set[int]:
+    return {leaf.position for leaf in expr.walk() if isinstance(leaf, AffineDim)}
+
+
+@cache
+def _is_rising_sum(expr: AffineExpr, loops: int) -> bool:
+    """Whether it is linear with no negative factor, so that it steps through each tile as it does through the first."""
+    terms = summands(simplify_map(AffineMap.of(loops, [expr])).results[0])
+    scaled = [split_constant("*", term) or (term, 1) for term in terms if term.constant is None]
+    return all(isinstance(leaf, AffineDim) and factor > 0 for leaf, factor in scaled)
+
+
+@tileable(Structured)
+class StructuredTiling(Tileable[Structured]):
+    @property
+    def loop_count(self) -> int:
+        return self.op.loop_count
+
+    @property
+    def reductions(self) -> Collection[int]:
+        op = self.op
+        kept = [plain_loops(op.indexing_maps[at]) for at in op.init_positions()]
+        kinds = enumerate(op.iterator_types)
+        return [loop for loop, kind in kinds if kind is REDUCTION or not all(loop in each for each in kept)]
+
+    def check_cuts(self, loops: Collection[int]) -> None:
+        op = self.op
+        if loops and any(0 in indexed_shape(type) for type in op.operand_types):
+            raise Declined(op, "has an operand with no elements")
+        for expr in [expr for map in op.indexing_maps for expr in map.results]:
+            if not _loops_in(expr).isdisjoint(loops) and not _is_rising_sum(expr, op.loop_count):
+                raise Declined(op, f"has the subscript {expr}, whose loops cannot be tiled")
+
+    def check_reordering(self, within_reductions: bool) -> None:
+        op = self.op
+        if any(effect_kinds(inner) - {"read"} for inner in op.body.block.ops):
+            raise Declined(op, "has a body with side effects, whose order would change")
+        accesses = dict.fromkeys(zip(op.operands, op.indexing_maps, strict=True))
+        for at in op.init_positions() if op.is_on_buffers else ():
+            others = [each for each, map in accesses if (each, map) != (op.operands[at], op.indexing_maps[at])]
+            written = origins(op.operands[at]) or set()
+            for other in [*others, *op.body.captured_values()]:
+                if isinstance(other.type, MemRefType) and not written.isdisjoint(origins(other) or ()):
+                    raise Declined(op, "writes a buffer that it also reaches by another name or subscript")
+        commutes = sums_products(op) or all(combiner_of(op, at) for at in range(len(op.outputs)))
+        if within_reductions and not commutes:
+            raise Declined(op, "has a reduction whose result may depend on the order of its terms")
+
+    def result_loops(self, position: int) -> Sequence[int | None] | None:
+        return self.operand_loops(self.op.init_positions()[position])
+
+    def operand_loops(self, position: int) -> Sequence[int | None] | None:
+        map = self.op.indexing_maps[position]
+        return map.positions if map.is_projected_permutation() else None
+
+    def domain(self, b: Rewriter) -> list[Mixed]:
+        sizes = [build.sizes(b, each) if indexed_shape(each.type) else [] for each in self.op.operands]
+        return [build.apply(b, AffineDim(0), [sizes[position][dim]]) for position, dim in self.op.loop_sources]
+
+    def operand_slices(self, b: Rewriter, tile: Tile, operands: Sequence[Value]) -> Sequence[Slice | None]:
+        inits = self.op.init_positions()
+        return [
+            operand_slice(b, tile, each, map)
+            if map.variables or (at in inits and isinstance(each.type, TensorType))
+            else None
+            for at, (each, map) in enumerate(zip(operands, self.op.indexing_maps, strict=True))
+        ]
+
+    def result_slice(self, b: Rewriter, tile: Tile, position: int) -> Slice:
+        at = self.op.init_positions()[position]
+        return operand_slice(b, tile, self.op.operands[at], self.op.indexing_maps[at])
+
+    def tiled(self, b: Rewriter, tile: Tile, destinations: Sequence[Value]) -> Tiled:
+        tiled = super().tiled(b, tile, destinations)
+        assert isinstance(tiled.op, Structured)
+        shift_counters(b, tiled.op, tile)
+        return tiled
+
+
+def operand_slice(b: Rewriter, tile: Tile, operand: Value, map: AffineMap) -> Slice:
+    offsets, sizes, count = list[Mixed](), list[Mixed](), len(tile)
+    for dim, expr in enumerate(map.results):
+        if not _loops_in(expr) or not _is_rising_sum(expr, count):
+            offsets.append(0)
+            sizes.append(build.size(b, operand, dim))
+            continue
+        from_zero = AffineMap.of(count, [expr - expr.evaluate([0] * count)])
+        offsets.append(build.apply(b, from_zero, [each.offset for each in tile]))
+        extent = expr.substitute([each - 1 for each in affine_dims(count)]) + 1
+        size = build.apply(b, AffineMap.of(count, [extent]), [each.size for each in tile])
+        # The window of an empty tile would end before it starts.
+        is_safe = extent.evaluate([each.least for each in tile]) >= 0
+        sizes.append(size if is_safe else build.maximum(b, [AffineSymbol(0), 0], [size]))
+    return Slice.of(sizes, offsets)
+
+
+def shift_counters(b: Rewriter, op: Structured, tile: Tile) -> None:
+    """Makes the body of a tile's op count as that of the whole op did."""
+    with b.excursion():
+        for counter in op.find(Index):
+            users, offset = set(counter.result.users), tile[counter.dim].offset
+            if users and counter.owner is op:
+                shifted = build.add(b.after(counter), [counter.result, offset])
+                b.replace_uses(counter.result, build.index_value(b, shifted), users.__contains__)
