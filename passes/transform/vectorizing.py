@@ -21,8 +21,8 @@ def vectorize_each(op: transform.Vectorize, target: Op, run: Interpreter) -> Non
     sizes = [constant_int(each) for each in run.sizes(op, op.dynamic_sizes, op.static_sizes)]
     if None in sizes:
         raise Silenceable(op, "expects vector sizes that are constants")
-    is_full = op.assume_dynamic_dims_match_vec_sizes
-    vectorize(target, [each or 0 for each in sizes], op.scalable_sizes, op.create_named_contraction, is_full)
+    scalable, is_full = [*map(bool, op.scalable_sizes)], op.assume_dynamic_dims_match_vec_sizes
+    vectorize(target, [each or 0 for each in sizes], scalable, op.create_named_contraction, is_full)
 
 
 @applies_to_each(transform.VectorizeChildren, Op)
