@@ -4,6 +4,25 @@ Each changes the IR in place and returns the new ops, or raises `Declined` and c
 """
 
 from pyopt.check.checker import checked
+from pyopt.passes.loops.coalescing import coalesce
+from pyopt.passes.loops.forms import (
+    for_to_while,
+    forall_to_for,
+    forall_to_parallel,
+    outline,
+    parallel_to_for,
+    take_assumed_branch,
+)
+from pyopt.passes.loops.hoisting import (
+    hoist_loop_invariant_subsets,
+    hoist_redundant_vector_broadcasts,
+    hoist_redundant_vector_transfers,
+)
+from pyopt.passes.loops.parallel_tiles import tile_parallel
+from pyopt.passes.loops.peeling import peel, peel_front
+from pyopt.passes.loops.pipelining import pipeline
+from pyopt.passes.loops.siblings import fuse_sibling
+from pyopt.passes.loops.unrolling import promote_if_one_iteration, unroll, unroll_and_jam
 from pyopt.passes.structured.fusion import fuse_consumer, fuse_into, fuse_producer, tile_and_fuse
 from pyopt.passes.structured.pack_lowering import lower_pack, lower_unpack
 from pyopt.passes.structured.packing import pack, pack_greedily, pack_transpose
@@ -16,20 +35,38 @@ from pyopt.rewrite import Declined
 __all__ = [
     "Declined",
     "checked",
+    "coalesce",
+    "for_to_while",
+    "forall_to_for",
+    "forall_to_parallel",
     "fuse_consumer",
     "fuse_into",
     "fuse_producer",
+    "fuse_sibling",
+    "hoist_loop_invariant_subsets",
+    "hoist_redundant_vector_broadcasts",
+    "hoist_redundant_vector_transfers",
     "interchange",
     "lower_pack",
     "lower_unpack",
+    "outline",
     "pack",
     "pack_greedily",
     "pack_transpose",
+    "parallel_to_for",
+    "peel",
+    "peel_front",
+    "pipeline",
+    "promote_if_one_iteration",
     "split",
+    "take_assumed_branch",
     "tile",
     "tile_and_fuse",
+    "tile_parallel",
     "tile_reduction",
     "tile_reduction_to_forall",
     "tile_to_forall",
+    "unroll",
+    "unroll_and_jam",
     "vectorize",
 ]

@@ -48,6 +48,11 @@ class Parallel(Loop, RecursiveEffects, AllocationScope, TypeAgnostic, name="scf.
     outputs = Results()
     body = Body("scf.reduce", implicit=True)
 
+    @classmethod
+    def over(cls, lower: Sequence[Value], upper: Sequence[Value], steps: Sequence[Value]) -> Parallel:
+        """A loop with an empty body and no reductions."""
+        return cls(lower, upper, steps, [], body=Region.of([index] * len(steps), Reduce.create()))
+
     @property
     def induction_variables(self) -> Sequence[Value]:
         return self.body.args

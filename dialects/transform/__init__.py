@@ -4,5 +4,6 @@ from pyopt.dialects.transform.base import *  # noqa: F403
 from pyopt.dialects.transform.clean_ups import *  # noqa: F403
 from pyopt.dialects.transform.control import *  # noqa: F403
 from pyopt.dialects.transform.handles import *  # noqa: F403
+from pyopt.dialects.transform.loops import *  # noqa: F403
 from pyopt.dialects.transform.tiling import *  # noqa: F403
 from pyopt.dialects.transform.types import *  # noqa: F403

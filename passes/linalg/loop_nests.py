@@ -1,10 +1,12 @@
-"""Lowers linalg ops on buffers to loops. The two passes differ only in the loops, loads and stores that they build."""
+"""Lowers linalg ops on buffers to loops. The passes differ only in the loops, loads and stores that they build."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
 
-from pyopt.dialects import affine, build, linalg, memref
+from pyopt.dialects import affine, build, linalg, memref, scf
 from pyopt.dialects.affine.operands import Applied, Role, Roles
 from pyopt.dialects.linalg.decompose import decompose_softmax
 from pyopt.ir import AffineDim, AffineExpr, AffineMap, BaseTensorType, DestinationStyle, Mixed, Op, Value, constant_int
@@ -21,9 +23,9 @@ def _on_used_loops(expr: AffineExpr) -> tuple[AffineMap, list[int]]:
 
 
 class LoopNests(Rewriter):
-    def __init__(self, prefers_affine: bool) -> None:
+    def __init__(self, prefers_affine: bool = False, is_parallel: bool = False) -> None:
         super().__init__()
-        self._prefers_affine, self._roles = prefers_affine, Roles()
+        self._prefers_affine, self._is_parallel, self._roles = prefers_affine, is_parallel, Roles()
 
     def lower_all(self, root: Op) -> None:
         on_tensors = []
@@ -52,10 +54,24 @@ class LoopNests(Rewriter):
         sizes = [found[source] for source in sources]
         is_affine = self._prefers_affine and all(isinstance(n, int) or self._roles.of(n, self.block) for n in sizes)
         ranges = map(self._affine_range, sizes) if is_affine else self._scf_ranges(sizes)
-        with build.loop_nest(self, [*ranges], is_affine=is_affine) as nest:
-            self._move_body(op, sizes, nest.counters, is_affine)
+        if self._is_parallel:
+            self._move_body(op, sizes, self._enter_parallel_loops(op, [*ranges]), is_affine)
+        else:
+            with build.loop_nest(self, [*ranges], is_affine=is_affine) as nest:
+                self._move_body(op, sizes, nest.counters, is_affine)
         self.erase(op)
         return nest.loops
+
+    def _enter_parallel_loops(self, op: linalg.Structured, ranges: Sequence[Any]) -> list[Value]:
+        """Gives the counters. Neighbouring parallel loops share an `scf.parallel`."""
+        counters: list[Value] = []
+        for kind, group in groupby(zip(op.iterator_types, ranges, strict=True), key=lambda pair: pair[0]):
+            bounds = [each for _, each in group]
+            for part in [bounds] if kind == "parallel" else [[each] for each in bounds]:
+                loop = scf.Parallel.over(*zip(*part, strict=True)) if kind == "parallel" else scf.For.over(*part[0])
+                counters += self.insert(loop).induction_variables
+                self.at_start(loop.body.block)
+        return counters
 
     def _size(self, buffer: Value, dim: int) -> Mixed:
         size = linalg.indexed_shape(buffer.type)[dim]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pyopt.analysis import is_allocation, origins, users_of
-from pyopt.dialects import affine, memref
+from pyopt.dialects import affine, memref, tensor
 from pyopt.ir import CallLike, FunctionLike, MemRefType, Op, RecursiveEffects, SymbolTable, Value, ViewLike
 from pyopt.ir.effects import OUTPUT
 from pyopt.ir.interfaces.symbols import symbol_name
@@ -32,7 +32,7 @@ def accesses_in(root: Op) -> list[Access]:
 
 
 def own_accesses(op: Op) -> list[Access]:
-    if isinstance(op, affine.Prefetch):
+    if isinstance(op, affine.Prefetch | tensor.ParallelInsertSlice):
         return []
     if isinstance(op, affine.AccessOp):
         return [Access(op, op.memref, not op.results, op.subscripts)]
