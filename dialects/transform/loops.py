@@ -39,6 +39,7 @@ class LoopPeel(Consuming, name="transform.loop.peel"):
     fail_if_already_divisible = Attr(BOOL, default=False)
     peeled_loop = Result(OpHandle)
     remainder_loop = Result(OpHandle)
+    result_name = ("peeled_loop", "remainder_loop")
 
 
 class LoopPipeline(Replacing, name="transform.loop.pipeline"):
@@ -58,6 +59,7 @@ class LoopOutline(Consuming, name="transform.loop.outline"):
     func_name = Attr(STRING)
     function = Result(OpHandle)
     call = Result(OpHandle)
+    result_name = ("function", "call")
 
 
 class FuseSibling(Replacing, name="transform.loop.fuse_sibling"):

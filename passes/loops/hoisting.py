@@ -16,7 +16,7 @@ from pyopt.ir import AffineMap, AffineSymbol, BaseMemRefType, Builder, Op, Tenso
 from pyopt.ir.interfaces.slices import DimOp
 from pyopt.passes.loop_invariant_code_motion import hoist_invariant_ops
 from pyopt.passes.loops.accesses import Access, Aliases, accesses_in
-from pyopt.passes.loops.bounds import Bounds, Size, is_at_most
+from pyopt.passes.loops.bounds import Bounds, Size, is_at_most, same_shaped
 from pyopt.passes.loops.counted import (
     Counted,
     all_of,
@@ -244,6 +244,8 @@ def _bounds_tests(b: Builder, loop: Counted, read: Op, position: int | None) -> 
     if not isinstance(read, vector.TransferRead):
         return
     whole = read.base if position is None else loop.inits[position]
+    while not whole.op and (earlier := same_shaped(whole)):  # so that the test can leave outer loops too
+        whole = earlier
     for dim, size, is_in in zip(read.permutation_map.positions, read.vector_type.shape, read.in_bounds, strict=False):
         if dim is None or is_in:
             continue
