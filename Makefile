@@ -35,6 +35,7 @@ bench:
 	$(BENCH)/bin/pip install -q --no-deps --force-reinstall .
 	$(BENCH)/bin/python bench/speed.py $(ROWS)
 	test -n "$(ROWS)" || $(BENCH)/bin/python bench/ring_product.py
+	test -n "$(ROWS)" || $(BENCH)/bin/python bench/schedule.py
 
 docs: $(BIN)/pyopt
 	$(BIN)/python docs/generate.py
