@@ -3,7 +3,9 @@ from __future__ import annotations
 from pyopt.dialects import arith, build, memref
 from pyopt.ir import MemRefType, Mixed, Op, index
 from pyopt.pipeline import Pass
-from pyopt.rewrite import Rewriter
+from pyopt.rewrite import Patterns, Rewriter
+
+patterns = Patterns()
 
 
 class MemRefExpand(Pass, name="memref-expand"):
@@ -18,11 +20,13 @@ class MemRefExpand(Pass, name="memref-expand"):
 
     def run(self, op: Op) -> None:
         for reshape in op.find(memref.Reshape):
-            if isinstance(type := reshape.result.type, MemRefType):
-                _reinterpret(reshape, type, Rewriter().at(reshape))
+            reinterpret(reshape, Rewriter().at(reshape))
 
 
-def _reinterpret(op: memref.Reshape, type: MemRefType, b: Rewriter) -> None:
+@patterns(memref.Reshape)
+def reinterpret(op: memref.Reshape, b: Rewriter) -> bool:
+    if not isinstance(type := op.result.type, MemRefType):
+        return False
     sizes, strides = list[Mixed](), list[Mixed]()
     stride: Mixed = 1
     for dim, static in reversed([*enumerate(type.shape)]):
@@ -33,4 +37,4 @@ def _reinterpret(op: memref.Reshape, type: MemRefType, b: Rewriter) -> None:
             stride *= static
         elif dim:
             stride = b(arith.MulI(build.index_value(b, stride), size))
-    b.replace(op, memref.ReinterpretCast(op.source, [0], sizes, strides, result=type))
+    return b.replace(op, memref.ReinterpretCast(op.source, [0], sizes, strides, result=type))

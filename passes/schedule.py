@@ -4,6 +4,7 @@ Each changes the IR in place and returns the new ops, or raises `Declined` and c
 """
 
 from pyopt.check.checker import checked
+from pyopt.passes.loops.buffers import alloca_to_global, erase_dead_alloc_and_stores, make_loop_independent, multibuffer
 from pyopt.passes.loops.coalescing import coalesce
 from pyopt.passes.loops.forms import (
     for_to_while,
@@ -34,8 +35,10 @@ from pyopt.rewrite import Declined
 
 __all__ = [
     "Declined",
+    "alloca_to_global",
     "checked",
     "coalesce",
+    "erase_dead_alloc_and_stores",
     "for_to_while",
     "forall_to_for",
     "forall_to_parallel",
@@ -49,6 +52,8 @@ __all__ = [
     "interchange",
     "lower_pack",
     "lower_unpack",
+    "make_loop_independent",
+    "multibuffer",
     "outline",
     "pack",
     "pack_greedily",

@@ -25,16 +25,21 @@ class ConvertVectorToScf(Pass, name="convert-vector-to-scf"):
     """
 
     def run(self, op: Op) -> None:
-        patterns = Patterns()
-        by_rows = lower.unroll_transfer if self.full_unroll else lower.transfer_through_buffer
-
-        @patterns(vector.TransferOp)
-        def lower_transfer(op: vector.TransferOp, b: Rewriter) -> bool:
-            if isinstance(op.base.type, TensorType) and not self.lower_tensors:
-                return False
-            if by_rows(op, b, max(self.target_rank, 1)):
-                return True
-            return self.target_rank <= 1 and lower.transfer_by_elements(op, b, always=self.target_rank < 1)
-
+        patterns = transfer_loop_patterns(self.full_unroll, self.target_rank, self.lower_tensors)
         apply_lowerings(op, lower.permutation_patterns)
         apply_lowerings(op, patterns, lower.print_patterns)
+
+
+def transfer_loop_patterns(full_unroll: bool, target_rank: int, lower_tensors: bool = False) -> Patterns:
+    patterns = Patterns()
+    by_rows = lower.unroll_transfer if full_unroll else lower.transfer_through_buffer
+
+    @patterns(vector.TransferOp)
+    def lower_transfer(op: vector.TransferOp, b: Rewriter) -> bool:
+        if isinstance(op.base.type, TensorType) and not lower_tensors:
+            return False
+        if by_rows(op, b, max(target_rank, 1)):
+            return True
+        return target_rank <= 1 and lower.transfer_by_elements(op, b, always=target_rank < 1)
+
+    return patterns

@@ -14,7 +14,7 @@ from pyopt.rewrite import Patterns, Rewriter
 Position = tuple[int, ...]
 
 
-def patterns_of(op_type: type[Op], rule: Callable[..., bool], **choices: object) -> Patterns:
+def patterns_of(op_type: type[Op], rule: Callable[..., bool | None], **choices: object) -> Patterns:
     """A set of one rule, with its keyword arguments."""
     patterns = Patterns()
     patterns.add(op_type, update_wrapper(partial(rule, **choices), rule))

@@ -175,3 +175,38 @@ def unroll_to_elements(op: vector.ToElements, b: Rewriter) -> bool:
 def step_as_constant(op: vector.Step, b: Rewriter) -> bool:
     type = op.result.type
     return not type.is_scalable and b.replace(op, arith.Constant(value=DenseAttr.of(type, [*range(type.shape[0])])))
+
+
+def interleave_by_shuffle(op: vector.Interleave, b: Rewriter) -> bool:
+    type = op.lhs.type
+    if type.rank != 1 or type.is_scalable:
+        return False
+    mask = [at + side * type.shape[0] for at, side in positions([type.shape[0], 2])]
+    return b.replace(op, vector.Shuffle(op.lhs, op.rhs, mask=mask))
+
+
+def transpose_16_by_16(op: vector.Transpose, b: Rewriter) -> bool:
+    """In four rounds of shuffles of two rows, each of which is one AVX-512 instruction on 32-bit elements."""
+    old = op.source.type
+    moved = [at for at in op.permutation if old.shape[at] > 1]
+    if old.is_scalable or [old.shape[at] for at in moved] != [16, 16] or moved == sorted(moved):
+        return False
+
+    def shuffled(first: int, second: int, picks: list[int]) -> Value:
+        return b(vector.Shuffle(rows[first], rows[second], mask=picks))
+
+    def in_quarters(picks: list[int], half: int) -> list[int]:
+        return [quarter + 2 * half + at for quarter in range(0, 16, 4) for at in picks]
+
+    def quarters(odd: int) -> list[int]:
+        return [start + at for start in range(4 * odd, 32, 8) for at in range(4)]
+
+    matrix = reshaped(b, op.source, [16, 16])
+    rows: list[Value] = [extract(b, matrix, at) for at in range(16)]
+    rows = [shuffled(2 * at, 2 * at + 1, in_quarters([0, 16, 1, 17], half)) for at, half in positions([8, 2])]
+    rows = [
+        shuffled(4 * n + at, 4 * n + at + 2, in_quarters([0, 1, 16, 17], half)) for n, at, half in positions([4, 2, 2])
+    ]
+    rows = [shuffled(8 * n + at, 8 * n + at + 4, quarters(odd)) for n, odd, at in positions([2, 2, 4])]
+    rows = [shuffled(at, at + 8, quarters(odd)) for odd, at in positions([2, 8])]
+    return b.replace(op, reshaped(b, filled(b, poison(b, matrix.type), rows.__getitem__), op.result.type.shape))

@@ -92,6 +92,11 @@ def broadcast_outside_read(op: vector.TransferRead, b: Rewriter) -> bool:
     return b.replace(op, broadcast(b, b(transfer_like(op, part, along[repeats:], op.in_bounds[repeats:])), type))
 
 
+def _unrepeated(op: vector.TransferOp) -> VectorType:
+    pairs = zip(op.permutation_map.positions, dims_of(op.vector_type), strict=True)
+    return vector_of([UNIT_DIM if at is None else dim for at, dim in pairs], op.vector_type.element)
+
+
 def is_contiguous(op: vector.TransferOp) -> bool:
     """Whether it moves neighbouring elements of a buffer."""
     base = op.base.type
@@ -111,15 +116,15 @@ def bounds_as_mask(op: vector.TransferOp, b: Rewriter) -> bool:
 
 
 @row_transfer_patterns(vector.TransferRead, vector.TransferWrite)
-def transfer_as_load_or_store(op: vector.TransferOp, b: Rewriter) -> bool:
-    """A row of neighbours that is in bounds -> a load or store, which may be masked"""
+def transfer_as_load_or_store(op: vector.TransferOp, b: Rewriter, rank: int = 1) -> bool:
+    """Rows of neighbours that are in bounds -> a load or store, which for one row may be masked"""
     base, type, along = op.base.type, op.vector_type, op.permutation_map.positions
-    if type.rank > 1 or op.is_masked or not all(op.in_bounds) or base.element not in (type.element, type):
+    if type.rank > rank or op.is_masked or not all(op.in_bounds) or base.element not in (type.element, type):
         return False
     if not isinstance(base, MemRefType) or not vector.has_contiguous_rows(base) or not _is_minor(along, base.rank):
         return False
-    moved = VectorType((1,), type.element) if op.has_broadcast else type
-    if moved.rank > base.rank or (op.mask and not type.rank):
+    moved = _unrepeated(op) if op.has_broadcast else type
+    if moved.rank > base.rank or (op.mask and type.rank != 1):
         return False
     if isinstance(op, vector.TransferWrite):
         if op.mask:
