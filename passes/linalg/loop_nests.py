@@ -9,7 +9,18 @@ from typing import Any
 from pyopt.dialects import affine, build, linalg, memref, scf
 from pyopt.dialects.affine.operands import Applied, Role, Roles
 from pyopt.dialects.linalg.decompose import decompose_softmax
-from pyopt.ir import AffineDim, AffineExpr, AffineMap, BaseTensorType, DestinationStyle, Mixed, Op, Value, constant_int
+from pyopt.ir import (
+    AffineDim,
+    AffineExpr,
+    AffineMap,
+    BaseTensorType,
+    DestinationStyle,
+    Loop,
+    Mixed,
+    Op,
+    Value,
+    constant_int,
+)
 from pyopt.memo import cache
 from pyopt.rewrite import Rewriter, apply_patterns
 
@@ -55,23 +66,25 @@ class LoopNests(Rewriter):
         is_affine = self._prefers_affine and all(isinstance(n, int) or self._roles.of(n, self.block) for n in sizes)
         ranges = map(self._affine_range, sizes) if is_affine else self._scf_ranges(sizes)
         if self._is_parallel:
-            self._move_body(op, sizes, self._enter_parallel_loops(op, [*ranges]), is_affine)
+            loops: Sequence[Loop] = self._enter_parallel_loops(op, [*ranges])
+            self._move_body(op, sizes, [each for loop in loops for each in loop.induction_variables], is_affine)
         else:
             with build.loop_nest(self, [*ranges], is_affine=is_affine) as nest:
                 self._move_body(op, sizes, nest.counters, is_affine)
+            loops = nest.loops
         self.erase(op)
-        return nest.loops
+        return loops
 
-    def _enter_parallel_loops(self, op: linalg.Structured, ranges: Sequence[Any]) -> list[Value]:
-        """Gives the counters. Neighbouring parallel loops share an `scf.parallel`."""
-        counters: list[Value] = []
+    def _enter_parallel_loops(self, op: linalg.Structured, ranges: Sequence[Any]) -> list[Loop]:
+        """Neighbouring parallel loops share an `scf.parallel`."""
+        loops: list[Loop] = []
         for kind, group in groupby(zip(op.iterator_types, ranges, strict=True), key=lambda pair: pair[0]):
             bounds = [each for _, each in group]
             for part in [bounds] if kind == "parallel" else [[each] for each in bounds]:
                 loop = scf.Parallel.over(*zip(*part, strict=True)) if kind == "parallel" else scf.For.over(*part[0])
-                counters += self.insert(loop).induction_variables
+                loops.append(self.insert(loop))
                 self.at_start(loop.body.block)
-        return counters
+        return loops
 
     def _size(self, buffer: Value, dim: int) -> Mixed:
         size = linalg.indexed_shape(buffer.type)[dim]
