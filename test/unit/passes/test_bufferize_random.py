@@ -3,8 +3,6 @@
 For a longer run, in test/unit: `python -m passes.test_bufferize_random FIRST_SEED COUNT`.
 """
 
-import sys
-
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +14,7 @@ from pyopt.process import tuned_process
 from support import module_of, seeded
 from support.aliasing_programs import random_program
 from support.running import run
+from support.seeds import run_seeds
 
 FREE = "buffer-deallocation-pipeline"
 LOOPS = "allow-return-allocs-from-loops"
@@ -58,7 +57,4 @@ def test_results_are_kept(seed):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    for each in range(first, first + count):
-        check_program(each)
-    print(f"{count} programs agree")
+    run_seeds(check_program)

@@ -3,14 +3,13 @@
 For a longer run: `PYTHONPATH=test/unit python test/unit/passes/test_mixed_random.py FIRST_SEED COUNT`.
 """
 
-import sys
-
 import numpy as np
 import pytest
 
 import pyopt
 
 from support.mixed_programs import mixed_program
+from support.seeds import run_seeds
 
 LOOPS = "allow-return-allocs-from-loops"
 BOUNDARIES = f"{LOOPS} bufferize-function-boundaries"
@@ -50,7 +49,4 @@ def test_results_are_kept(seed):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    for each in range(first, first + count):
-        check_program(each)
-    print(f"{count} programs agree")
+    run_seeds(check_program)
