@@ -22,6 +22,16 @@ AS_PIPELINE = (
     "--pass-pipeline=builtin.module(convert-elementwise-to-linalg,one-shot-bufferize{bufferize-function-boundaries},"
     "convert-linalg-to-affine-loops)"
 )
+TO_LLVM = ("--lower-to-llvm",)
+# The steps of that pass which mlir-opt has and the networks need.
+UPSTREAM_TO_LLVM = (
+    "--pass-pipeline=builtin.module(convert-elementwise-to-linalg,canonicalize,linalg-fuse-elementwise-ops,"
+    "linalg-fuse-elementwise-ops,canonicalize,cse,eliminate-empty-tensors,"
+    "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map},"
+    "drop-equivalent-buffer-results,canonicalize,cse,canonicalize,convert-linalg-to-loops,buffer-deallocation-pipeline,"
+    "canonicalize,cse,expand-strided-metadata,lower-affine,convert-scf-to-cf,convert-math-to-llvm,convert-math-to-libm,"
+    "convert-to-llvm,reconcile-unrealized-casts)",
+)
 DENSE_LAYER = Path(__file__).parents[1] / "examples/dense_layer.mlir"
 TEN_TIMES = "10 x size"
 
@@ -37,6 +47,7 @@ class Row(NamedTuple):
     # The most that the ratio of times, and of peak memory, may be.
     time_goal: float
     memory_goal: float | None = None
+    peer_flags: tuple = ()
 
 
 ROWS = [
@@ -48,10 +59,16 @@ ROWS = [
     Row("100,000 ops, round trip", workloads.scalar_ops, 100_000, (), "mlir-opt", 4, 2),
     Row("100,000 ops, canonicalize and cse", workloads.scalar_ops, 100_000, CLEAN_UP, "mlir-opt", 6),
     Row("10 networks to affine loops", workloads.networks, 10, TO_LOOPS, "mlir-opt", 6),
+    *(
+        Row(f"{name} to llvm", partial(workloads.network, name), 1, TO_LLVM, "mlir-opt", 4, None, UPSTREAM_TO_LLVM)
+        for name in ("mlp", "resnet", "gpt2", "bert")
+    ),
     Row("100,000 ops, round trip", workloads.scalar_ops, 100_000, (), TEN_TIMES, 11, 11),
     Row("100,000 ops, canonicalize and cse", workloads.scalar_ops, 100_000, CLEAN_UP, TEN_TIMES, 11, 11),
     Row("10 networks to affine loops", workloads.networks, 10, TO_LOOPS, TEN_TIMES, 11, 11),
     Row("500 layers in one function, to loops", workloads.tensor_chain, 500, TO_LOOPS, TEN_TIMES, 11, 11),
+    Row("500 layers in one function, to llvm", workloads.tensor_chain, 500, TO_LLVM, TEN_TIMES, 11, 11),
+    Row("3 networks to llvm", workloads.networks, 3, TO_LLVM, TEN_TIMES, 11, 11),
     Row("chain of 2,000 ops, canonicalize", workloads.dependent_chain, 2_000, CLEAN_UP, TEN_TIMES, 11, 11),
     Row("5,000 uses of a value, canonicalize", workloads.many_uses, 5_000, CLEAN_UP, TEN_TIMES, 11, 11),
     Row("500 polynomial ops, lowered", workloads.polynomials, 500, ("--polynomial-to-standard",), TEN_TIMES, 11, 11),
@@ -69,15 +86,16 @@ import os, sys, time
 start = time.perf_counter()
 discard_output = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=discard_output), 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
-def measure(command):
-    """Seconds of wall time, and peak megabytes."""
+def measure(command, by_processor):
+    """Seconds of wall or processor time, and peak megabytes."""
     report = subprocess.run([sys.executable, "-S", "-c", _LAUNCHER, *command], stdout=subprocess.PIPE, check=True)
-    return [float(number) for number in report.stdout.split()]
+    wall, processor, memory = map(float, report.stdout.split())
+    return processor if by_processor else wall, memory
 
 
 def commands(row, folder):
@@ -91,16 +109,17 @@ def commands(row, folder):
     if row.peer == TEN_TIMES:
         return command("pyopt", 10 * row.size, row.flags), command("pyopt", row.size, row.flags)
     flags = ("-p", ",".join(flag[2:] for flag in row.flags)) if row.peer == "xdsl-opt" and row.flags else row.flags
-    return command("pyopt", row.size, row.flags), command(row.peer, row.size, flags)
+    return command("pyopt", row.size, row.flags), command(row.peer, row.size, row.peer_flags or flags)
 
 
-def line(row, runs):
+def line(row, runs, by_processor):
     if row.peer != TEN_TIMES and tool(row.peer) is None:
         return f"| {row.name} | {row.peer} is not installed | | | | | |"
     with tempfile.TemporaryDirectory() as folder:
         pair = commands(row, folder)
         samples = [
-            [measure(command) for command in pair] for _ in range(min(runs, 3) if row.peer == TEN_TIMES else runs)
+            [measure(command, by_processor) for command in pair]
+            for _ in range(min(runs, 3) if row.peer == TEN_TIMES else runs)
         ]
     (seconds, memory), (peer_seconds, peer_memory) = (
         map(statistics.median, zip(*side, strict=True)) for side in zip(*samples, strict=True)
@@ -123,11 +142,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
     parser.add_argument("--runs", type=int, default=5, help="alternating runs; at most 3 at ten times the size")
+    parser.add_argument("--processor-time", action="store_true", help="for a machine that is busy with other work")
     options = parser.parse_args()
     print("| Workload | Beside | Time | Ratio | Peak memory | Ratio | Goal for time |\n|---|---|---|---|---|---|---|")
     for row in ROWS:
         if all(word in f"{row.name} {row.peer}" for word in options.words):
-            print(line(row, options.runs), flush=True)
+            print(line(row, options.runs, options.processor_time), flush=True)
 
 
 if __name__ == "__main__":

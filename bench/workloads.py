@@ -1,6 +1,7 @@
 """The generated inputs of the benchmark. Each function gives the text for a size."""
 
 import re
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -39,11 +40,14 @@ def scalar_ops(count, with_memory=True):
     return "".join(_function(f"f{at}", 100, random, with_memory) for at in range(count // 100))
 
 
-def networks(copies):
-    """Copies of the transformer's function in one module."""
-    text = (ROOT / "test/Inputs/models/bert.mlir").read_text()
+def network(name, copies):
+    """Copies of its function in one module."""
+    text = (ROOT / f"test/Inputs/models/{name}.mlir").read_text()
     function = re.search(r"^  func\.func @forward.*?^  }\n", text, re.DOTALL | re.MULTILINE)[0]
     return text.replace(function, "".join(function.replace("@forward", f"@forward{at}") for at in range(copies)))
+
+
+networks = partial(network, "bert")
 
 
 def tensor_chain(layers):

@@ -52,6 +52,9 @@ class LLVMTypes(TypeConverter):
         super().__init__(lambda type: self._counterpart(type) or type)
         self.options, self.index = options, IntegerType(options.index_bitwidth or 64)
         self.symbols = SymbolTables()
+        self.is_compact: bool = getattr(options, "compact", False)
+        # Where it is, each region has one op for each index constant.
+        self.constants: dict[tuple[Region, int], Op] = {}
 
     def holds(self, type: Type) -> bool:
         return llvm.is_compatible(self(type))
@@ -114,7 +117,16 @@ class ToLLVM(Pass):
 
 
 def index_constant(b: Converter, number: int) -> Value[Any]:
-    return b(llvm.Constant(value=IntegerAttr(number, index), result=types_of(b).index))
+    types, region = types_of(b), b.block and b.block.parent
+    shared = types.constants.get((region, number)) if region else None
+    constant = shared or llvm.Constant(value=IntegerAttr(number, index), result=types.index, loc=b.loc)
+    if not types.is_compact or not region:
+        return b.insert(constant).result
+    if not shared or b.block is constant.parent:
+        b.anchor = constant.next if b.anchor is constant else b.anchor
+        types.constants[region, number] = constant.detach()
+        region.blocks[0].insert(constant, region.blocks[0].first)
+    return constant.result
 
 
 def integer_constant(b: Converter, number: int, type: IntegerType) -> Value[Any]:

@@ -8,7 +8,14 @@ from pyopt.dialects import func, llvm
 from pyopt.ir import TRUE, BaseMemRefType, CallLike, DictAttr, MemRefType, Op, Region, Type, UnrankedMemRefType, Value
 from pyopt.ir.interfaces.functions import dictionaries_or_none
 from pyopt.passes.llvm.base import ToLLVM, index_constant, member, module_around, packed, types_of
-from pyopt.passes.llvm.descriptors import ALIGNED, field_positions, from_fields, on_stack, with_moved_descriptor
+from pyopt.passes.llvm.descriptors import (
+    ALIGNED,
+    field_of,
+    field_positions,
+    from_fields,
+    on_stack,
+    with_moved_descriptor,
+)
 from pyopt.pipeline import Option
 from pyopt.pipeline.lowering import C_INTERFACE_PREFIX
 from pyopt.rewrite import Converter, Lowerings
@@ -40,7 +47,7 @@ def _is_bare(b: Converter, function: Op | None) -> bool:
     return is_asked or (function is not None and "llvm.bareptr" in function.attrs)
 
 
-def _is_fixed(type: Type) -> bool:
+def is_fixed(type: Type) -> bool:
     """Whether a pointer says all that the type does not."""
     layout = type.strides_and_offset() if isinstance(type, MemRefType) and type.is_static else None
     return layout is not None and None not in (layout.offset, *layout.strides)
@@ -54,7 +61,7 @@ class _Convention:
 
     def allows(self, types: Sequence[Type]) -> bool:
         memrefs = [type for type in types if isinstance(type, BaseMemRefType) and self._is_bare]
-        return all(map(types_of(self._b).holds, types)) and all(map(_is_fixed, memrefs))
+        return all(map(types_of(self._b).holds, types)) and all(map(is_fixed, memrefs))
 
     def _positions(self, type: Type) -> list[tuple[int, ...]]:
         if not isinstance(type, BaseMemRefType):
@@ -71,7 +78,7 @@ class _Convention:
 
     def arguments(self, value: Value, type: Type) -> list[Value]:
         """What to pass for a converted value of an old type."""
-        return [member(self._b, value, *position) if position else value for position in self._positions(type)]
+        return [field_of(self._b, value, position) if position else value for position in self._positions(type)]
 
     def received(self, type: Type, parts: Sequence[Value]) -> Value:
         """The reverse."""

@@ -38,6 +38,9 @@ class ConvertToLLVM(ToLLVM, name="convert-to-llvm"):
     negative_strides = Option(
         False, "Allow for a dynamic stride being negative, which upstream promises LLVM it is not."
     )
+    compact = Option(
+        False, "Write fewer ops than upstream: share constants, index by array types, and drop unread descriptors."
+    )
     example = """
         func.func @f(%buffer: memref<4xf32>) -> f32 {
           %i = arith.constant 1 : index
@@ -51,3 +54,6 @@ class ConvertToLLVM(ToLLVM, name="convert-to-llvm"):
         for unknown in set(dialects) - _PASSES.keys():
             raise op.error(f"cannot be converted: the dialect '{unknown}' has no conversion to llvm")
         self.convert(op, Gathered(dialects))
+        for each in reversed(op.walk()) if self.compact else ():
+            if each.is_pure and len(each.results) == 1 and not each.results[0].users:
+                each.erase()

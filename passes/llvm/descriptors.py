@@ -6,11 +6,13 @@ An unranked one is its rank and a pointer to such a descriptor.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from pyopt.analysis.stack import frame_entry, may_repeat
 from pyopt.dialects import llvm
 from pyopt.ir import MemRefType, Mixed, Op, Size, Type, Value, i8
+from pyopt.memo import cache
 from pyopt.passes.llvm.base import address_space, call_external, index_constant, member, packed, types_of
 from pyopt.rewrite import Converter
 
@@ -39,6 +41,27 @@ def from_fields(b: Converter, type: Type, fields: Sequence[Value]) -> Value[Any]
     return whole
 
 
+def field_of(b: Converter, descriptor: Value, position: tuple[int, ...]) -> Value[Any]:
+    """One of `field_positions`. A compact conversion takes the value that was put there, where it can see that."""
+    while types_of(b).is_compact and isinstance(insert := descriptor.op, llvm.InsertValue):
+        if (place := insert.position) == position:
+            return insert.value
+        if place[0] == position[0] and len(place) != len(position):
+            break
+        descriptor = insert.container
+    return member(b, descriptor, *position)
+
+
+@cache
+def _row_type(element: Type, strides: tuple[Size, ...]) -> Type | None:
+    """Nested arrays in which LLVM's own indexing has these strides, if there are any."""
+    for inner, outer in pairwise(reversed(strides)):
+        if not inner or not outer or outer < inner or outer % inner:
+            return None
+        element = llvm.ArrayType(outer // inner, element)
+    return element if strides[-1:] == (1,) else None
+
+
 class Descriptor:
     """Reads and replaces the fields of a ranked memref's descriptor, which is `value`."""
 
@@ -55,7 +78,7 @@ class Descriptor:
         return Descriptor(b, memref.type.expect(MemRefType), b.converted(memref))
 
     def get(self, *position: int) -> Value[Any]:
-        return member(self._b, self.value, *position)
+        return field_of(self._b, self.value, position)
 
     def known(self, static: Size, *position: int) -> Value[Any]:
         """As `get`, but a constant if the type states the field as `static`."""
@@ -79,11 +102,13 @@ class Descriptor:
         may_go_back = getattr(types_of(b).options, "negative_strides", False)
         goes_forward = all(not may_go_back if stride is None else stride >= 0 for stride in strides)
         overflow = ["nsw", *["nuw"] * goes_forward] if in_bounds else []
+        no_wrap = ["inbounds", *["nuw"] * goes_forward] if in_bounds else []
         base, total = self.first_element(), None
+        if types_of(b).is_compact and (row := _row_type(self.element, tuple(strides))):
+            return b(llvm.GetElementPtr.of(base, row, indices, no_wrap=no_wrap))
         for dim, (index, stride) in enumerate(zip(indices, strides, strict=True)):
             step = index if stride == 1 else b(llvm.Mul(index, self.known(stride, STRIDES, dim), overflow=overflow))
             total = step if total is None else b(llvm.Add(total, step, overflow=overflow))
-        no_wrap = ["inbounds", *["nuw"] * goes_forward] if in_bounds else []
         return base if total is None else b(llvm.GetElementPtr.of(base, self.element, [total], no_wrap=no_wrap))
 
 

@@ -8,6 +8,7 @@ from pyopt.ir.interfaces.traits import ConversionCast
 from pyopt.passes.llvm.base import LLVMTypes, ToLLVM, is_emulated
 from pyopt.passes.llvm.emulated_floats import emulate_floats
 from pyopt.passes.llvm.memrefs.preparing import prepare_buffers
+from pyopt.passes.llvm.shared_nests import share_nests
 from pyopt.pipeline import Pass
 from pyopt.pipeline.linking import avoid_c_names, inner_modules
 from pyopt.pipeline.lowering import C_INTERFACE_PREFIX, functions_in, mark_tensor_arguments
@@ -34,27 +35,27 @@ class LowerToLLVM(Pass, name="lower-to-llvm"):
         for inner in inner_modules(op):
             self.run(inner)
         avoid_c_names(op, lambda symbol: symbol.visibility != "public")
-        kinds = _kinds_in(op)
+        ops = op.walk()
+        types, names = _kinds_of_types(ops), _kinds_of_ops(ops)
         for stage in _STAGES:
-            if kinds & set(stage.needed_for.split()):
+            if (types | names) & set(stage.needed_for.split()):
                 stage.run(op)
-                kinds = _kinds_in(op)
-        left = [each for each in op.walk() if each.dialect not in ("llvm", "omp") and not isinstance(each, SymbolTable)]
+                names = _kinds_of_ops(ops := op.walk())
+        left = [each for each in ops if each.dialect not in ("llvm", "omp") and not isinstance(each, SymbolTable)]
         if left:
             raise _refusal(next((each for each in left if not isinstance(each, ConversionCast)), left[0]))
 
 
-def _kinds_in(root: Op) -> set[str]:
-    """The names and dialects of its ops, the dialects of its types, "shaped" if it has tensors or buffers, and
-    "emulated" if it has floats that LLVM lacks.
-    """
-    ops = root.walk()
-    types = {result.type for op in ops for result in op.results}
-    types.update(arg.type for op in ops if op.regions for arg in op.block_args)
+def _kinds_of_ops(ops: list[Op]) -> set[str]:
+    return {name for kind in {type(op) for op in ops} for name in (kind.name, kind.dialect)}
+
+
+def _kinds_of_types(ops: list[Op]) -> set[str]:
+    """Their dialects, "shaped" for tensors and buffers, and "emulated" for floats that LLVM lacks."""
+    types = {value.type for op in ops for value in (*op.results, *op.block_args)}
     signatures = {attr for op in ops if op.is_isolated for attr in op.attrs.values()}
     parts = {part for each in (*types, *signatures) for part in each.walk()}
-    kinds = {name for kind in {type(op) for op in ops} for name in (kind.name, kind.dialect)}
-    kinds.update(part.mnemonic.partition(".")[0] for part in parts)
+    kinds = {part.mnemonic.partition(".")[0] for part in parts}
     kinds.update("emulated" for part in parts if isinstance(part, Type) and is_emulated(part))
     return kinds | {"shaped" for part in parts if isinstance(part, BaseTensorType | BaseMemRefType)}
 
@@ -89,10 +90,11 @@ _STAGES = (
     _Stage("transform", _erase_schedules),
     _Stage("polynomial mod_arith rns", _pass("polynomial-to-standard")),
     _Stage("shaped", _mark_runner_inputs),
-    _Stage("shaped", _pass("tensors-to-loops")),
+    _Stage("shaped polynomial mod_arith rns", _pass("tensors-to-loops")),
     _Stage("affine", _pass("lower-affine")),
     _Stage("vector", _pass("decompose-vector-ops")),
     _Stage("memref", prepare_buffers),
+    _Stage("scf.for", share_nests),
     _Stage("memref.subview memref.expand_shape memref.collapse_shape", _pass("expand-strided-metadata")),
     _Stage("affine", _pass("lower-affine")),
     _Stage("memref.reshape", _pass("memref-expand")),
@@ -102,7 +104,10 @@ _STAGES = (
     _Stage("emulated arith.truncf", emulate_floats),
     _Stage("math", _pass("convert-math-to-llvm", approximate_log1p=False, approximate_expm1=False)),
     _Stage("math", _pass("convert-math-to-libm")),
-    _Stage("arith cf complex func index memref omp ub vector", _pass("convert-to-llvm", negative_strides=True)),
+    _Stage(
+        "arith cf complex func index memref omp ub vector",
+        _pass("convert-to-llvm", negative_strides=True, compact=True),
+    ),
     _Stage("builtin.unrealized_conversion_cast", _pass("reconcile-unrealized-casts")),
 )
 

@@ -55,15 +55,17 @@ def is_removable(op: Op) -> bool:
 
 
 def _plainly_writes_outside(op: Op) -> bool:
-    """A look at the ops directly inside, which spares most loops a walk of all that they hold."""
-    for block in op.regions[0].blocks if op.has_recursive_effects else ():
-        inner = block.last
-        while inner is not None:
-            if inner.spec.certain_effects & _LASTING and any(
-                kind in _LASTING and not (value and op.contains(value)) for kind, value in inner.effects() or ()
-            ):
-                return True
-            inner = inner.prev
+    """A look from the end, and down into a nest, which spares most loops a walk of all that they hold."""
+    inner: Op | None = op
+    while inner is not None:
+        if inner.spec.certain_effects & _LASTING and any(
+            kind in _LASTING and not (value and op.contains(value)) for kind, value in inner.effects() or ()
+        ):
+            return True
+        if type(inner) is type(op) and op.has_recursive_effects and inner.regions and inner.regions[0].blocks:
+            inner = inner.regions[0].blocks[0].last
+        else:
+            inner = None if inner is op else inner.prev
     return False
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 from pyopt.ir.core import Op
 from pyopt.ir.interfaces.traits import Commutative
+from pyopt.ir.values import Value
 
 
 def outline(op: Op) -> tuple[Any, ...]:
@@ -20,7 +21,7 @@ def outline(op: Op) -> tuple[Any, ...]:
 def equivalence_key(op: Op) -> tuple[Any, ...]:
     """Equal exactly for ops that are the same, down through their regions, but for locations."""
     if op.regions:
-        return _nested_key(op)
+        return nested_key(op, {})
     is_plain = not op.attrs or op.attrs.items() <= op.spec.defaults.items()
     if is_plain and len(op.operands) == 2 and len(op.results) == 1 and op.is_pure:  # most ops
         left, right = op.operands
@@ -37,7 +38,8 @@ def _commutes(op: Op) -> bool:
     return len(op.operands) == 2 and isinstance(op, Commutative)
 
 
-def _nested_key(root: Op) -> tuple[Hashable, ...]:
+def nested_key(root: Op, roles: Mapping[Value, Hashable]) -> tuple[Hashable, ...]:
+    """As `equivalence_key`, where values from outside are alike if they have the same role."""
     ops = root.walk()
     blocks = [block for op in ops for region in op.regions for block in region.blocks]
     local = [
@@ -45,7 +47,7 @@ def _nested_key(root: Op) -> tuple[Hashable, ...]:
         *(arg for block in blocks for arg in block.args),
         *(result for op in ops for result in op.results),
     ]
-    numbers: dict[Any, int] = {each: at for at, each in enumerate(local)}
+    numbers: dict[Any, Hashable] = {**roles, **{each: at for at, each in enumerate(local)}}
     key: list[Hashable] = [tuple(block.arg_types) for block in blocks]
     for op in ops:
         operands = [numbers.get(each, each) for each in (*op.operands, *op.successors)]

@@ -19,6 +19,7 @@ from pyopt.ir import (
     TensorType,
     Type,
     Value,
+    i8,
 )
 from pyopt.passes.llvm.base import (
     address_space,
@@ -98,7 +99,10 @@ def allocate(op: memref.Alloc, b: Converter) -> Value | None:
         return shape.descriptor(pointer, pointer)
     alignment = index_constant(b, op.alignment) if op.alignment else size_in_bytes(b, element)
     pointer = in_space(b, call_external(b, _library(b, "malloc"), [b(llvm.Add(size, alignment))], llvm.ptr), space)
-    address = _rounded_up(b, b(llvm.PtrToInt(pointer, result=alignment.type)), alignment)
+    start = b(llvm.PtrToInt(pointer, result=alignment.type))
+    address = _rounded_up(b, start, alignment)
+    if types_of(b).is_compact:  # LLVM then knows that it aliases no other buffer
+        return shape.descriptor(pointer, b(llvm.GetElementPtr.of(pointer, i8, [b(llvm.Sub(address, start))])))
     return shape.descriptor(pointer, b(llvm.IntToPtr(address, result=pointer.type)))
 
 
@@ -121,12 +125,9 @@ def allocate_on_stack(op: memref.Alloca, b: Converter) -> Value | None:
 
 @lowerings(memref.Dealloc)
 def free(op: memref.Dealloc, b: Converter) -> list[Value]:
-    type, descriptor = op.memref.type, b.converted(op.memref)
-    is_ranked = isinstance(type, MemRefType)
-    pointer = (
-        member(b, descriptor, ALLOCATED) if is_ranked else Unranked(b, type, member(b, descriptor, 1)).get(ALLOCATED)
-    )
-    call_external(b, _library(b, "free"), [in_space(b, pointer, 0)])
+    type, value = op.memref.type, b.converted(op.memref)
+    fields = Descriptor(b, type, value) if isinstance(type, MemRefType) else Unranked(b, type, member(b, value, 1))
+    call_external(b, _library(b, "free"), [in_space(b, fields.get(ALLOCATED), 0)])
     return []
 
 

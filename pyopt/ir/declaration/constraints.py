@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pyopt.ir.builtin.attribute import Type
@@ -73,7 +74,7 @@ class Derived:
         self.compute = compute
         self._sources = sources
 
-    @property
+    @cached_property
     def sources(self) -> list[str]:
         return [source if isinstance(source, str) else source.name for source in self._sources]
 

@@ -150,6 +150,10 @@ class OpSpec:
         sizes = []
         for at, field in enumerate(self.operands):
             given = positional[at] if at < len(positional) else named.get(field.name)
+            if isinstance(given, Value) and field.arity != "many":  # most operands
+                operands.append(given)
+                sizes.append(1)
+                continue
             if given is None and field.arity == "one":
                 raise TypeError(f"{self.op_name} needs the operand '{field.name}'")
             if isinstance(field, MixedIndices):
@@ -163,13 +167,15 @@ class OpSpec:
             sizes.append(len(entries))
         if self.is_segmented:
             attrs[SEGMENT_SIZES] = DenseArrayAttr(i32, tuple(sizes))
-        for field in self.groups["attrs"]:
-            if field.name in named:
-                _store(attrs, field, named[field.name])
+        for name, given in named.items():
+            if isinstance(declared := self.fields[name], AttrField):
+                _store(attrs, declared, given)
         types: list[Any] = []
         for field in self.results:
             given = named.get(field.name)
             types += [given or field.exact] if field.arity == "one" else as_list(field, given)
+        if not self.regions and not self.groups["successors"]:
+            return operands, types, attrs, (), ()
         regions = [
             region
             for field in self.regions
@@ -195,13 +201,15 @@ class OpSpec:
     def derive(self, op: Op, field: ValueField) -> Any:
         """The type, or types, that a derived field must have."""
         assert field.derived is not None
-        return field.derived.compute(*[self._derivation_input(op, name) for name in field.derived.sources])
-
-    def _derivation_input(self, op: Op, name: str) -> Any:
-        value, field = getattr(op, name), self.fields[name]
-        if value is None or not isinstance(field, ValueField) or isinstance(field, MixedIndices):
-            return value
-        return [each.type for each in value] if field.arity == "many" else value.type
+        inputs = []
+        for name in field.derived.sources:
+            value, source = getattr(op, name), self.fields[name]
+            if isinstance(value, Value):
+                value = value.type
+            elif isinstance(source, ValueField) and source.arity == "many" and not isinstance(source, MixedIndices):
+                value = [each.type for each in value]
+            inputs.append(value)
+        return field.derived.compute(*inputs)
 
     def declared_effects(self, op: Op) -> list[Effect] | None:
         if not self._effects:

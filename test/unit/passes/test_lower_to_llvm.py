@@ -6,7 +6,6 @@ For a longer run: `PYTHONPATH=test/unit python test/unit/passes/test_lower_to_ll
 import os
 import sys
 import tempfile
-import traceback
 from contextlib import contextmanager
 from itertools import product
 from random import Random
@@ -29,6 +28,7 @@ from support import ROOT, module_of
 from support.aliasing_programs import random_program
 from support.control_programs import control_program
 from support.mixed_programs import mixed_program
+from support.seeds import run_seeds
 from support.tensor_programs import STRUCTURED_STEPS, random_chain
 from support.vector_programs import Program
 
@@ -125,6 +125,32 @@ def test_buffers_are_freed_and_no_library_is_called():
     assert "memrefCopy" not in text
 
 
+def test_equal_nests_share_a_function_unless_their_constants_or_aliases_differ():
+    def nest(source, target, factor):
+        return f"""affine.for %i = 0 to 31 {{
+          %x = affine.load {source}[%i] : memref<32xi64>
+          %y = arith.muli %x, {factor} : i64
+          affine.store %y, {target}[%i + 1] : memref<32xi64> }}\n"""
+
+    steps = [("%a", "%new", "%three"), ("%new", "%b", "%three"), ("%b", "%new", "%five"), ("%new", "%a", "%n")]
+    steps = [*steps, ("%a", "%b", "%three")] * 7
+    module = module_of(f"""func.func @f(%a: memref<32xi64>, %b: memref<32xi64>, %n: i64) {{
+      %three = arith.constant 3 : i64
+      %five = arith.constant 5 : i64
+      %new = memref.alloc() : memref<32xi64>
+      memref.copy %a, %new : memref<32xi64> to memref<32xi64>
+      {"".join(nest(*each) for each in steps)} return }}""")
+    lowered = module_of(str(module), "lower-to-llvm")
+    nests = [op for op in lowered.child_ops if op.sym_name.startswith("nest")]
+    assert [str(each).count("llvm.noalias") for each in nests] == [2, 2, 2, 0]
+    expected, found = np.arange(1, 33), np.arange(1, 33)
+    named = {"%a": expected, "%b": expected, "%new": expected.copy(), "%three": 3, "%five": 5, "%n": 7}
+    for (source, target, factor), at in product(steps, range(31)):
+        named[target][at + 1 : at + 2] = named[source][at : at + 1] * named[factor]
+    pyopt.compile(module).f(found, found, 7)
+    assert found.tolist() == expected.tolist()
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [
@@ -144,14 +170,4 @@ def test_what_cannot_be_lowered_is_a_located_error(body, message):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    failed = []
-    for each in range(first, first + count):
-        try:
-            check_program(each)
-        except Exception:
-            failed.append(each)
-            print(f"FAILED seed {each}\n{traceback.format_exc(-2)[-1500:]}", flush=True)
-        if (each - first + 1) % 100 == 0 or each == first + count - 1:
-            print(f"{each - first + 1} programs, {len(failed)} failed", flush=True)
-    sys.exit(bool(failed))
+    run_seeds(check_program)
