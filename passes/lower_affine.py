@@ -7,7 +7,7 @@ from pyopt.dialects import affine, arith, build, memref, scf, vector
 from pyopt.dialects.affine.expand import expand, expand_extremum
 from pyopt.ir import Builder, IntegerType, Loop, Op, Region, Value
 from pyopt.pipeline import Pass
-from pyopt.rewrite import Converter, Lowerings, Replacement, convert
+from pyopt.rewrite import Converter, Lowerings, Replacement, Rewriter, convert
 from pyopt.rewrite.conversion import fold_first
 from pyopt.rewrite.folding import try_folds
 
@@ -129,7 +129,7 @@ def lower_dma(op: affine.DmaOp, b: Converter) -> Replacement:
     return memref.DmaStart.create([*buffers[0], *buffers[1], count, *tag, *strides])
 
 
-def _strides(op: affine.BasisOp, b: Converter, overflow: Sequence[str]) -> list[Value]:
+def _strides(op: affine.BasisOp, b: Rewriter, overflow: Sequence[str]) -> list[Value]:
     """What a step of each digit but the last is worth."""
     strides, number, dynamic = list[Value](), 1, None
     for bound in op.bounds[:0:-1]:
@@ -142,8 +142,7 @@ def _strides(op: affine.BasisOp, b: Converter, overflow: Sequence[str]) -> list[
     return strides[::-1]
 
 
-@lowerings(affine.DelinearizeIndex)
-def lower_delinearize(op: affine.DelinearizeIndex, b: Converter) -> Replacement:
+def lower_delinearize(op: affine.DelinearizeIndex, b: Rewriter) -> Replacement:
     if not op.results:
         return []
     whole, strides = op.linear_index, _strides(op, b, ["nsw", "nuw"])
@@ -162,8 +161,7 @@ def _depth_of(value: Value, op: Op) -> int:
     return sum(around.contains(value) for around in op.ancestors() if isinstance(around, Loop))
 
 
-@lowerings(affine.LinearizeIndex)
-def lower_linearize(op: affine.LinearizeIndex, b: Converter) -> Replacement:
+def lower_linearize(op: affine.LinearizeIndex, b: Rewriter) -> Replacement:
     *leading, last = op.digits
     pairs = zip(leading, _strides(op, b, ["nsw", "nuw"] if op.disjoint else ["nsw"]), strict=True)
     terms = [*((digit, b(arith.MulI(digit, stride, overflow=["nsw"]))) for digit, stride in pairs), (last, last)]
@@ -172,3 +170,7 @@ def lower_linearize(op: affine.LinearizeIndex, b: Converter) -> Replacement:
     for term in others:
         total = b(arith.AddI(total, term, overflow=["nsw"]))
     return total
+
+
+lowerings(affine.DelinearizeIndex)(lower_delinearize)
+lowerings(affine.LinearizeIndex)(lower_linearize)

@@ -4,6 +4,14 @@ Each changes the IR in place and returns the new ops, or raises `Declined` and c
 """
 
 from pyopt.check.checker import checked
+from pyopt.passes.loops.affine_fusion import fuse_affine
+from pyopt.passes.loops.affine_loop_invariant_code_motion import hoist_affine_invariants
+from pyopt.passes.loops.affine_loop_normalize import normalize_affine
+from pyopt.passes.loops.affine_loop_tile import tile_affine
+from pyopt.passes.loops.affine_nests import interchange_affine
+from pyopt.passes.loops.affine_parallelize import parallelize_affine
+from pyopt.passes.loops.affine_scalrep import replace_scalars
+from pyopt.passes.loops.affine_simplify_structures import simplify_affine
 from pyopt.passes.loops.buffers import alloca_to_global, erase_dead_alloc_and_stores, make_loop_independent, multibuffer
 from pyopt.passes.loops.coalescing import coalesce
 from pyopt.passes.loops.forms import (
@@ -42,30 +50,38 @@ __all__ = [
     "for_to_while",
     "forall_to_for",
     "forall_to_parallel",
+    "fuse_affine",
     "fuse_consumer",
     "fuse_into",
     "fuse_producer",
     "fuse_sibling",
+    "hoist_affine_invariants",
     "hoist_loop_invariant_subsets",
     "hoist_redundant_vector_broadcasts",
     "hoist_redundant_vector_transfers",
     "interchange",
+    "interchange_affine",
     "lower_pack",
     "lower_unpack",
     "make_loop_independent",
     "multibuffer",
+    "normalize_affine",
     "outline",
     "pack",
     "pack_greedily",
     "pack_transpose",
     "parallel_to_for",
+    "parallelize_affine",
     "peel",
     "peel_front",
     "pipeline",
     "promote_if_one_iteration",
+    "replace_scalars",
+    "simplify_affine",
     "split",
     "take_assumed_branch",
     "tile",
+    "tile_affine",
     "tile_and_fuse",
     "tile_parallel",
     "tile_reduction",

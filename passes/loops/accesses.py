@@ -6,7 +6,19 @@ from typing import NamedTuple
 
 from pyopt.analysis import is_allocation, origins, users_of
 from pyopt.dialects import affine, memref, tensor
-from pyopt.ir import CallLike, FunctionLike, MemRefType, Op, RecursiveEffects, SymbolTable, Value, ViewLike
+from pyopt.ir import (
+    CallLike,
+    FunctionLike,
+    MemRefType,
+    NumberType,
+    Op,
+    RecursiveEffects,
+    ReturnLike,
+    SymbolTable,
+    Value,
+    VectorType,
+    ViewLike,
+)
 from pyopt.ir.effects import OUTPUT
 from pyopt.ir.interfaces.symbols import symbol_name
 
@@ -74,6 +86,23 @@ def repeats_elements(buffer: Value) -> bool:
     return False
 
 
+def element_bytes(type: MemRefType) -> int | None:
+    """None unless its elements are numbers, or vectors of them."""
+    element = type.element
+    scalar, count = (element.element, element.element_count) if isinstance(element, VectorType) else (element, 1)
+    return -(-scalar.width * count // 8) if isinstance(scalar, NumberType) and count else None
+
+
+def _is_only_returned(buffer: Value) -> bool:
+    """Whether it leaves the function only when that ends."""
+    return all(
+        user.memref is buffer
+        if isinstance(user, affine.AccessOp)
+        else isinstance(user, ReturnLike) and isinstance(user.parent_op, FunctionLike)
+        for user in buffer.users
+    )
+
+
 class Aliases:
     """Which buffers may overlap. It remembers its answers, which moving and copying loops does not change.
 
@@ -98,7 +127,11 @@ class Aliases:
     def is_hidden(self, place: Place) -> bool:
         """Whether it is an allocation that nothing can reach except by name."""
         if place not in self._hidden:
-            self._hidden[place] = isinstance(place, Value) and is_allocation(place) and users_of(place) is not None
+            self._hidden[place] = (
+                isinstance(place, Value)
+                and is_allocation(place)
+                and (users_of(place) is not None or _is_only_returned(place))
+            )
         return self._hidden[place]
 
     def may_overlap(self, left: Value | None, right: Value | None) -> bool:

@@ -22,7 +22,7 @@ def _items(text: str) -> list[str]:
 
 
 class Option(Generic[V]):
-    """Its type is that of its default: bool, int, str, or a tuple for a list of `item`s. `choices` limits a str."""
+    """Its type is that of its default: bool, int, float, str, or a tuple of `item`s. `choices` limits a str."""
 
     def __init__(self, default: V, help: str, choices: Sequence[str] = (), item: type[int | str] = str) -> None:
         self.default = default
@@ -57,8 +57,8 @@ class Option(Generic[V]):
             if isinstance(self.default, tuple):
                 items = _items(whole)  # the quotes or braces may be around the list, or around each item
                 return tuple(self._item(_unwrapped(each)) for each in (items if items[1:] else _items(text)) if each)
-            if isinstance(self.default, int):
-                return int(text)
+            if isinstance(self.default, int | float):
+                return type(self.default)(text)
             if not self.choices or text in self.choices:
                 return text
         except (KeyError, ValueError):
