@@ -29,7 +29,7 @@ _KINDS = {
     "or": _Kind(ops.OrI, None, lambda width: 0),
     "xor": _Kind(ops.XOrI, None, lambda width: 0),
     "minnumf": _Kind(None, ops.MinNumF, lambda width: math.nan),
-    "maxnumf": _Kind(None, ops.MaxNumF, lambda width: math.nan),
+    "maxnumf": _Kind(None, ops.MaxNumF, lambda width: -math.nan),
     "minimumf": _Kind(None, ops.MinimumF, lambda width: math.inf),
     "maximumf": _Kind(None, ops.MaximumF, lambda width: -math.inf),
 }

@@ -55,7 +55,8 @@ class Seams:
             if use.escapes and analysis.set_of(access.value) in shared and None in map(users_of, access.op.results):
                 analysis.copied[access] = Reason("{0} makes a memref that may outlive the tensor", (access.op,))
         sharing = Counter(analysis.set_of(view.result) for view in self._views)
-        for view in self._views:
+        # One whose users all stay on tensors stays too, and is itself the copy.
+        for view in [each for each in self._views if any(map(flow.context.model, each.result.users))]:
             if sharing[analysis.set_of(view.result)] > LONGEST_SEARCH:
                 analysis.snapshots[view.result] = Reason("too many others may be chosen in its place")
             elif reason := self._outlives(view) or self._changes(view) or self._shows(view):

@@ -54,14 +54,25 @@ class FoldUnitExtentDims(Pass, name="linalg-fold-unit-extent-dims"):
                 _drop_from_generic(each, ranks, Rewriter().at(each))
             elif isinstance(each, tensor.Pad):
                 _drop_from_pad(each, ranks, Rewriter().at(each))
-        reshapes = (tensor.CollapseShape, tensor.ExpandShape)
-        apply_patterns(
-            op,
-            *([] if self.use_rank_reducing_slices else [_slice_patterns, canonicalizations("tensor", *reshapes)]),
-            canonicalizations("linalg", *reshapes, tensor.Concat, tensor.Extract, tensor.Pad, tensor.InsertSlice),
-            canonicalizations("tensor", tensor.Empty),
-            _clean_up,
-        )
+        apply_patterns(op, *_tidying_patterns(self.use_rank_reducing_slices))
+
+
+def _tidying_patterns(with_slices: bool) -> list[Patterns]:
+    reshapes = (tensor.CollapseShape, tensor.ExpandShape)
+    return [
+        *([] if with_slices else [_slice_patterns, canonicalizations("tensor", *reshapes)]),
+        canonicalizations("linalg", *reshapes, tensor.Concat, tensor.Extract, tensor.Pad, tensor.InsertSlice),
+        canonicalizations("tensor", tensor.Empty),
+        _clean_up,
+    ]
+
+
+def unit_extent_patterns(with_slices: bool) -> list[Patterns]:
+    """All that the pass does, for a driver that has other patterns too."""
+    ranks, dropping = _Slices() if with_slices else _Reshapes(), Patterns()
+    dropping.add(linalg.Generic, lambda op, rewriter: _drop_from_generic(op, ranks, rewriter))
+    dropping.add(tensor.Pad, lambda op, rewriter: _drop_from_pad(op, ranks, rewriter))
+    return [dropping, *_tidying_patterns(with_slices)]
 
 
 def _groups_without(rank: int, dropped: Collection[int]) -> list[list[int]]:
@@ -121,7 +132,7 @@ def _claims_too_much(old: AffineMap, new: AffineMap, shape: Sequence[Size], rang
     )
 
 
-def _drop_from_generic(op: linalg.Generic, ranks: _Reshapes, rewriter: Rewriter) -> None:
+def _drop_from_generic(op: linalg.Generic, ranks: _Reshapes, rewriter: Rewriter) -> bool:
     units = [loop for loop, size in enumerate(op.loop_ranges) if size == 1]
     iterators = without_dims(op.iterator_types, units)
     counters: list[AffineExpr | int] = with_dims([AffineDim(loop) for loop in range(len(iterators))], units, 0)
@@ -130,12 +141,12 @@ def _drop_from_generic(op: linalg.Generic, ranks: _Reshapes, rewriter: Rewriter)
         old, shape = access.map, linalg.indexed_shape(access.value.type)
         new = old.substitute(counters, (), len(iterators), 0)
         if _claims_too_much(old, new, shape, without_dims(op.loop_ranges, units)):
-            return
+            return False
         dropped.append([dim for dim, size in enumerate(shape) if size == 1 and new.results[dim].constant == 0])
         accesses[at] = access._replace(map=new.with_results(without_dims(new.results, dropped[at])))
     is_plain = all(_is_plain(operand.type) for operand, dims in zip(op.operands, dropped, strict=True) if dims)
     if not (units or any(dropped)) or not is_plain or not bound_all_loops(accesses, len(iterators)):
-        return
+        return False
     operands = [
         ranks.drop(rewriter, each, dims) if dims else each for each, dims in zip(op.operands, dropped, strict=True)
     ]
@@ -150,7 +161,7 @@ def _drop_from_generic(op: linalg.Generic, ranks: _Reshapes, rewriter: Rewriter)
         linalg.Generic(operands[:split], operands[split:], maps=maps, iterators=iterators, body=op.body.take())
     )
     results = zip(new_op.results, dropped[split:], op.outputs, strict=False)
-    rewriter.replace(
+    return rewriter.replace(
         op,
         [
             ranks.restore(rewriter, new, dims, old.type.expect(TensorType), old) if dims else new
@@ -159,7 +170,7 @@ def _drop_from_generic(op: linalg.Generic, ranks: _Reshapes, rewriter: Rewriter)
     )
 
 
-def _drop_from_pad(op: tensor.Pad, ranks: _Reshapes, rewriter: Rewriter) -> None:
+def _drop_from_pad(op: tensor.Pad, ranks: _Reshapes, rewriter: Rewriter) -> bool:
     amounts, type = zip(op.source.type.shape, op.low, op.high, strict=True), op.result.type
     units = [
         dim
@@ -167,10 +178,10 @@ def _drop_from_pad(op: tensor.Pad, ranks: _Reshapes, rewriter: Rewriter) -> None
         if size == 1 == type.shape[dim] and all(constant_int(side) == 0 for side in sides)
     ]
     if not units or op.uniform_padding is None or not _is_plain(op.source.type) or not _is_plain(type):
-        return
+        return False
     low, high = fold_mixed(op.low), fold_mixed(op.high)
     if not compatible_shapes(tensor.padded_shape(op.source.type.shape, low, high), type.shape):
-        return
+        return False
     source = ranks.drop(rewriter, op.source, units)
     padded = op.rebuilt(
         rewriter, source, without_dims(low, units), without_dims(high, units), without_dims(type.shape, units)
@@ -178,7 +189,7 @@ def _drop_from_pad(op: tensor.Pad, ranks: _Reshapes, rewriter: Rewriter) -> None
     restored = ranks.restore(
         rewriter, padded, units, type.replace(shape=tuple(with_dims(padded.type.shape, units, 1))), None
     )
-    rewriter.replace(op, build.cast(rewriter, restored, type))
+    return rewriter.replace(op, build.cast(rewriter, restored, type))
 
 
 _slice_patterns, _clean_up = Patterns(), Patterns()

@@ -37,8 +37,9 @@ def _start(op: vector.Reduction, b: Converter) -> Value:
     if op.acc:
         return b.converted(op.acc)
     type = b.types(op.result.type)
-    # Any NaN would do; upstream's for a minimum has its sign set.
-    neutral = number_attr(-math.nan, type) if op.kind == "minnumf" else build.neutral_value(op.kind, type)
+    # Any NaN would do; here, upstream's has its sign set for a minimum.
+    nan = {"minnumf": -math.nan, "maxnumf": math.nan}.get(op.kind)
+    neutral = build.neutral_value(op.kind, type) if nan is None else number_attr(nan, type)
     return b(llvm.Constant(value=neutral, result=type))
 
 

@@ -17,9 +17,9 @@ from pyopt.ir import (
     ViewLike,
     index,
 )
-from pyopt.ir.interfaces.slices import Slice, with_values
+from pyopt.ir.interfaces.slices import Slice
 from pyopt.passes.loops.accesses import Access, accesses_in
-from pyopt.passes.loops.bounds import Bounds, upper_bound_outside
+from pyopt.passes.loops.bounds import Bounds
 from pyopt.passes.loops.counted import Counted, body_of, require_kind
 from pyopt.passes.loops.footprints import are_apart
 from pyopt.rewrite import Declined, Rewriter, transformation
@@ -101,7 +101,7 @@ def multibuffer(op: Op, factor: int, skip_analysis: bool = False) -> memref.Allo
     loop = _loop_around(users)
     if op.operands or buffer.type.layout or factor < 1:
         raise Declined(op, "cannot have copies: it needs static sizes, no layout and a positive factor")
-    if loop is None or loop.contains(op) or not _can_take_views(buffer):
+    if loop is None or loop.contains(op) or not can_take_views(buffer):
         raise Declined(op, "cannot have copies: it must be used in just one loop, by ops that take any layout")
     first = min((user.ancestor_in(body_of(loop)) or user for user in users), key=body_of(loop).ops.index)
     if not skip_analysis and not (isinstance(first, memref.Copy) and first.operands[1] is buffer is not first.source):
@@ -113,7 +113,7 @@ def multibuffer(op: Op, factor: int, skip_analysis: bool = False) -> memref.Allo
     for user in [*buffer.users]:
         if isinstance(user, memref.Dealloc):
             user.set_operand(0, copies.result)
-    _replace_with_view(
+    replace_with_view(
         b, op, build.extract_slice(b, copies.result, Slice.of([1, *shape], [turn, *[0] * len(shape)]), [0])
     )
     return copies  # type: ignore[return-value]
@@ -126,29 +126,6 @@ def _loop_around(users: Sequence[Op]) -> Counted | None:
     return loop if loop and loop.induction_variable.type is index else None
 
 
-@transformation
-def make_loop_independent(op: Op, num_loops: int) -> Op:
-    """Gives the op that defines what replaces a `memref.alloca`: a view of one whose sizes bound its own."""
-    buffer = require_kind(op, memref.Alloca).result
-    loops = [each for each in op.ancestors() if isinstance(each, scf.For)][:num_loops]
-    if not 0 < num_loops == len(loops):
-        raise Declined(op, f"is not inside {num_loops} loops")
-    if not any(map(loops[-1].contains, op.operands)):
-        return op
-    if buffer.type.layout or not _can_take_views(buffer):
-        raise Declined(op, "cannot become a view: it has a layout, or an op needs its own")
-    b, previous = Rewriter().at(op), op.prev
-    bounds = [upper_bound_outside(b, size, loops[-1]) for size in op.operands]
-    if None in bounds:
-        while op.prev is not previous and op.prev:
-            op.prev.erase()
-        raise Declined(op, "has a size for which no bound is known")
-    larger = b(op.remade([build.index_value(b, each or 0) for each in bounds]))
-    view = build.extract_slice(b, larger, Slice.of(with_values(buffer.type.shape, op.operands)))
-    _replace_with_view(b, op, view)
-    return view.op or op
-
-
 def _names(buffer: Value) -> list[Value]:
     """The buffer and its subviews, outer ones first."""
     names = [buffer]
@@ -157,7 +134,7 @@ def _names(buffer: Value) -> list[Value]:
     return names
 
 
-def _can_take_views(buffer: Value) -> bool:
+def can_take_views(buffer: Value) -> bool:
     """Whether its users would take it with other strides and another offset, if the last stride stays 1."""
     kinds = memref.SubView, memref.ElementAccessOp, memref.Copy, memref.Dim, affine.AccessOp, vector.TransferOp
     return all(
@@ -167,7 +144,7 @@ def _can_take_views(buffer: Value) -> bool:
     )
 
 
-def _replace_with_view(b: Rewriter, op: Op, view: Value) -> None:
+def replace_with_view(b: Rewriter, op: Op, view: Value) -> None:
     subviews = [(name.op, name.op.dropped_dims) for name in _names(op.result) if isinstance(name.op, memref.SubView)]
     b.replace(op, view)
     for each, dropped in subviews:

@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from pyopt.dialects import build, linalg
-from pyopt.ir import AffineMap, Builder, MemRefType, Mixed, Op, TensorType, Type, Value, static_sizes
-from pyopt.rewrite import Declined
+from pyopt.dialects import build, complex, linalg
+from pyopt.ir import (
+    AffineDim,
+    AffineExpr,
+    AffineMap,
+    Builder,
+    ComplexType,
+    MemRefType,
+    Mixed,
+    Op,
+    TensorType,
+    Type,
+    Value,
+    static_sizes,
+)
+from pyopt.ir.registry import op_class
+from pyopt.rewrite import Declined, Rewriter
 
 T = TypeVar("T")
 
@@ -52,3 +66,47 @@ def generic_like(
     """A generic op, in no block yet, that takes away the body of `op`."""
     count = len(op.inputs)
     return linalg.Generic(operands[:count], operands[count:], maps=maps, iterators=iterators, body=op.body.take())
+
+
+def add_body(op: linalg.Generic, compute: Callable[..., Value]) -> linalg.Generic:
+    """Fills the body of a new op. `compute` takes a builder and the arguments, and gives what to yield."""
+    b = Builder(op.loc).at_end(op.body.block)
+    b.insert(linalg.Yield([compute(b, *op.body.args)]))
+    return op
+
+
+def gathered(b: Builder, source: Value, subscripts: Sequence[AffineExpr], sizes: Sequence[Mixed]) -> linalg.Generic:
+    """Fills a new tensor; `subscripts` give the element of `source` for each of its indices."""
+    maps = [AffineMap.of(len(sizes), subscripts), AffineMap.identity(len(sizes))]
+    dest = scratch(b, sizes, source.type.scalar)
+    op = linalg.Generic([source], [dest], maps=maps, iterators=[linalg.PARALLEL] * len(sizes))
+    return b.insert(add_body(op, lambda b, element, old: element))
+
+
+def loop_size(b: Builder, op: linalg.Structured, loop: int) -> Mixed:
+    position, dim = op.loop_sources[loop]
+    return build.size(b, op.operands[position], dim)
+
+
+def zero(b: Builder, element: Type) -> Value:
+    """A number or a complex number."""
+    if not isinstance(element, ComplexType):
+        return build.constant(b, 0, element)
+    part = build.constant(b, 0, element.element)
+    return b(complex.Create(part, part, result=element))
+
+
+def renumber_loops(op: linalg.Structured, counters: Sequence[AffineExpr]) -> None:
+    """For a body that was written for other loops. `counters` has each of those in terms of the op's."""
+    b = Rewriter()
+    for old in op.index_ops:
+        expr = counters[old.dim]
+        used = [b.at(old)(linalg.Index(dim=loop)) if expr.uses(AffineDim(loop)) else 0 for loop in range(op.loop_count)]
+        b.replace(old, build.index_value(b.at(old), build.apply(b, AffineMap.of(op.loop_count, [expr]), used)))
+
+
+def named_op(name: str) -> type[linalg.Structured]:
+    """Most are rows of a table, and have no name in Python."""
+    kind = op_class(name)
+    assert issubclass(kind, linalg.Structured)
+    return kind

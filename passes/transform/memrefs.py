@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyopt.dialects import build, memref, tensor, transform, vector
 from pyopt.ir import AffineSymbol, Loop, MemRefType, Mixed, NumberType, Op, SymbolTables, VectorType, constant_int
 from pyopt.ir.interfaces.slices import Slice, fold_mixed
-from pyopt.passes import expand_strided_metadata, fold_memref_alias_ops, memref_expand
+from pyopt.passes import expand_strided_metadata, fold_memref_alias_ops, memref_expand, schedule
 from pyopt.passes.linalg.borrowed_patterns import canonicalizations
 from pyopt.passes.loops import buffers
 from pyopt.passes.transform.clean_ups import patterns_of, provide_pattern_sets
@@ -89,4 +89,4 @@ def multibuffer(op: transform.Multibuffer, target: memref.Alloc, run: Interprete
 
 @applies_to_each(transform.MakeLoopIndependent, memref.Alloca)
 def make_loop_independent(op: transform.MakeLoopIndependent, target: memref.Alloca, run: Interpreter) -> Outcome:
-    return [buffers.make_loop_independent(target, op.num_loops)]
+    return [schedule.make_loop_independent(target, op.num_loops)]

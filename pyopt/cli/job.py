@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from typing import NamedTuple
 
 from pyopt.cli.crash import INTERNAL_ERROR, Reported, culprits, report_exception
@@ -34,11 +35,15 @@ class Job(NamedTuple):
     instruments: Sequence[Instrument] = ()
     # The flags that a reproducer needs besides the pipeline.
     context_flags: Sequence[str] = ()
+    # Whether what a pass prints goes in front of the IR, so that it stays with its chunk.
+    holds_prints: bool = False
 
     def process(self, source: Source) -> Outcome:
         """An exception that is no error in the input ends the command."""
         try:
-            return self.transform_and_report(source)
+            with redirect_stdout(io.StringIO()) if self.holds_prints else nullcontext(io.StringIO()) as printed:
+                outcome = self.transform_and_report(source)
+            return outcome._replace(text=printed.getvalue() + outcome.text)
         except (IRError, PipelineError, MemoryError):
             raise
         except Exception as error:

@@ -69,8 +69,9 @@ def _run(flags: Values) -> int:
     steps = _steps(flags["steps"])
     if flags["dump_pass_pipeline"]:
         print(f"Pass Manager with {len(steps)} passes:\n{pipeline_text(steps)}", file=sys.stderr)
-    job = _job(steps, flags)
-    source, marker = Source.read(file), flags["split_input_file"]
+    marker = flags["split_input_file"]
+    job = _job(steps, flags)._replace(holds_prints=bool(marker) and output == "-")
+    source = Source.read(file)
     outcomes = _process(job, split_source(source, marker) if marker else [source], flags["mlir_disable_threading"])
     succeeded = all(outcome.succeeded for outcome in outcomes)
     for instrument in job.instruments if succeeded else ():

@@ -1,53 +1,21 @@
-"""Winograd's transforms. Any points of interpolation would do; with these, each step gives mlir-opt's numbers."""
+"""How Winograd's transforms run."""
 
 from __future__ import annotations
-
-from typing import NamedTuple
 
 import numpy as np
 
 from pyopt.algebra.dtypes import Data
 from pyopt.dialects.linalg import WinogradFilterTransform, WinogradInputTransform, WinogradOp, WinogradOutputTransform
+from pyopt.dialects.linalg.winograd_matrices import TRANSFORMS, Matrix
 from pyopt.execute import Array, CannotRun, Machine, UndefinedBehaviour, evaluate, fit_array
 from pyopt.ir import FloatType
 
 
-def _matrix(rows: str, denominator: int = 1) -> Data:
-    return np.array([row.split() for row in rows.split(";")], np.float64) / denominator
-
-
-class _Transforms(NamedTuple):
-    """In one dimension, `output @ (filter @ g * input @ d)` correlates a tile `d` with a filter `g`."""
-
-    filter: Data
-    input: Data
-    output: Data
-
-
-_TRANSFORMS = {
-    "F_2_3": _Transforms(
-        _matrix("-2 0 0; 1 -1 1; 1 1 1; 0 0 2", 2),
-        _matrix("-1 0 1 0; 0 -1 1 0; 0 1 1 0; 0 -1 0 1"),
-        _matrix("1 1 1 0; 0 -1 1 1"),
-    ),
-    "F_4_3": _Transforms(
-        _matrix("12 0 0; -4 4 -4; -4 -4 -4; 1 -2 4; 1 2 4; 0 0 12", 12),
-        _matrix("4 0 -5 0 1 0; 0 4 -4 -1 1 0; 0 -4 -4 1 1 0; 0 4 -2 -4 2 0; 0 -4 -2 4 2 0; 0 4 0 -5 0 1", 16),
-        _matrix("4 8 8 4 4 0; 0 -8 8 -8 8 0; 0 8 8 16 16 0; 0 -8 8 -32 32 16"),
-    ),
-    "F_2_5": _Transforms(
-        _matrix("60 0 0 0 0; 10 -10 10 -10 10; -10 -10 -10 -10 -10; -16 8 -4 2 -1; 1 2 4 8 16; 0 0 0 0 60", 60),
-        _matrix("2 3 -4 -3 2 0; 0 2 1 -5 2 0; 0 -2 -5 -1 2 0; 0 4 -2 -4 2 0; 0 -2 -4 2 4 0; 0 2 3 -4 -3 2", 16),
-        _matrix("8 16 16 32 16 0; 0 -16 16 -16 32 8"),
-    ),
-}
-
-
-def _transformed(op: WinogradOp, matrix: Data, tiles: Array) -> Array:
+def _transformed(op: WinogradOp, rows: Matrix, tiles: Array) -> Array:
     """The matrix applied along each of the first two dimensions that has more than one element."""
     if not isinstance(op.input.type.element, FloatType):
         raise CannotRun(f"cannot be run: it needs floats, but got '{op.input.type.element}'")
-    data = tiles.data.astype(np.float64)
+    matrix, data = np.array(rows), tiles.data.astype(np.float64)
     for axis in (0, 1):
         if data.shape[axis] not in (1, matrix.shape[1]):
             raise UndefinedBehaviour(f"needs tiles of 1 or {matrix.shape[1]} elements, but got {data.shape[axis]}")
@@ -66,7 +34,7 @@ def _as_result(op: WinogradOp, computed: Array, output: Array) -> Array:
 @evaluate(WinogradFilterTransform)
 def _filter(op: WinogradOp, machine: Machine, filter: Array, output: Array) -> Array:
     tiles = filter.map(lambda data: data.transpose(1, 2, 3, 0))
-    return _as_result(op, _transformed(op, _TRANSFORMS[op.fmr].filter, tiles), output)
+    return _as_result(op, _transformed(op, TRANSFORMS[op.fmr].filter, tiles), output)
 
 
 @evaluate(WinogradInputTransform)
@@ -77,12 +45,12 @@ def _input(op: WinogradOp, machine: Machine, image: Array, output: Array) -> Arr
 
     rows, columns = places(0)[:, None, :, None], places(1)[None, :, None, :]
     tiles = image.map(lambda data: data.transpose(1, 2, 0, 3)[rows, columns])
-    return _as_result(op, _transformed(op, _TRANSFORMS[op.fmr].input, tiles), output)
+    return _as_result(op, _transformed(op, TRANSFORMS[op.fmr].input, tiles), output)
 
 
 @evaluate(WinogradOutputTransform)
 def _output(op: WinogradOp, machine: Machine, tiles: Array, output: Array) -> Array:
-    parts = _transformed(op, _TRANSFORMS[op.fmr].output, tiles)
+    parts = _transformed(op, TRANSFORMS[op.fmr].output, tiles)
     height, width, rows, columns, batch, filters = parts.shape
     shape = batch, rows * height, columns * width, filters
     image = _as_result(op, parts.map(lambda data: data.transpose(4, 2, 0, 3, 1, 5).reshape(shape)), output)
