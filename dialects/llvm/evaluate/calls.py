@@ -15,8 +15,9 @@ from pyopt.dialects import llvm, ub
 from pyopt.dialects.llvm.evaluate.descriptors import described, load_descriptor
 from pyopt.dialects.llvm.evaluate.memory import allocate, copy_bytes, fill_bytes, load
 from pyopt.execute import CannotRun, Machine, MemRef, Translator, UndefinedBehaviour, evaluate, translate
-from pyopt.execute.runtime import EXTERNAL_FUNCTIONS, c_text
-from pyopt.ir import FloatType, FunctionLike, IntegerType, Op, Type, bf16, f16, f32, f64, i8, i16, i32, i64
+from pyopt.execute.runtime import ELEMENTS, EXTERNAL_FUNCTIONS, PRINTED_RANKS, c_text
+from pyopt.ir import FloatType, FunctionLike, IntegerType, Op, Type, bf16, f16, i8, i64
+from pyopt.pipeline.lowering import C_INTERFACE_PREFIX
 
 translate(llvm.Unreachable)(translate.all_for(ub.Unreachable)[0])
 
@@ -110,10 +111,6 @@ def _copy_memref(op: Op, machine: Machine, size: int, source: int, target: int) 
         copy_bytes(machine, written + (written_offset + to) * size, read + (read_offset + at) * size, length, True)
 
 
-def _print_memref(element: Type, op: Op, machine: Machine, fields: Any) -> None:
-    EXTERNAL_FUNCTIONS["printMemrefF32"](machine, op, described(op, machine, fields, element, may_copy=True))
-
-
 def _print_bits(type: FloatType, op: Op, machine: Machine, value: Any) -> None:
     """A lowering passes the bits of a small float."""
     machine.write(c_text(type.encoding.decode(value & 0xFFFF) if isinstance(value, int) else +value))
@@ -131,9 +128,11 @@ def _fill(op: Op, machine: Machine, dest: int, byte: int, length: int) -> int:
 
 # Each takes the call, the machine and the arguments. The letters are the kinds of those: pointer, integer or float.
 _LIBRARY: dict[str, tuple[str, Callable[..., Any]]] = {
-    **dict.fromkeys(("malloc", "_mlir_memref_to_llvm_alloc"), ("i", _malloc)),
-    **dict.fromkeys(("aligned_alloc", "_mlir_memref_to_llvm_aligned_alloc"), ("ii", _aligned_alloc)),
-    **dict.fromkeys(("free", "_mlir_memref_to_llvm_free"), ("p", _free)),
+    **dict.fromkeys(("malloc", "mlirAlloc", "_mlir_memref_to_llvm_alloc"), ("i", _malloc)),
+    **dict.fromkeys(
+        ("aligned_alloc", "mlirAlignedAlloc", "_mlir_memref_to_llvm_aligned_alloc"), ("ii", _aligned_alloc)
+    ),
+    **dict.fromkeys(("free", "mlirFree", "mlirAlignedFree", "_mlir_memref_to_llvm_free"), ("p", _free)),
     "calloc": ("ii", _calloc),
     "memcpy": ("ppi", partial(_copy, False)),
     "memmove": ("ppi", partial(_copy, True)),
@@ -148,22 +147,34 @@ _LIBRARY: dict[str, tuple[str, Callable[..., Any]]] = {
 }
 
 
-def _add_printers(name: str, element: Type) -> None:
-    show = partial(_print_memref, element)
-    _LIBRARY[f"printMemref{name}"] = "ip", lambda op, machine, *pair: show(op, machine, load_descriptor(machine, *pair))
-    _LIBRARY[f"_mlir_ciface_printMemref{name}"] = (
-        "p",
-        lambda op, machine, at: show(op, machine, _unranked_at(machine, at)),
-    )
-    _LIBRARY[f"_mlir_ciface_printMemref1d{name}"] = (
-        "p",
-        lambda op, machine, at: show(op, machine, load_descriptor(machine, 1, at)),
-    )
+_LIBRARY |= {C_INTERFACE_PREFIX + name: entry for name, entry in _LIBRARY.items() if name.startswith(("mlir", "print"))}
 
 
-for _element in (i8, i16, i32, i64, f16, bf16, f32, f64):
-    _add_printers(str(_element).upper(), _element)
-_add_printers("Ind", i64)
+def _add_function_on_buffers(name: str, element: Type, count: int = 1, rank: int | None = None) -> None:
+    """The interpreter's function of `count` memrefs, under its lowered names. One of a rank has only a C interface."""
+
+    def run(op: Any, machine: Machine, descriptors: Sequence[Any]) -> Any:
+        views = [described(op, machine, fields, element, may_copy=True) for fields in descriptors]
+        return next(iter(EXTERNAL_FUNCTIONS[name](machine, op, *views) or ()), None)
+
+    def on_fields(op: Op, machine: Machine, *fields: int) -> Any:
+        return run(op, machine, [load_descriptor(machine, fields[at], fields[at + 1]) for at in range(0, 2 * count, 2)])
+
+    def on_pointers(op: Op, machine: Machine, *pointers: int) -> Any:
+        found = [_unranked_at(machine, at) if rank is None else load_descriptor(machine, rank, at) for at in pointers]
+        return run(op, machine, found)
+
+    _LIBRARY[C_INTERFACE_PREFIX + name] = "p" * count, on_pointers
+    if rank is None:
+        _LIBRARY[name] = "ip" * count, on_fields
+
+
+for _kind, _element in ELEMENTS.items():
+    _add_function_on_buffers(f"printMemref{_kind}", _element)
+    _add_function_on_buffers(f"printMemrefShape{_kind}", _element)
+    _add_function_on_buffers(f"verifyMemRef{_kind}", _element, count=2)
+    for _rank in PRINTED_RANKS:
+        _add_function_on_buffers(f"printMemref{_rank}d{_kind}", _element, rank=_rank)
 
 
 def _kinds(types: Sequence[Type]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from pyopt.execute.runtime import PRINTED_RANKS, TOLERANCES
 from pyopt.memo import cache
 from pyopt.pipeline.lowering import C_INTERFACE_PREFIX
 
@@ -29,7 +30,8 @@ _FORMATS = {
     "Close": " )",
     "Comma": ", ",
     "flops": "%lf GFLOPS\n",
-    "head": "Unranked Memref base@ = 0x0 rank = %lld offset = %lld sizes = [",
+    "unranked": "Unranked ",
+    "head": "Memref base@ = 0x0 rank = %lld offset = %lld sizes = [",
     "strides": "] strides = [",
     "data": " data = \n",
     "left": "[",
@@ -258,14 +260,13 @@ def _memref_printers(kind: str, type: str, size: int) -> dict[str, str]:
     def call(rank: object) -> str:
         return f"call void @pyopt.memref(ptr @pyopt.show{kind}, i64 {size}, i64 {rank}, ptr %x)\nret void"
 
-    unranked = _ranked("x", "%rank") + call("%rank")
-    found = _function(f"pyopt.show{kind}", "ptr %at", f"%x = load {type}, ptr %at, align 1\n{_shown(type)}ret void")
-    found |= _function(f"printMemref{kind}", "i64 %rank, ptr %x", call("%rank"))
-    found |= _function(f"{C_INTERFACE_PREFIX}printMemref{kind}", "ptr %x.unranked", unranked)
     shape = f"call void @pyopt.shape(i64 {size}, i64 %rank, ptr %x)\n{_printf('Newline')}ret void"
-    found |= _function(f"printMemrefShape{kind}", "i64 %rank, ptr %x", shape)
-    found |= _function(f"{C_INTERFACE_PREFIX}printMemrefShape{kind}", "ptr %x.unranked", _ranked("x", "%rank") + shape)
-    for rank in range(5):
+    found = _function(f"pyopt.show{kind}", "ptr %at", f"%x = load {type}, ptr %at, align 1\n{_shown(type)}ret void")
+    for name, rest in ((f"printMemref{kind}", call("%rank")), (f"printMemrefShape{kind}", shape)):
+        body = _printf("unranked") + rest
+        found |= _function(name, "i64 %rank, ptr %x", body)
+        found |= _function(C_INTERFACE_PREFIX + name, "ptr %x.unranked", _ranked("x", "%rank") + body)
+    for rank in PRINTED_RANKS:
         found |= _function(f"{C_INTERFACE_PREFIX}printMemref{rank}d{kind}", "ptr %x", call(rank))
     return found
 
@@ -311,23 +312,22 @@ _VERIFYING = _function(
     """,
     "i64",
 )
-# By how much of the expected number one of these may be off. Other types must be equal.
-_TOLERANCES = {"float": "0x3EB0C6F7A0000000", "double": "1.0e-12"}
 
 
-def _differs(type: str) -> str:
+def _differs(kind: str, type: str) -> str:
     """`%differs`, from `%x` and the expected `%y`."""
     if type.startswith("i"):
         return f"%differs = icmp ne {type} %x, %y"
     if type.startswith("<"):
         return f"%parts = fcmp une {type} %x, %y\n%differs = call i1 @llvm.vector.reduce.or(<2 x i1> %parts)"
-    if type not in _TOLERANCES:
+    if kind not in TOLERANCES:
         return f"%differs = fcmp une {type} %x, %y"
     return f"""
         %error = fsub {type} %x, %y
         %distance = call {type} @llvm.fabs({type} %error)
         %scale = call {type} @llvm.fabs({type} %y)
-        %allowed = fmul {type} %scale, {_TOLERANCES[type]}
+        %share = {"bitcast" if type == "double" else "fptrunc"} double {TOLERANCES[kind]:.1e} to {type}
+        %allowed = fmul {type} %scale, %share
         %excess = fsub {type} %distance, %allowed
         %differs = fcmp ugt {type} %excess, 0.0
     """
@@ -336,7 +336,7 @@ def _differs(type: str) -> str:
 def _memref_verifiers(kind: str, type: str, size: int) -> dict[str, str]:
     loads = f"%x = load {type}, ptr %actual, align 1\n%y = load {type}, ptr %expected, align 1\n"
     found = _function(
-        f"pyopt.differs{kind}", "ptr %actual, ptr %expected", f"{loads}{_differs(type)}\nret i1 %differs", "i1"
+        f"pyopt.differs{kind}", "ptr %actual, ptr %expected", f"{loads}{_differs(kind, type)}\nret i1 %differs", "i1"
     )
     parameters = "i64 %rank, ptr %x, i64 %y.rank, ptr %y"
     call = f"%found = call i64 @pyopt.verify(ptr @pyopt.differs{kind}, i64 {size}, {parameters})\nret i64 %found"

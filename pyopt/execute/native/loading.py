@@ -46,7 +46,6 @@ class Image:
             linker.import_symbol(name, address)
         for name in [each.name for each in callers] + [FINALIZER] * bool(callers):
             linker.export_symbol(name)
-        self.may_print = bool(libraries) or any("print" in name or "put" in name for name in compilation.imports)
         self._jit = llvm.create_lljit_compiler(compilation.machine, use_jit_link=True)
         try:
             self._code = linker.link(self._jit, "program")

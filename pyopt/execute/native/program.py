@@ -69,13 +69,12 @@ class NativeFunction:
         kept: list[object] = []
         arguments = b"".join([each.argument(array, kept) for each, array in zip(self.inputs, stored, strict=True)])
         frame = ctypes.create_string_buffer(arguments, self._writes[-1] + 1)
-        if self._image.may_print:
+        if sys.stdout:  # Python and C each have a buffer
             sys.stdout.flush()
         start = time.perf_counter()
         self._call(frame)
         seconds = time.perf_counter() - start
-        if self._image.may_print:
-            C_LIBRARY.fflush(None)
+        C_LIBRARY.fflush(None)
         data, allocations = frame.raw, dict[int, Allocation]()
         places = zip(self.results, self._writes, self._writes[1:], strict=False)
         return Run([each.result(data[start:end], allocations) for each, start, end in places], [*stored], seconds)

@@ -210,7 +210,14 @@ func.func private @printMemrefF32(memref<*xf32>)
 func.func private @printMemrefI16(memref<*xi16>) attributes {llvm.emit_c_interface}
 func.func private @printMemref1dF64(memref<?xf64>) attributes {llvm.emit_c_interface}
 func.func private @printMemrefI32(tensor<*xi32>)
+func.func private @printMemref3dF32(memref<2x3x4xf32>) attributes {llvm.emit_c_interface}
+func.func private @printMemrefC32(memref<*xcomplex<f32>>)
+func.func private @printMemrefShapeF32(memref<*xf32>)
+func.func private @verifyMemRefF32(memref<*xf32>, memref<*xf32>) -> i64 attributes {llvm.emit_c_interface}
+func.func private @verifyMemRefC32(memref<*xcomplex<f32>>, memref<*xcomplex<f32>>) -> i64
+func.func private @nanoTime() -> i64 attributes {llvm.emit_c_interface}
 func.func private @rtclock() -> f64
+memref.global constant @pairs : memref<2xcomplex<f32>> = dense<[(1.0, 2.0), (0x7FC00000, -4.5)]>
 func.func @main(%m: memref<2x3x4xf32>, %s: memref<i16>, %e: memref<?xf64>) {
   %part = memref.subview %m[0, 1, 0] [2, 2, 2] [1, 1, 3] : memref<2x3x4xf32> to memref<2x2x2xf32, strided<[12, 4, 3], offset: 4>>
   %rows = memref.subview %m[0, 0, 1] [2, 2, 2] [1, 2, 1] : memref<2x3x4xf32> to memref<2x2x2xf32, strided<[12, 8, 1], offset: 1>>
@@ -225,6 +232,18 @@ func.func @main(%m: memref<2x3x4xf32>, %s: memref<i16>, %e: memref<?xf64>) {
   %2 = memref.cast %s : memref<i16> to memref<*xi16>
   call @printMemrefI16(%2) : (memref<*xi16>) -> ()
   call @printMemref1dF64(%e) : (memref<?xf64>) -> ()
+  call @printMemref3dF32(%m) : (memref<2x3x4xf32>) -> ()
+  call @printMemrefShapeF32(%1) : (memref<*xf32>) -> ()
+  %differing = call @verifyMemRefF32(%0, %1) : (memref<*xf32>, memref<*xf32>) -> i64
+  vector.print %differing : i64
+  %pairs = memref.get_global @pairs : memref<2xcomplex<f32>>
+  %z = memref.cast %pairs : memref<2xcomplex<f32>> to memref<*xcomplex<f32>>
+  call @printMemrefC32(%z) : (memref<*xcomplex<f32>>) -> ()
+  %unknown = call @verifyMemRefC32(%z, %z) : (memref<*xcomplex<f32>>, memref<*xcomplex<f32>>) -> i64
+  vector.print %unknown : i64
+  %before = call @nanoTime() : () -> i64
+  %has_begun = arith.cmpi sgt, %before, %unknown : i64
+  vector.print %has_begun : i1
   %constant = arith.constant dense<[1, 2]> : tensor<2xi32>
   %3 = tensor.cast %constant : tensor<2xi32> to tensor<*xi32>
   call @printMemrefI32(%3) : (tensor<*xi32>) -> ()
@@ -247,8 +266,10 @@ def test_the_runners_functions_print_what_the_interpreter_prints(capfd):
     module, inputs = pyopt.parse(PRINTING), [np.arange(24, dtype=np.float32).reshape(2, 3, 4) / 3, -7, np.zeros(0)]
     pyopt.run(module, *inputs)
     expected = capfd.readouterr().out
+    assert "\nMemref base@ = 0x0 rank = 3" in expected
     pyopt.compile(module).main(*inputs)
     assert capfd.readouterr().out == expected
+    pyopt.run_passes(module, "lower-to-llvm", check_semantics=True)
 
 
 CALLS_OUT = """func.func private @rtclock() -> f64
