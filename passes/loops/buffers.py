@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pyopt.analysis import ACCESSES, CHANGES, may_affect, ops_after, users_of
 from pyopt.dialects import affine, build, memref, scf, vector
@@ -49,18 +49,31 @@ def erase_dead_alloc_and_stores(op: Op) -> None:
 def _fate(write: vector.TransferWrite) -> tuple[list[Op], bool]:
     """The reads that get just what it writes, and whether it is overwritten before any other can see it."""
     own, answered, is_seen = Access(write, write.base, True), list[Op](), False
-    for later in ops_after(write):
-        if isinstance(later, vector.TransferOp) and _same_lanes(write, later):
-            if isinstance(later, vector.TransferWrite):
-                return answered, not is_seen
-            if write.mask is None and all(write.in_bounds):
-                answered.append(later)
-                continue
+    is_whole = write.mask is None and all(write.in_bounds)
+    for later in _ops_on_the_way_out(write):
+        if isinstance(later, vector.TransferWrite) and _same_lanes(write, later):
+            return answered, not is_seen
         near = [each for each in accesses_in(later) if not are_apart(own, each, Bounds(), lambda view: True)]
-        if near and may_affect(later, CHANGES, write.base):
+        if any(may_affect(each.op, CHANGES, write.base) for each in near):
             break
-        is_seen |= bool(near) and may_affect(later, ACCESSES, write.base)
+        for reader in (each.op for each in near if may_affect(each.op, ACCESSES, write.base)):
+            is_same = isinstance(reader, vector.TransferRead) and not reader.is_masked and _same_lanes(write, reader)
+            if is_same and is_whole and later.block is write.block:
+                answered.append(reader)
+            else:
+                is_seen = True
     return answered, False
+
+
+def _ops_on_the_way_out(op: Op) -> Iterator[Op]:
+    """Those that are sure to run next: the rest of its block, and what follows each `scf.if` around it."""
+    while True:
+        last = op
+        for last in ops_after(op):
+            yield last
+        if last.next is not None or not isinstance(parent := op.parent_op, scf.If):
+            return
+        op = parent
 
 
 def _same_lanes(one: vector.TransferOp, other: vector.TransferOp) -> bool:

@@ -109,8 +109,9 @@ def _coalesce_scf(band: Sequence[scf.For]) -> None:
     for loop in band:
         known = trip_count(loop)
         size = build.apply(b, (_S1 - _S0).ceildiv(_S2), loop.operands[:3]) if known is None else known
+        zero = build.constant(b, 0, type)
         counts.append(build.constant(b, size, type) if isinstance(size, int) else size)
-        starts.append([build.constant(b, number, type) for number in (0, 1)])
+        starts.append([zero, build.constant(b, 1, type)])
     if type is index:
         total = build.index_value(b, build.multiply(b, counts))
     else:

@@ -97,7 +97,9 @@ def load_only_what_is_extracted(op: vector.Extract, b: Rewriter) -> bool:
     indices = [*load.indices]
     b.at(load)
     for dim, step in enumerate(op.position, len(indices) - whole.rank):
-        indices[dim] = indices[dim] if step == 0 else b(arith.AddI(indices[dim], build.index_value(b, step)))
+        indices[dim] = (
+            indices[dim] if step == 0 else b(arith.AddI(indices[dim], build.index_value(b, step), overflow=["nsw"]))
+        )
     if isinstance(op.result.type, VectorType):
         return b.replace(op, vector.Load(load.base, indices, result=op.result.type))
     return b.replace(op, build.load(b, load.base, indices))

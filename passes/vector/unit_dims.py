@@ -187,13 +187,20 @@ def _is_plain_transfer(op: vector.TransferOp) -> bool:
     return is_on_buffer and op.is_minor_identity and base.element is op.vector_type.element
 
 
-def _on_view(op: vector.TransferOp, b: Rewriter, dropped: Sequence[int], dims: Sequence[Dim]) -> bool:
-    """Replaces a transfer with one of a vector with `dims`, on a view of its buffer without `dropped`."""
+def _on_view(
+    op: vector.TransferOp, b: Rewriter, dropped: Sequence[int], dims: Sequence[Dim], plain: bool = False
+) -> bool:
+    """Replaces a transfer with one of a vector with `dims`, on a view of its buffer without `dropped`.
+
+    A `plain` view has no layout.
+    """
     first = op.base.type.rank - op.vector_type.rank
     type = vector_of(dims, op.vector_type.element)
     root, outer = lift_mask(op, b)
     mask, outer = (each and _smaller_mask(b, each, dims) for each in (op.mask, outer))
     view = b(memref.SubView.dropping(op.base, Slice.of(build.sizes(b, op.base)), dropped))
+    if plain:
+        view.type = view.type.replace(layout=None)
     in_bounds = without_dims(op.in_bounds, [at - first for at in dropped])
     fields: dict[str, Any] = {"mask": mask, "in_bounds": in_bounds}
     indices = without_dims(op.indices, dropped)
@@ -206,16 +213,17 @@ def _on_view(op: vector.TransferOp, b: Rewriter, dropped: Sequence[int], dims: S
     return b.replace(root, _cast(b, read, op.vector_type))
 
 
+def _sizes_without_units(mask: Value) -> list[Value] | None:
+    """Those of a `create_mask` that is on in its dimensions of size 1."""
+    made, units = mask.defined_by(vector.CreateMask), _units(mask.type)
+    if made and all(constant_int(made.sizes[at]) == 1 for at in units):
+        return [*without_dims(made.sizes, units)]
+    return None
+
+
 def _smaller_mask(b: Rewriter, mask: Value, dims: Sequence[Dim]) -> Value:
-    type, made = vector_of(dims, mask.type.scalar), mask.defined_by(vector.CreateMask)
-    units = _units(mask.type)
-    if (
-        made
-        and dims == without_dims(dims_of(mask.type), units)
-        and all(constant_int(made.sizes[at]) == 1 for at in units)
-    ):
-        return b(vector.CreateMask(without_dims(made.sizes, units), result=type))
-    return _cast(b, mask, type)
+    type, sizes = vector_of(dims, mask.type.scalar), _sizes_without_units(mask)
+    return b(vector.CreateMask(sizes, result=type)) if sizes and len(sizes) == len(dims) else _cast(b, mask, type)
 
 
 @unit_view_patterns(vector.TransferRead, vector.TransferWrite)
@@ -232,7 +240,9 @@ def transfer_without_unit_dims(op: vector.TransferOp, b: Rewriter) -> bool:
     dims, masking = without_dims(op.extents, dropped), op.parent_op if op.is_masked else None
     if UNIT_DIM in dims or any(op.extents[at] != UNIT_DIM for at in dropped) or ((op.mask or masking) and not dims):
         return False
-    return not (isinstance(masking, vector.Mask) and masking.passthru) and _on_view(op, b, dropped, dims)
+    if (op.mask and not _sizes_without_units(op.mask)) or (isinstance(masking, vector.Mask) and masking.passthru):
+        return False
+    return _on_view(op, b, dropped, dims, plain=op.base.type.expect(MemRefType).has_identity_layout)
 
 
 @inner_unit_patterns(vector.TransferRead, vector.TransferWrite)

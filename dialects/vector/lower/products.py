@@ -31,12 +31,13 @@ product_patterns = Patterns()
 
 # The iterators along which the dimensions of an operand lie.
 _Along = Sequence[int]
+_MATRIX_PRODUCTS = ("parallel", "parallel", "reduction"), ("parallel", "reduction"), ("reduction", "parallel")
 
 
 def _multiply_into(b: Rewriter, kind: str, lhs: Value, rhs: Value, acc: Value | None, mask: Value | None) -> Value:
     if acc is None:
         return build.combine(b, "mul", lhs, rhs)
-    if kind == "add" and isinstance(acc.type.scalar, FloatType):
+    if kind == "add" and isinstance(acc.type, VectorType) and isinstance(acc.type.element, FloatType):
         return where(b, mask, b(vector.FMA(lhs, rhs, acc)), acc)
     return where(b, mask, build.combine(b, kind, build.combine(b, "mul", lhs, rhs), acc), acc)
 
@@ -83,14 +84,14 @@ def _matrix_factors(op: vector.Contract) -> list[tuple[Value, _Along, _Along]] |
     Each comes with its iterators, and with those in the order that has the reduction last.
     """
     *factors, acc = _iterators(op)
-    summed = len(acc)
-    if op.iterator_types != (*["parallel"] * summed, "reduction") or summed not in (1, 2) or summed in acc:
+    kinds = op.iterator_types
+    if kinds not in _MATRIX_PRODUCTS or len(acc) != len(kinds) - 1 or (summed := kinds.index("reduction")) in acc:
         return None
     if summed == 2 and 0 not in factors[0]:  # as upstream, which peels it
         return None
     pairs = sorted(zip(op.operands, factors, strict=False), key=lambda pair: acc[0] not in pair[1])
     orders = [acc[0], summed], [*acc[1:], summed]
-    if any(sorted(own) != order for (_, own), order in zip(pairs, orders, strict=True)):
+    if any(sorted(own) != sorted(order) for (_, own), order in zip(pairs, orders, strict=True)):
         return None
     return [(value, own, order) for (value, own), order in zip(pairs, orders, strict=True)]
 
@@ -103,6 +104,8 @@ def contract_by_dots(op: vector.Contract, b: Rewriter) -> bool:
     """A matrix product -> a `vector.reduction` for each element"""
     factors, type = _matrix_factors(op), op.result.type
     if factors is None or op.is_masked or not _is_plain_sum(op) or any(dim.scalable for dim in dims_of(type)):
+        return False
+    if op.iterator_types[0] == "reduction":  # as upstream, which peels it
         return False
     rows, columns = (_ordered(b, *factor) for factor in factors)
     total, found = zeros(b, type), dict[Position, Value]()
@@ -119,11 +122,14 @@ def contract_by_dots(op: vector.Contract, b: Rewriter) -> bool:
 def contract_by_outer_products(op: vector.Contract, b: Rewriter) -> bool:
     """A matrix product -> a `vector.outerproduct` for each step of the reduction"""
     factors, acc = _matrix_factors(op), _iterators(op)[2]
-    if factors is None or op.iteration_dims()[-1].scalable or op.acc.type.expect(VectorType).scalable == (True, False):
+    if factors is None or op.acc.type.expect(VectorType).scalable == (True, False):
+        return False
+    summed = op.iterator_types.index("reduction")
+    if op.iteration_dims()[summed].scalable:
         return False
     root, mask = lift_mask(op, b)
     steps = [_ordered(b, value, own, order[::-1]) for value, own, order in factors]
-    mask, total = mask and transposed(b, mask, [len(acc), *acc]), op.acc
+    mask, total = mask and transposed(b, mask, [summed, *acc]), op.acc
     for at in range(steps[0].type.shape[0]):
         parts = [extract(b, each, at) for each in steps]
         column, row = (build.convert(b, each, total.type.scalar) for each in parts)
@@ -170,9 +176,20 @@ def contract_by_steps(op: vector.Contract, b: Rewriter) -> bool:
 
 def contract_unit_reductions(op: vector.Contract, b: Rewriter) -> bool:
     """A contraction whose reductions have one step -> elementwise arithmetic"""
-    kept = _iterators(op)[2]
-    has_one_step = all(at in kept or dim == vector.UNIT_DIM for at, dim in enumerate(op.iteration_dims()))
-    return has_one_step and contract_by_steps(op, b)
+    (*along, kept), dims = _iterators(op), op.iteration_dims()
+    summed = [at for at in range(len(dims)) if at not in kept]
+    if any(dims[at] != vector.UNIT_DIM for at in summed):
+        return False
+    if op.is_masked or op.lhs.type.element is not op.acc.type.scalar or any(dim.scalable for dim in dims):
+        return contract_by_steps(op, b)
+    repeated: list[tuple[Value, _Along]] = []
+    for factor, own in zip(op.operands, along, strict=False):
+        if missing := [at for at in kept if at not in own]:
+            factor = broadcast(b, factor, vector_of([dims[at] for at in missing + own], factor.type.scalar))
+        repeated.append((factor, missing + own))
+    ordered = [_ordered(b, factor, own, summed + kept) for factor, own in repeated]
+    lhs, rhs = (extract(b, each, *[0] * (each.type.rank - len(kept))) for each in ordered)
+    return b.replace(op, _multiply_into(b, op.kind, lhs, rhs, op.acc, None))
 
 
 def _slice_at(b: Rewriter, value: Value[Any], dim: int | None, step: int) -> Value[Any]:

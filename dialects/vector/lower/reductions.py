@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from pyopt.dialects import arith, build, vector
+from pyopt.dialects.vector import UNIT_DIM, dims_of, vector_of
 from pyopt.dialects.vector.lower.rows import (
     broadcast,
     extract,
@@ -36,25 +37,28 @@ def lower_multi_reduction(op: vector.MultiReduction, b: Rewriter, by_reductions:
     terms, lanes = (math.prod(shape[at] for at in dims) for dims in (reduced, kept))
     if by_reductions is None:
         by_reductions = kept == [*range(len(kept))]
-    order, matrix = (kept + reduced, [lanes, terms]) if by_reductions or not kept else (reduced + kept, [terms, lanes])
+    order, matrix = (kept + reduced, [lanes, terms]) if by_reductions else (reduced + kept, [terms, lanes])
     root, mask = lift_mask(op, b)
-    source = reshaped(b, transposed(b, op.source, order), matrix)
-    mask = mask and reshaped(b, transposed(b, mask, order), matrix)
+    if not kept:
+        mask = mask and reshaped(b, mask, [terms])
+        return b.replace(
+            root, under_mask(b, vector.Reduction(reshaped(b, op.source, [terms]), acc, kind=op.kind), mask)
+        )
+    mask, source = mask and transposed(b, mask, order), transposed(b, op.source, order)
+    mask, source = mask and reshaped(b, mask, matrix), reshaped(b, source, matrix)
+    total = starts = reshaped(b, acc, [lanes])
 
-    def reduced_row(at: int, start: Value) -> Value:
-        reduction = vector.Reduction(extract(b, source, at), start, kind=op.kind)
+    def reduced_row(at: int) -> Value:
+        reduction = vector.Reduction(extract(b, source, at), extract(b, starts, at), kind=op.kind)
         return under_mask(b, reduction, mask and extract(b, mask, at))
 
-    if not isinstance(acc.type, VectorType):
-        return b.replace(root, reduced_row(0, acc))
-    total = starts = reshaped(b, acc, [lanes])
     if by_reductions:
-        total = filled(b, zeros(b, starts.type), lambda at: reduced_row(at, extract(b, starts, at)))
+        total = filled(b, zeros(b, starts.type), reduced_row)
     else:
         for at in range(terms):
-            combined = build.combine(b, op.kind, extract(b, source, at), total)
-            total = where(b, mask and extract(b, mask, at), combined, total)
-    return b.replace(root, reshaped(b, total, acc.type.shape))
+            row, is_on = extract(b, source, at), mask and extract(b, mask, at)
+            total = where(b, is_on, build.combine(b, op.kind, row, total), total)
+    return b.replace(root, reshaped(b, total, acc.type.expect(VectorType).shape))
 
 
 reduction_patterns.add(vector.MultiReduction, lower_multi_reduction)
@@ -92,15 +96,16 @@ def start_sum_at_negative_zero(op: vector.Reduction, b: Rewriter) -> bool:
 def lower_scan(op: vector.Scan, b: Rewriter) -> bool:
     """Combines one slice after another."""
     type, dim, initial = op.source.type, op.reduction_dim, op.initial_value
-    if type.is_scalable or initial.type.element is not type.element:
+    if type.scalable[dim] or initial.type.element is not type.element:
         return False
-    sizes = [1 if at == dim else size for at, size in enumerate(type.shape)]
-    offsets = [[step if at == dim else 0 for at in range(type.rank)] for step in range(type.shape[dim])]
-    terms: list[Value] = [b(vector.ExtractStridedSlice(op.source, each, sizes)) for each in offsets]
-    if not op.inclusive:
-        terms = [reshaped(b, initial, sizes), *terms[:-1]]
-    total, whole = terms[0], zeros(b, type)
-    for step, term in enumerate(terms):
+    part = vector_of([UNIT_DIM if at == dim else each for at, each in enumerate(dims_of(type))], type.element)
+    whole, waiting = zeros(b, type), None if op.inclusive else b(vector.ShapeCast(initial, result=part))
+    total: Value = initial
+    for step in range(type.shape[dim]):
+        offsets = [step if at == dim else 0 for at in range(type.rank)]
+        term: Value = b(vector.ExtractStridedSlice(op.source, offsets, part.shape))
+        if waiting:
+            term, waiting = waiting, term
         total = build.combine(b, op.kind, total, term) if step else term
-        whole = b(vector.InsertStridedSlice(total, whole, offsets[step]))
-    return b.replace(op, [whole, reshaped(b, total, initial.type.shape)])
+        whole = b(vector.InsertStridedSlice(total, whole, offsets))
+    return b.replace(op, [whole, b(vector.ShapeCast(total, result=initial.type))])

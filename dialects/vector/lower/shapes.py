@@ -66,7 +66,8 @@ def lower_shape_cast(op: vector.ShapeCast, b: Rewriter) -> bool:
     source, old, new = op.source, op.source.type, op.result.type
     shared = _shared_suffix(old, new)
     outer_old, outer_new = old.shape[: old.rank - shared], new.shape[: new.rank - shared]
-    if any(old.scalable[: len(outer_old)]) or any(new.scalable[: len(outer_new)]):
+    is_by_rows = old.scalable[-1:] == new.scalable[-1:] == (True,) and sum(old.scalable + new.scalable) == 2
+    if is_by_rows or any(old.scalable[: len(outer_old)]) or any(new.scalable[: len(outer_new)]):
         return _lower_scalable_shape_cast(op, b)
     whole, piece = poison(b, new), math.gcd(math.prod(outer_old[-1:]), math.prod(outer_new[-1:]))
     if piece == 1:
@@ -137,9 +138,9 @@ def transpose_by_shuffle(op: vector.Transpose, b: Rewriter) -> bool:
 
 @row_patterns(vector.Bitcast, vector.Interleave, vector.Deinterleave)
 def unroll_into_rows(op: vector.Bitcast | vector.Interleave | vector.Deinterleave, b: Rewriter) -> bool:
-    """An op that works along the last dimension -> the same op on each row"""
+    """An op that works along the last dimension -> the same op on each row, or on each scalable part"""
     type = op.results[0].type.expect(VectorType)
-    depth = type.rank - 1
+    depth = (*type.scalable[:-1], True).index(True)
     if not can_unroll(type, depth):
         return False
     wholes: list[Value] = [(poison if isinstance(op, vector.Bitcast) else zeros)(b, type)] * len(op.results)

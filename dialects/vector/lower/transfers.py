@@ -63,8 +63,11 @@ def write_along_last_dims(op: vector.TransferWrite, b: Rewriter) -> bool:
     if not missing or not _is_plain(op):
         return False
     type = vector_of([UNIT_DIM] * len(missing) + dims_of(op.value.type), op.value.type.element)
-    value, mask_type = broadcast(b, op.value, type), vector_of(op.extents[min(along) :], i1)
-    mask = op.mask and b(vector.ShapeCast(op.mask, result=mask_type))
+    value, mask = broadcast(b, op.value, type), op.mask
+    if mask:
+        named = missing + sorted(along)
+        mask = broadcast(b, mask, vector_of([UNIT_DIM] * len(missing) + dims_of(mask.type), i1))
+        mask = transposed(b, mask, [*map(named.index, sorted(named))])
     return b.replace(op, transfer_like(op, value, missing + along, [*[True] * len(missing), *op.in_bounds], mask=mask))
 
 
