@@ -41,12 +41,15 @@ class _Follower(Rewriter):
     def __init__(self) -> None:
         super().__init__()
         self.touched: dict[Op, None] = {}
+        # Those that were made or moved, and so are canonicalized whatever their kind.
+        self.new: set[Op] = set()
 
     def modified(self, op: Op) -> bool:
         self.touched[op] = None
         return True
 
     def inserted(self, op: Op) -> None:
+        self.new.add(op)
         self.modified(op)
 
     def erasing(self, op: Op) -> None:
@@ -64,7 +67,8 @@ def simplify_affine(root: Op) -> None:
     rewriter = _Follower()
     for _ in range(_MOST_ROUNDS):
         for op in reversed(ops):
-            if op.parent and op is not root and isinstance(op, _Simplified) and root.contains(op):
+            is_wanted = isinstance(op, _Simplified) or op in rewriter.new
+            if is_wanted and op.parent and op is not root and root.contains(op):
                 _canonicalize(op, rewriter)
         ops, rewriter.touched = [*rewriter.touched], {}
 
