@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 from _thread import allocate_lock
 from collections.abc import Iterator
@@ -38,3 +39,15 @@ def tuned_process() -> Iterator[None]:
     finally:
         with _lock:
             _apply(*_found.pop())
+
+
+@contextmanager
+def redirected(descriptor: int, target: int) -> Iterator[None]:
+    """What is written to one file descriptor, also by C, goes to another."""
+    saved = os.dup(descriptor)
+    os.dup2(target, descriptor)
+    try:
+        yield
+    finally:
+        os.dup2(saved, descriptor)
+        os.close(saved)

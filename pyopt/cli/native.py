@@ -6,8 +6,8 @@ import ctypes
 import os
 import statistics
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from pyopt.cli.flags import Values
@@ -17,6 +17,7 @@ from pyopt.execute.native.loading import C_LIBRARY
 from pyopt.execute.native.program import Program, Run
 from pyopt.execute.values import Array
 from pyopt.ir import FunctionLike, IRError
+from pyopt.process import redirected
 
 _LINE_BUFFERED = 1
 
@@ -24,17 +25,6 @@ _LINE_BUFFERED = 1
 def crash_error(function: FunctionLike, cause: str) -> IRError:
     advice = "run it without --native, and the interpreter will name the op at fault"
     return IRError(f"the native code of @{function.sym_name} crashed with {cause}; {advice}", function.loc)
-
-
-@contextmanager
-def _printing_to(descriptor: int) -> Iterator[None]:
-    saved = os.dup(1)
-    os.dup2(descriptor, 1)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 1)
-        os.close(saved)
 
 
 def call_natively(
@@ -55,10 +45,10 @@ def call_natively(
     C_LIBRARY.setvbuf(stream, None, _LINE_BUFFERED, ctypes.c_size_t(0))
     starting()
     # With --json, standard output holds nothing else.
-    with _printing_to(2) if flags["json"] else nullcontext():
+    with redirected(1, 2) if flags["json"] else nullcontext():
         first = run()
     if flags["repeat"]:
-        with open(os.devnull, "wb") as nowhere, _printing_to(nowhere.fileno()):
+        with open(os.devnull, "wb") as nowhere, redirected(1, nowhere.fileno()):
             times = [run().seconds * 1000 for _ in range(flags["repeat"])]
         summary = f"best {min(times):.4g} ms, median {statistics.median(times):.4g} ms"
         print(f"{summary}, of {len(times)} run{'s' * (len(times) > 1)}", file=sys.stderr)

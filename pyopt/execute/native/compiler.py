@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+import tempfile
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from pyopt.execute.native.library import BFLOAT_SUPPORT, library_text
@@ -11,6 +13,7 @@ from pyopt.extras import import_extra
 from pyopt.ir import IRError, Op, StringAttr, SymbolTables
 from pyopt.memo import cache
 from pyopt.pipeline.lowering import Build, Caller, exporter
+from pyopt.process import redirected
 
 # What stands at the start of a large constant until the object file is written, followed by its number.
 _MARK = b"\x01pyopt holds this back:"
@@ -34,14 +37,30 @@ class Target(NamedTuple):
     features: str = ""
 
     def machine(self) -> Any:
-        llvm, cpu, features = binding(), self.cpu, [self.features]
+        llvm, cpu = binding(), self.cpu
+        features = [each if each[0] in "+-" else f"+{each}" for each in self.features.split(",") if each]
         if cpu == "native" or not (self.triple or cpu):
-            cpu, features = llvm.get_host_cpu_name(), [llvm.get_host_cpu_features().flatten(), self.features]
+            cpu, features = llvm.get_host_cpu_name(), [llvm.get_host_cpu_features().flatten(), *features]
         try:
             target = llvm.Target.from_triple(self.triple or llvm.get_process_triple())
         except RuntimeError:
             raise IRError(f"llvmlite cannot generate code for the triple '{self.triple}'") from None
-        return target.create_target_machine(cpu, ",".join(filter(None, features)), 3, "pic", "default")
+        create = partial(target.create_target_machine, cpu, ",".join(filter(None, features)), 3, "pic", "default")
+        machine = _without_unknown_names(create) if self.cpu or self.features else create()
+        if str(machine.target_data).startswith("E"):
+            raise IRError(f"the triple '{self.triple}' is big-endian, but pyopt lays out constants as little-endian")
+        return machine
+
+
+def _without_unknown_names(create: Callable[[], Any]) -> Any:
+    """LLVM only warns of a CPU or feature that it does not know, and then compiles for another than was meant."""
+    with tempfile.TemporaryFile() as warnings:
+        with redirected(2, warnings.fileno()):
+            machine = create()
+        warnings.seek(0)
+        if text := warnings.read().decode(errors="replace"):
+            raise IRError(text.partition(" (ignoring")[0].strip())
+    return machine
 
 
 class Compilation:
@@ -102,6 +121,8 @@ class Compilation:
         provided = {each.name: str(each.global_value_type) for each in library.functions if not each.is_declaration}
         for each in code.functions:
             declared = str(each.global_value_type)
+            if each.is_declaration and each.name in provided and re.search("-p:(?!64)", str(self.machine.target_data)):
+                raise self.error_at(each.name, "is provided only for targets whose pointers have 64 bits")
             if each.is_declaration and provided.get(each.name, declared) != declared:
                 problem = f"is declared as '{declared}' in LLVM's terms, but pyopt provides '{provided[each.name]}'"
                 raise self.error_at(each.name, problem)

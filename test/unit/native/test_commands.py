@@ -101,13 +101,23 @@ def test_without_llvmlite(flag, code, text):
     [
         (["--mtriple=x86_64-linux-gnu"], 0, "\taddps\t%xmm"),
         (["--mtriple=x86_64-linux-gnu", "--mcpu=x86-64-v3"], 0, "\tvaddps\t%ymm"),
+        (["--mtriple=x86_64-linux-gnu", "--mattr=avx2"], 0, "\tvaddps\t%ymm"),
         (["--mtriple=abacus"], 1, "cannot generate code for the triple 'abacus'"),
-        (["--mtriple=x86_64-linux-gnu", "--mcpu=abacus"], 1, "'abacus' is not a recognized processor"),
+        (["--mtriple=x86_64-linux-gnu", "--mcpu=abacus"], 1, "error: 'abacus' is not a recognized processor"),
+        (["--mtriple=aarch64-linux-gnu", "--mcpu=abacus"], 1, "error: 'abacus' is not a recognized processor"),
+        (["--mattr=-beads"], 1, "error: '-beads' is not a recognized feature"),
+        (["--mtriple=aarch64_be-linux-gnu"], 1, "error: the triple 'aarch64_be-linux-gnu' is big-endian"),
     ],
 )
 def test_the_target_can_be_named(flags, code, text):
     done = command("pyopt-translate", "--emit=asm", *flags, stdin=ADD)
     assert done.returncode == code and text in done.stdout + done.stderr
+
+
+def test_the_runners_functions_need_wide_pointers():
+    text = "func.func @f(%x: i64) { vector.print %x : i64\n return }"
+    done = command("pyopt-translate", "--emit=asm", "--mtriple=i686-linux-gnu", stdin=text)
+    assert done.returncode == 1 and "is provided only for targets whose pointers have 64 bits" in done.stderr
 
 
 def emit(kind, text, path):

@@ -3,7 +3,6 @@
 For a longer run: `PYTHONPATH=test/unit python test/unit/passes/test_lower_to_llvm.py FIRST_SEED COUNT`.
 """
 
-import os
 import sys
 import tempfile
 from contextlib import contextmanager
@@ -22,7 +21,7 @@ from pyopt.execute.machine import Machine
 from pyopt.execute.native.loading import Image
 from pyopt.execute.values import Array
 from pyopt.ir import IRError
-from pyopt.process import tuned_process
+from pyopt.process import redirected, tuned_process
 
 from support import ROOT, module_of
 from support.aliasing_programs import random_program
@@ -69,14 +68,10 @@ KINDS = [aliasing, control, mixed, tensors, vectors]
 def c_output():
     """Gives a list, to which what C's `printf` wrote is added."""
     sys.stdout.flush()
-    saved, printed = os.dup(1), []
+    printed = []
     with tempfile.TemporaryFile() as file:
-        os.dup2(file.fileno(), 1)
-        try:
+        with redirected(1, file.fileno()):
             yield printed
-        finally:
-            os.dup2(saved, 1)
-            os.close(saved)
         file.seek(0)
         printed.append(file.read().decode())
 
