@@ -49,7 +49,7 @@ class Multibuffer(Replacing, name="transform.memref.multibuffer"):
         self.check(self.factor > 0, "attribute 'factor' failed to satisfy constraint: its value must be positive")
 
 
-class MakeLoopIndependent(Replacing, name="transform.memref.make_loop_independent"):
+class MakeAllocaLoopIndependent(Replacing, name="transform.memref.make_loop_independent"):
     """Gives each `memref.alloca` sizes that are the same on all trips of `num_loops` loops around it."""
 
     num_loops = Attr(I64)

@@ -87,6 +87,6 @@ def multibuffer(op: transform.Multibuffer, target: memref.Alloc, run: Interprete
     return [buffers.multibuffer(target, op.factor, op.skip_analysis) if is_in_loop else None]
 
 
-@applies_to_each(transform.MakeLoopIndependent, memref.Alloca)
-def make_loop_independent(op: transform.MakeLoopIndependent, target: memref.Alloca, run: Interpreter) -> Outcome:
+@applies_to_each(transform.MakeAllocaLoopIndependent, memref.Alloca)
+def make_loop_independent(op: transform.MakeAllocaLoopIndependent, target: memref.Alloca, run: Interpreter) -> Outcome:
     return [schedule.make_loop_independent(target, op.num_loops)]
