@@ -17,6 +17,8 @@ from pyopt.process import redirected
 
 # What stands at the start of a large constant until the object file is written, followed by its number.
 _MARK = b"\x01pyopt holds this back:"
+# LLVM rounds to bf16 with their instructions, which turn subnormal numbers into zero.
+_FLUSHING_FEATURES = ["-avx512bf16", "-avxneconvert"]
 
 
 @cache
@@ -41,8 +43,11 @@ class Target(NamedTuple):
         features = [each if each[0] in "+-" else f"+{each}" for each in self.features.split(",") if each]
         if cpu == "native" or not (self.triple or cpu):
             cpu, features = llvm.get_host_cpu_name(), [llvm.get_host_cpu_features().flatten(), *features]
+        triple = self.triple or llvm.get_process_triple()
+        if re.match("x86_64|i.86", triple):
+            features += _FLUSHING_FEATURES
         try:
-            target = llvm.Target.from_triple(self.triple or llvm.get_process_triple())
+            target = llvm.Target.from_triple(triple)
         except RuntimeError:
             raise IRError(f"llvmlite cannot generate code for the triple '{self.triple}'") from None
         create = partial(target.create_target_machine, cpu, ",".join(filter(None, features)), 3, "pic", "default")
