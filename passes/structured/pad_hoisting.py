@@ -12,6 +12,7 @@ from pyopt.ir import AffineMap, Block, Builder, Mixed, Op, Value, affine_dims, a
 from pyopt.ir.blocks import CloneMap
 from pyopt.ir.interfaces.slices import DimOp, same_mixed
 from pyopt.passes.loops.bounds import Bounds, Size, upper_bound_outside
+from pyopt.passes.loops.hoisting import hoist_loop_invariant_subsets
 from pyopt.passes.structured.loop_independence import has_bound_outside
 from pyopt.passes.structured.pieces import permuted, require, require_permutation, scratch, transposed
 from pyopt.rewrite import Declined, Rewriter, transformation
@@ -149,6 +150,9 @@ def build_packing_loops(op: tensor.Pad, outermost: scf.For, transpose: Sequence[
     carried = _carried(op, loops, transpose)
     if carried is None:
         return _pack_tiles(op, loops, transpose)[0]
+    if carried.part:
+        hoist_loop_invariant_subsets(outermost)
+        carried = _carried(op, loops, transpose) or carried
     first = _first_pad(Rewriter().at(outermost), op, outermost, carried)
     return HoistedPad(first, [], first.result)
 

@@ -188,13 +188,14 @@ def pad(
     multiples: Sequence[Mixed] = (),
     values: Sequence[Attribute | float] = (),
     nofold: Collection[int] = (),
-    copy_back: str = COPY_BACK_OPS[0],
+    copy_back: str = "linalg.copy",
     dynamic: bool = False,
 ) -> Padded:
     """Makes the loops, by default all, run to a static bound of their trip counts, rounded up to `multiples`.
 
     With `dynamic` the trip counts themselves are rounded up. `values` has what to pad each operand with; without it,
     values are chosen that change no result. The operands whose positions are in `nofold` get a pad that never folds.
+    `copy_back` names the op that puts each result back into its old output, or is "none".
     """
     loops = range(op.loop_count) if loops is None else loops
     require(op, all(0 <= loop < op.loop_count for loop in loops), f"has {op.loop_count} loops, but got {list(loops)}")

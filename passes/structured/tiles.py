@@ -42,6 +42,7 @@ def extent(offset: Mixed, size: Mixed) -> Extent:
 def _step_extent(b: Rewriter, offset: Mixed, size: Mixed, whole: Mixed) -> Extent:
     step, total = constant_int(size), constant_int(whole)
     if step != 1 and not (step and total is not None and total % step == 0):
+        build.index_value(b, whole)  # mlir-opt's text has a constant here, though the minimum takes it in
         size = build.minimum(b, [_whole - _at, _size], [offset, whole, size])
     known = extent(offset, size)
     return known._replace(least=max(known.least, 1))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from pyopt.dialects import arith, build, linalg, transform, vector
-from pyopt.ir import IntegerAttr, IntegerType, Mixed, Op, Value, constant_int, i64
+from pyopt.ir import Block, Builder, IntegerAttr, IntegerType, Mixed, Op, Value, constant_int, i64
 from pyopt.passes.linalg.loop_nests import LoopNests
 from pyopt.passes.structured import fusion, reduction_tiling, splitting, tiling
 from pyopt.passes.structured.pieces import require
@@ -33,10 +33,17 @@ def _spread(loops: Sequence[Op], count: int) -> list[Op | None]:
 def tile_using_for(op: transform.TileUsingFor, run: Interpreter) -> Outcome:
     outcomes = []
     for target, sizes in _with_sizes(op, run, op.dynamic_sizes, op.static_sizes):
-        b = Rewriter().at(target)
+        scaling = Block()
+        b = Builder(target.loc).at_end(scaling)
         for at in [at for at, is_scalable in enumerate(op.scalable_sizes) if is_scalable]:
             sizes[at] = b(arith.MulI(build.index_value(b, sizes[at]), b(vector.Vscale())))
-        tiled = tiling.tile(target, sizes, op.interchange)
+        try:
+            tiled = tiling.tile(target, sizes, op.interchange)
+            # They join the payload only now, so that a refusal leaves nothing behind.
+            for each in scaling.ops:
+                Rewriter().before(tiled.loops[0]).move(each)
+        finally:
+            scaling.erase()
         outcomes.append([tiled.op, *_spread(tiled.loops, len(op.loops))])
     return joined(op, outcomes)
 

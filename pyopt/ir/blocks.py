@@ -224,7 +224,7 @@ class Region:
         """A copy; `mapping` replaces outside values, and learns the copy of each inside one."""
         mapping = {} if mapping is None else mapping
         copy = self.clone_in_order(mapping)
-        remap_early_uses(copy.walk(), mapping)
+        remap_early_uses(self.walk(), copy.walk(), mapping)
         return copy
 
     def clone_in_order(self, mapping: CloneMap) -> Region:
@@ -239,10 +239,11 @@ class Region:
         return Region([mapping[block] for block in self.blocks])
 
 
-def remap_early_uses(copies: list[Op], mapping: CloneMap) -> None:
+def remap_early_uses(originals: list[Op], copies: list[Op], mapping: CloneMap) -> None:
     """Mends the operands that were copied before their definition, as graphs and block order allow."""
     defined = {result for op in copies for result in op.results}
-    for op in copies:
-        for at, operand in enumerate(op.operands):
-            if mapping.get(operand) in defined:
+    for original, op in zip(originals, copies, strict=True):
+        # The copy's own operands are mapped already, and may be values of the original.
+        for at, operand in enumerate(original.operands):
+            if (new := mapping.get(operand)) in defined and op.operands[at] is not new:
                 op.set_operand(at, mapping[operand])

@@ -373,7 +373,7 @@ class Op:
         mapping = {} if mapping is None else mapping
         copy = self.clone_in_order(mapping)
         if copy.regions:
-            remap_early_uses(copy.walk(), mapping)
+            remap_early_uses(self.walk(), copy.walk(), mapping)
         return copy
 
     def remade(self, operands: Iterable[Value], result_types: Sequence[Type] | None = None) -> Self:

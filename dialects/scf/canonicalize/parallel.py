@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
+from operator import is_not
 
 from pyopt.analysis.stack import may_repeat, stack_users
 from pyopt.dialects import arith, tensor
@@ -64,7 +66,7 @@ def share_tensor_before_cast(op: Forall, rewriter: Rewriter) -> bool:
             inserts, vague, arg.type = _inserts(loop, at), arg.type, init.type
             results[at] = rewriter.before(op)(tensor.Cast(results[at], result=vague))
             inside = rewriter.at_start(loop.body.block).insert(tensor.Cast(arg, result=vague))
-            rewriter.replace_uses(arg, inside.result, inside.__ne__)
+            rewriter.replace_uses(arg, inside.result, partial(is_not, inside))
             for insert in inserts:
                 rewriter.set_operand(insert, 1, arg)
     return rewriter.replace(op, results)

@@ -3,7 +3,8 @@
 For a longer run: `PYTHONPATH=test/unit python test/unit/passes/test_random_affine.py FIRST_SEED COUNT`.
 """
 
-from collections import Counter
+from functools import partial
+from operator import is_not
 from random import Random
 
 import numpy as np
@@ -16,7 +17,7 @@ from pyopt.passes import schedule
 from pyopt.passes.loops.affine_nests import computed, of_value, perfect_nest
 
 from support.affine_programs import affine_inputs, affine_program
-from support.seeds import run_seeds
+from support.seeds import assert_each_applies, run_seeds
 
 # Each pass, and the options to choose from.
 PASSES = {
@@ -29,7 +30,6 @@ PASSES = {
     "affine-simplify-structures": [""],
     "affine-expand-index-ops": [""],
     "affine-loop-unroll": ["unroll-factor=2", "unroll-factor=3"],
-    "affine-loop-unroll-jam": ["unroll-jam-factor=2"],
     "affine-loop-coalescing": [""],
 }
 
@@ -48,7 +48,11 @@ def interchange(loop, source):
     schedule.interchange_affine(loop, source.sample(range(count), count))
 
 
-FUNCTIONS = {each.__name__: each for each in (fuse, tile, interchange)}
+def jam(loop, source):
+    schedule.unroll_and_jam(loop, source.randint(2, 3))
+
+
+FUNCTIONS = {each.__name__: each for each in (fuse, tile, interchange, jam)}
 STEPS = [*PASSES, *FUNCTIONS, *["affine-loop-fusion", "fuse"] * 2, "affine-scalrep"]
 
 
@@ -74,7 +78,7 @@ def reverse_parallel_loops(module):
         if len(lower.map.results) == len(upper.map.results) == 1:
             mirror = lambda at, start, end: [2 * start + (end - start - 1) // step * step - at]  # noqa: B023, E731
             mirrored = affine.Apply.of(*computed(mirror, of_value(counter), lower, upper))
-            counter.replace_uses(Builder().at_start(loop.body)(mirrored), mirrored.__ne__)
+            counter.replace_uses(Builder().at_start(loop.body)(mirrored), partial(is_not, mirrored))
 
 
 def outcomes(run, inputs):
@@ -114,8 +118,7 @@ def test_machine_code_agrees(seed):
 
 
 def test_each_step_applies_and_keeps_the_results():
-    applied = Counter(name for seed in range(100, 200) for name in check_passes(seed, native=False))
-    assert applied.keys() == {*STEPS}
+    assert_each_applies({*STEPS}, partial(check_passes, native=False))
 
 
 if __name__ == "__main__":

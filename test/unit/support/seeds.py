@@ -1,7 +1,16 @@
-"""Runs a seeded check from the command line, for more seeds than the tests have time for."""
+"""Runs a seeded check on many seeds: in a test, or from the command line for more than the tests have time for."""
 
 import sys
 import traceback
+
+
+def assert_each_applies(missing, check):
+    """Runs a hundred seeds, and then more until `check` has returned each of the names."""
+    for seed in range(100, 1000):
+        missing -= {*check(seed)}
+        if seed >= 200 and not missing:
+            break
+    assert not missing
 
 
 def run_seeds(check):

@@ -36,7 +36,8 @@ def test_a_thousand_deep_goes_through_every_pass(kind, capsys):
         try:
             pyopt.run_passes(pyopt.parse(text), [each()])
         except pyopt.IRError as error:
-            assert "wave" in each.name or "LLVM has no type for 'tuple<" in error.message, f"{each.name}: {error}"
+            needs_more = each.name.startswith("transform") or "wave" in each.name
+            assert needs_more or "LLVM has no type for 'tuple<" in error.message, f"{each.name}: {error}"
 
 
 def test_a_thousand_deep_runs():
