@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects import arith, build, vector
-from pyopt.dialects.vector.lower.rows import can_unroll, extract, filled, insert, poison
+from pyopt.dialects.vector.lower.rows import can_unroll, extract, filled, guarded, insert, poison
 from pyopt.ir import MemRefType, Mixed, Op, Value, VectorType, index
 from pyopt.rewrite import Patterns, Rewriter
 
@@ -47,15 +47,25 @@ def unroll_access(op: vector.AccessOp, b: Rewriter) -> bool:
     return b.erase(op)
 
 
-@access_patterns(vector.LaneAccessOp)
+def _has_gaps(base: MemRefType, row: VectorType) -> bool:
+    """LLVM packs a vector of narrow elements, but not a buffer of them."""
+    is_padded = base.element is row.element and not vector.is_stored_unpacked(row.element)
+    return is_padded or not vector.has_contiguous_rows(base)
+
+
+@access_patterns(vector.LaneAccessOp, vector.Load, vector.Store)
 def access_by_lanes(op: Any, b: Rewriter) -> bool:
-    """A masked access of a buffer whose rows have gaps -> a loop over the lanes"""
+    """An access of a buffer whose rows have gaps -> a loop over the lanes"""
     type, base = op.vector_type, op.base.type
-    if not isinstance(base, MemRefType) or vector.has_contiguous_rows(base) or not base.rank:
+    if not isinstance(base, MemRefType) or not _has_gaps(base, type) or not base.rank:
         return False
     if type.rank != 1 or type.is_scalable or isinstance(op.parent_op, vector.Mask):
         return False
-    with build.loop_nest(b, type.shape, [build.constant(b, 0), *([op.pass_thru] if op.results else [])]) as loop:
+    is_masked = isinstance(op, vector.LaneAccessOp)
+    if not is_masked and (type.element_count == 1 or base.element is type):
+        return False
+    start = [op.pass_thru if is_masked else poison(b, type)] if op.results else []
+    with build.loop_nest(b, type.shape, [build.constant(b, 0), *start]) as loop:
         (lane,), (taken, *whole) = loop.counters, loop.carried
 
         def access() -> list[Value]:
@@ -68,5 +78,5 @@ def access_by_lanes(op: Any, b: Rewriter) -> bool:
             build.store(b, extract(b, op.value, lane), op.base, place)
             return [following]
 
-        loop.carried = build.if_else(b, extract(b, op.mask, lane), access, lambda: [taken, *whole])
+        loop.carried = guarded(b, extract(b, op.mask, lane) if is_masked else None, access, lambda: [taken, *whole])
     return b.replace(op, loop.results[1:])

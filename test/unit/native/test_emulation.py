@@ -118,3 +118,23 @@ def test_an_atomic_update_with_branches_and_a_cast_in_a_long_loop():
     assert [op.block.is_entry for op in lowered.walk() if op.name == "llvm.alloca"] == [True]
     pyopt.compile(module_of(text, "convert-scf-to-openmp{num-threads=2}")).f(total, 170_000)
     assert total == 20_000
+
+
+@pytest.mark.parametrize(
+    ("type", "numbers"), [("i1", [1, 0, 1, 1, 0, 1]), ("i4", [1, 2, 3, 4, -5, 6]), ("i24", [1, 2, 3, 4, -5, 6])]
+)
+def test_accesses_to_elements_that_llvm_packs_in_a_vector(type, numbers):
+    buffer, row = f"memref<6x{type}>", f"vector<4x{type}>"
+    text = f"""func.func @f(%from: {buffer}, %to: {buffer}, %packed: {buffer}) -> {row} {{
+      %c1 = arith.constant 1 : index
+      %c2 = arith.constant 2 : index
+      %on = arith.constant dense<[true, false, true, true]> : vector<4xi1>
+      %row = vector.load %from[%c1] : {buffer}, {row}
+      vector.store %row, %to[%c2] : {buffer}, {row}
+      vector.compressstore %packed[%c1], %on, %row : {buffer}, vector<4xi1>, {row}
+      %some = vector.maskedload %from[%c2], %on, %row : {buffer}, vector<4xi1>, {row} into {row}
+      return %some : {row} }}"""
+    dtype = {"i1": bool, "i4": np.int8, "i24": np.int32}[type]
+    (_, a, b, c, d, e), (stored, packed) = numbers, np.zeros((2, 6), dtype)
+    assert pyopt.compile(module_of(text)).f(numbers, stored, packed).tolist() == [b, b, d, e]
+    assert (stored.tolist(), packed.tolist()) == ([0, 0, a, b, c, d], [0, a, c, d, 0, 0])
