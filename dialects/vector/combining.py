@@ -190,6 +190,10 @@ class Contract(Pure, Maskable, name="vector.contract"):
     kind = Attr(COMBINING_KIND, default="add")
     result = Result(same_as(acc))
 
+    def operand_iterators(self) -> list[list[int]]:
+        """Those along which the dimensions of `lhs`, `rhs` and `acc` lie."""
+        return [[at for at in each.positions if at is not None] for each in self.indexing_maps]
+
     def iteration_dims(self) -> list[Dim]:
         """The extent of each iterator."""
         found: dict[int | None, Dim] = {}

@@ -15,11 +15,6 @@ extension_patterns = Patterns()
 outer_product_patterns = Patterns()
 
 
-def iterators_of(op: vector.Contract) -> list[list[int]]:
-    """Those along which the dimensions of `lhs`, `rhs` and `acc` lie."""
-    return [[at for at in each.positions if at is not None] for each in op.indexing_maps]
-
-
 def contraction(op: vector.Contract, operands: Sequence[Value], along: Sequence[Sequence[int]]) -> vector.Contract:
     """One like `op`, without the iterators that no operand has any more."""
     used = sorted({at for own in along for at in own})
@@ -46,7 +41,7 @@ def _before_transpose(along: Sequence[int], transpose: vector.Transpose) -> list
 
 @contraction_patterns(vector.Contract)
 def absorb_transposed_factors(op: vector.Contract, b: Rewriter) -> bool:
-    operands, along = [*op.operands], iterators_of(op)
+    operands, along = [*op.operands], op.operand_iterators()
     for at, factor in enumerate(operands[:2]):
         if transpose := factor.defined_by(vector.Transpose):
             operands[at], along[at] = transpose.source, _before_transpose(along[at], transpose)
@@ -60,7 +55,7 @@ def absorb_transposed_total(op: vector.Transpose, b: Rewriter) -> bool:
     first = product.acc.defined_by(vector.Transpose) if product and op.source.has_one_use else None
     if not product or not first or [first.permutation[at] for at in op.permutation] != sorted(op.permutation):
         return False
-    lhs, rhs, acc = iterators_of(product)
+    lhs, rhs, acc = product.operand_iterators()
     along = [lhs, rhs, _before_transpose(acc, first)]
     return b.replace(op, contraction(product, [product.lhs, product.rhs, first.source], along))
 
@@ -68,7 +63,7 @@ def absorb_transposed_total(op: vector.Transpose, b: Rewriter) -> bool:
 @contraction_patterns(vector.Contract)
 def absorb_broadcast_factors(op: vector.Contract, b: Rewriter) -> bool:
     """A factor that is repeated along new dimensions lacks those. A sum along one must have a single term."""
-    operands, along, dims = [*op.operands], iterators_of(op), op.iteration_dims()
+    operands, along, dims = [*op.operands], op.operand_iterators(), op.iteration_dims()
     for at, factor in enumerate(operands[:2]):
         source = repeat.source if (repeat := factor.defined_by(vector.Broadcast)) else factor
         own, added = dims_of(source.type), len(along[at]) - len(dims_of(source.type))

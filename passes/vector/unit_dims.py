@@ -11,7 +11,7 @@ from pyopt.dialects.vector.lower.rows import broadcast, extract, lift_mask, tran
 from pyopt.dialects.vector.lower.transfers import transfer_like
 from pyopt.ir import Elementwise, MemRefType, Op, Type, Value, VectorType, constant_int
 from pyopt.ir.interfaces.slices import Slice, without_dims
-from pyopt.passes.vector.contractions import contraction, iterators_of
+from pyopt.passes.vector.contractions import contraction
 from pyopt.passes.vector.sinking import is_lanewise, on_other_lanes
 from pyopt.rewrite import Patterns, Rewriter
 
@@ -160,7 +160,7 @@ def trim_transfer(op: vector.TransferOp, b: Rewriter) -> bool:
 @leading_unit_patterns(vector.Contract)
 def trim_contraction(op: vector.Contract, b: Rewriter) -> bool:
     """Drops the iterator of the result's first dimension."""
-    along, dims = iterators_of(op), dims_of(op.acc.type)
+    along, dims = op.operand_iterators(), dims_of(op.acc.type)
     if len(dims) < 2 or dims[0] != UNIT_DIM:
         return False
     unit, (root, mask) = along[2][0], lift_mask(op, b)

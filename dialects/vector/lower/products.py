@@ -68,11 +68,6 @@ def unroll_fma(op: vector.FMA, b: Rewriter) -> bool:
     return b.replace(op, filled(b, whole, lambda at: b(vector.FMA(*(extract(b, each, at) for each in op.operands)))))
 
 
-def _iterators(op: vector.Contract) -> list[list[int]]:
-    """Those of `lhs`, `rhs` and `acc`."""
-    return [[at for at in each.positions if at is not None] for each in op.indexing_maps]
-
-
 def _ordered(b: Rewriter, value: Value, own: _Along, wanted: _Along) -> Value[Any]:
     """With its dimensions in the order that they have in `wanted`."""
     return transposed(b, value, [own.index(at) for at in wanted if at in own])
@@ -83,7 +78,7 @@ def _matrix_factors(op: vector.Contract) -> list[tuple[Value, _Along, _Along]] |
 
     Each comes with its iterators, and with those in the order that has the reduction last.
     """
-    *factors, acc = _iterators(op)
+    *factors, acc = op.operand_iterators()
     kinds = op.iterator_types
     if kinds not in _MATRIX_PRODUCTS or len(acc) != len(kinds) - 1 or (summed := kinds.index("reduction")) in acc:
         return None
@@ -121,7 +116,7 @@ def contract_by_dots(op: vector.Contract, b: Rewriter) -> bool:
 
 def contract_by_outer_products(op: vector.Contract, b: Rewriter) -> bool:
     """A matrix product -> a `vector.outerproduct` for each step of the reduction"""
-    factors, acc = _matrix_factors(op), _iterators(op)[2]
+    factors, acc = _matrix_factors(op), op.operand_iterators()[2]
     if factors is None or op.acc.type.expect(VectorType).scalable == (True, False):
         return False
     summed = op.iterator_types.index("reduction")
@@ -142,7 +137,7 @@ def contract_by_steps(op: vector.Contract, b: Rewriter) -> bool:
     dims, element = op.iteration_dims(), op.acc.type.scalar
     if any(dim.scalable for dim in dims):
         return False
-    lhs, rhs, kept = _iterators(op)
+    lhs, rhs, kept = op.operand_iterators()
     # One iterator goes along the lanes: the result's last, or else the last of the reduction.
     *unrolled, lanes = order = [at for at in range(len(dims)) if at not in kept] + kept
     root, mask = lift_mask(op, b)
@@ -176,7 +171,7 @@ def contract_by_steps(op: vector.Contract, b: Rewriter) -> bool:
 
 def contract_unit_reductions(op: vector.Contract, b: Rewriter) -> bool:
     """A contraction whose reductions have one step -> elementwise arithmetic"""
-    (*along, kept), dims = _iterators(op), op.iteration_dims()
+    (*along, kept), dims = op.operand_iterators(), op.iteration_dims()
     summed = [at for at in range(len(dims)) if at not in kept]
     if any(dims[at] != vector.UNIT_DIM for at in summed):
         return False
@@ -213,7 +208,7 @@ def _with_slice(b: Rewriter, part: Value, whole: Value[Any], dim: int, step: int
 
 def peel_contraction(op: vector.Contract, b: Rewriter) -> bool:
     """A sum of products -> one for each step of an iterator: a batch, else a free one, else a reduction"""
-    lhs, rhs, acc = along = _iterators(op)
+    lhs, rhs, acc = along = op.operand_iterators()
     dims, kinds = op.iteration_dims(), op.iterator_types
     if not _is_plain_sum(op):
         return False
