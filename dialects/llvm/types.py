@@ -15,6 +15,7 @@ from pyopt.ir import (
     SignlessInteger,
     Type,
     VectorType,
+    i64,
     instance_of,
     registry,
     require,
@@ -219,6 +220,12 @@ def member_type(aggregate: Type, position: Sequence[int]) -> Type:
         require(0 <= at < count, f"position out of bounds: {at}")
         aggregate = aggregate.element if isinstance(aggregate, ArrayType) else aggregate.elements[at]
     return aggregate
+
+
+def descriptor_type(rank: int, index: Type = i64, space: int = 0) -> StructType:
+    """What a ranked memref is lowered to: the allocated and the aligned pointer, the offset, sizes and strides."""
+    pointer, row = PointerType(space), ArrayType(rank, index)
+    return StructType((pointer, pointer, index, *[row, row] * bool(rank)))
 
 
 def scalar_or_vector_of(scalar: Constraint[Type], description: str) -> Constraint[Type]:

@@ -22,6 +22,7 @@ from pyopt.ir import (
     IntegerType,
     IRError,
     MemRefType,
+    NumberType,
     Op,
     Region,
     SymbolTable,
@@ -77,9 +78,8 @@ class LLVMTypes(TypeConverter):
             case BaseMemRefType() if (space := address_space(type)) is not None and self.holds(type.element):
                 if not isinstance(type, MemRefType):
                     return llvm.StructType((self.index, llvm.ptr))
-                pointer, sizes = llvm.PointerType(space), llvm.ArrayType(type.rank, self.index)
-                fields = (pointer, pointer, self.index, *[sizes, sizes] * bool(type.rank))
-                return llvm.StructType(fields) if type.strides_and_offset() is not None else None
+                is_strided = type.strides_and_offset() is not None
+                return llvm.descriptor_type(type.rank, self.index, space) if is_strided else None
             case llvm.LLVMType():
                 return type.map_children(self.attribute)
         return None
@@ -137,6 +137,15 @@ def size_in_bytes(b: Converter, element: Type, count: Value | int = 1) -> Value[
     """How far so many elements of an LLVM type reach, as the target lays them out."""
     end = b(llvm.GetElementPtr.of(b(llvm.Zero(result=llvm.ptr)), element, [count]))
     return b(llvm.PtrToInt(end, result=types_of(b).index))
+
+
+def natural_alignment(type: Type) -> int:
+    """The bytes of a number or of a vector's row, rounded up to a power of two; 8 for any other LLVM type."""
+    while isinstance(type, llvm.ArrayType):
+        type = type.element
+    lanes = type.element_count if isinstance(type, VectorType) else 1
+    bits = lanes * (type.scalar.width if isinstance(type.scalar, NumberType) else 64)
+    return 1 << ((bits - 1) // 8).bit_length()
 
 
 def packed(b: Converter, values: Sequence[Value], type: Type | None = None) -> Value[Any]:

@@ -5,24 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from pyopt.dialects import llvm, vector
-from pyopt.ir import ArrayAttr, DictAttr, IntegerAttr, IntegerType, MemRefType, NumberType, Op, Type, Value, i64
+from pyopt.ir import ArrayAttr, DictAttr, IntegerAttr, IntegerType, MemRefType, Op, Value, i64
+from pyopt.passes.llvm.base import natural_alignment
 from pyopt.passes.llvm.descriptors import ALIGNED, ALLOCATED, OFFSET, SIZES, STRIDES, Descriptor
 from pyopt.passes.llvm.vector_values import lowerings, on_one_row, option
 from pyopt.rewrite import Converter
 
 
-def _natural_alignment(type: Type) -> int:
-    """In bytes, as LLVM's default data layout prefers it."""
-    while isinstance(type, llvm.ArrayType):
-        type = type.element
-    bits = vector.row_bits(type) if isinstance(type.scalar, NumberType) else 64
-    size = 1 << ((bits - 1) // 8).bit_length()
-    return min(size, 8) if isinstance(type, IntegerType) else size
-
-
 def _alignment(op: Any, b: Converter) -> int:
-    aligned = op.vector_type if option(b, "use_vector_alignment") else op.base.type.element
-    return op.alignment or _natural_alignment(b.types(aligned))
+    """In bytes, as LLVM's default data layout prefers it."""
+    aligned = b.types(op.vector_type if option(b, "use_vector_alignment") else op.base.type.element)
+    natural = natural_alignment(aligned)
+    return op.alignment or (min(natural, 8) if isinstance(aligned, IntegerType) else natural)
 
 
 def _address(op: vector.AccessOp, b: Converter) -> Value[Any]:

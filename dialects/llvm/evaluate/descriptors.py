@@ -33,15 +33,10 @@ from pyopt.ir import (
 )
 
 
-def descriptor_type(rank: int, index_type: Type = i64) -> llvm.StructType:
-    row = llvm.ArrayType(rank, index_type)
-    return llvm.StructType((llvm.ptr, llvm.ptr, index_type, *[row, row] * bool(rank)))
-
-
 def storage_type(type: Type, index_type: Type = i64) -> Type:
     """What a lowering makes of a type, leaving address spaces aside."""
     if isinstance(type, MemRefType):
-        return descriptor_type(type.rank, index_type)
+        return llvm.descriptor_type(type.rank, index_type)
     if isinstance(type, BaseMemRefType):
         return llvm.StructType((index_type, llvm.ptr))
     if isinstance(type, ComplexType):
@@ -98,7 +93,7 @@ def _lower_memref(op: Op, machine: Machine, view: MemRef, type: BaseMemRefType, 
     fields = machine.address(base), machine.address(view.buffer), view.offset, *[view.sizes, view.strides] * bool(rank)
     if isinstance(type, MemRefType):
         return fields
-    ranked = descriptor_type(rank, index_type)
+    ranked = llvm.descriptor_type(rank, index_type)
     address = allocate(op, machine, size_of(ranked), "argument")
     store(machine, address, fields, ranked)
     return rank, address
@@ -107,7 +102,7 @@ def _lower_memref(op: Op, machine: Machine, view: MemRef, type: BaseMemRefType, 
 def load_descriptor(machine: Machine, rank: int, address: int, index_type: Type = i64) -> Any:
     if not 0 <= rank <= 64:
         raise UndefinedBehaviour(f"has a descriptor of the rank {rank}")
-    return load(machine, address, descriptor_type(rank, index_type))
+    return load(machine, address, llvm.descriptor_type(rank, index_type))
 
 
 def described(op: Op, machine: Machine, fields: Sequence[Any], element: Type, may_copy: bool = False) -> MemRef:

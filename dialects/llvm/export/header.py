@@ -19,7 +19,6 @@ from pyopt.ir import (
     Value,
     f32,
     f64,
-    i64,
     require,
 )
 from pyopt.pipeline.lowering import C_INTERFACE_PREFIX
@@ -58,7 +57,7 @@ def _in_memory(type: Type) -> str | None:
 def _descriptor_rank(type: Type) -> int | None:
     members = type.elements if isinstance(type, llvm.StructType) else ()
     rank = members[-1].count if members and isinstance(members[-1], llvm.ArrayType) else 0
-    return rank if members == (llvm.ptr, llvm.ptr, i64, *[llvm.ArrayType(rank, i64)] * (2 if rank else 0)) else None
+    return rank if members == llvm.descriptor_type(rank).elements else None
 
 
 def _declared(type: str, name: str) -> str:

@@ -27,6 +27,7 @@ from pyopt.passes.llvm.base import (
     index_constant,
     may_have_blocks,
     member,
+    natural_alignment,
     size_in_bytes,
     types_of,
 )
@@ -89,7 +90,7 @@ def allocate(op: memref.Alloc, b: Converter) -> Value | None:
     shape, element, space = _Shape(b, type, op.dynamic_sizes), b.types(type.element), address_space(type)
     size = size_in_bytes(b, element, shape.count)
     if getattr(types_of(b).options, "use_aligned_alloc", False):
-        alignment = index_constant(b, op.alignment or _natural_alignment(element))
+        alignment = index_constant(b, op.alignment or max(natural_alignment(element), _LEAST_ALIGNMENT))
         pointer = call_external(b, _library(b, "aligned_alloc"), [alignment, _rounded_up(b, size, alignment)], llvm.ptr)
         pointer = in_space(b, pointer, space)
         return shape.descriptor(pointer, pointer)
@@ -104,13 +105,6 @@ def allocate(op: memref.Alloc, b: Converter) -> Value | None:
     if types_of(b).is_compact:  # LLVM then knows that it aliases no other buffer
         return shape.descriptor(pointer, b(llvm.GetElementPtr.of(pointer, i8, [b(llvm.Sub(address, start))])))
     return shape.descriptor(pointer, b(llvm.IntToPtr(address, result=pointer.type)))
-
-
-def _natural_alignment(element: Type) -> int:
-    while isinstance(element, llvm.ArrayType):
-        element = element.element
-    bits = getattr(element, "element_count", 1) * getattr(element.scalar, "width", 64)
-    return max(1 << (-(-bits // 8) - 1).bit_length(), _LEAST_ALIGNMENT)
 
 
 @lowerings(memref.Alloca)
