@@ -23,6 +23,7 @@ class ConvertMathToLLVM(ToLLVM, name="convert-math-to-llvm"):
     lowerings = lowerings
     approximate_log1p = Option(True, "Compute log1p as log(1 + x), which loses a small x. Otherwise it is left.")
     approximate_expm1 = Option(True, "Compute expm1 as exp(x) - 1, which loses a small x. Otherwise it is left.")
+    approximate_fpowi = Option(True, "Compute fpowi by multiplying, whose error grows with the exponent, not by pow.")
     example = """
         func.func @f(%x: f32) -> f32 {
           %0 = math.rsqrt %x : f32
@@ -108,6 +109,10 @@ def approximate_log1p(op: Op, b: Converter) -> Value | None:
     return _by_formula(op, b, lambda x: (x.like(1) + x).apply(math.Log)) if is_allowed else None
 
 
+# These take at most two multiplications.
+_SMALL_EXPONENTS = range(5)
+
+
 def _is_odd(n: Number) -> Number:
     return n if n.value.type.scalar is i1 else n.cast(arith.TruncI, i1)
 
@@ -124,7 +129,8 @@ def _power_of_magnitude(x: Number, n: Number) -> Number:
 @lowerings(math.FPowI)
 def float_power(op: math.FPowI, b: Converter) -> Value | None:
     """LLVM can compile its `powi` only with one i32 for an exponent."""
-    if op.rhs.type is i32:
+    is_allowed = getattr(types_of(b).options, "approximate_fpowi", True)
+    if op.rhs.type is i32 and (is_allowed or constant_int(op.rhs) in _SMALL_EXPONENTS):
         return one_to_one(op, b, llvm.intrinsic("powi"))
     return _by_formula(op, b, _power_of_magnitude)
 

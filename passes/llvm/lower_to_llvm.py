@@ -102,7 +102,9 @@ _STAGES = (
     _Stage("complex", _pass("convert-complex-to-standard")),
     _Stage("arith.scaling_extf arith.scaling_truncf", _pass("arith-expand")),
     _Stage("emulated arith.truncf", emulate_floats),
-    _Stage("math", _pass("convert-math-to-llvm", approximate_log1p=False, approximate_expm1=False)),
+    _Stage(
+        "math", _pass("convert-math-to-llvm", approximate_log1p=False, approximate_expm1=False, approximate_fpowi=False)
+    ),
     _Stage("math", _pass("convert-math-to-libm")),
     _Stage(
         "arith cf complex func index memref omp ub vector",

@@ -138,3 +138,11 @@ def test_accesses_to_elements_that_llvm_packs_in_a_vector(type, numbers):
     (_, a, b, c, d, e), (stored, packed) = numbers, np.zeros((2, 6), dtype)
     assert pyopt.compile(module_of(text)).f(numbers, stored, packed).tolist() == [b, b, d, e]
     assert (stored.tolist(), packed.tolist()) == ([0, 0, a, b, c, d], [0, a, c, d, 0, 0])
+
+
+def test_integer_powers_of_a_float_are_as_close_as_pow():
+    power = pyopt.compile(
+        module_of("func.func @f(%x: f32, %n: i32) -> f32 { %r = math.fpowi %x, %n : f32, i32\n return %r : f32 }")
+    ).f
+    assert (power(2.0, -130), power(-2.0, 3)) == (2.0**-130, -8)
+    assert power(1 + 2**-23, 10**8) == np.float32((1 + 2**-23) ** 10**8)
