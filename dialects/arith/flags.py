@@ -24,3 +24,11 @@ class MayOverflow(Op):
 
 class FastMath(Op):
     fastmath = Attr(FASTMATH, default=())
+
+
+def drop_poison_flags(op: Op) -> None:
+    """For an op that will be given other operands than the program gave it, which its flags might rule out."""
+    if isinstance(op, MayOverflow) and op.overflow:
+        op.overflow = frozenset()
+    if isinstance(op, FastMath) and op.fastmath:
+        op.fastmath -= {"nnan", "ninf"}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pyopt.affine.expressions import split_constant
 from pyopt.affine.simplify import summands
+from pyopt.dialects.arith.flags import drop_poison_flags
 from pyopt.dialects.arith.reductions import REDUCTION_KINDS, combining_op
 from pyopt.dialects.linalg.named import is_product_sum, past_casts
 from pyopt.dialects.linalg.structured import PARALLEL, Structured
@@ -125,3 +126,9 @@ def combiner_of(op: Structured, output: int = 0) -> Combiner | None:
         return None
     kind = next((kind for kind in REDUCTION_KINDS if combining_op(kind, total.type) is type(step)), None)
     return None if kind is None else Combiner(step, step.operands[step.operands[0] is total], kind)
+
+
+def loosen_combiners(op: Structured) -> None:
+    """Lets the reductions take their neutral values, such as an infinity, and partial results that overflow."""
+    for combiner in filter(None, (combiner_of(op, output) for output in range(len(op.outputs)))):
+        drop_poison_flags(combiner.op)

@@ -61,8 +61,7 @@ def parallelize_affine(loop: affine.For, reductions: bool = False, aliases: Alia
     for at, ((step, _), init, total) in enumerate(zip(steps, loop.inits, parallel.results, strict=True)):
         parallel.body.terminator.set_operand(at, step.operands[step.operands[0] is parallel.body.args[at + 1]])
         step.set_operands([init, total])
-        # In another order, a partial result may overflow.
-        step.attrs.pop("overflowFlags", None)
+        arith.drop_poison_flags(step)
         rewriter.move(step)
     parallel.body.erase_args(range(1, len(steps) + 1))
     rewriter.replace(loop, [step.result for step, _ in steps])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.analysis import Dominance
-from pyopt.dialects import build, linalg, tensor
+from pyopt.dialects import arith, build, linalg, tensor
 from pyopt.dialects.linalg.roles import combiner_of, sums_products
 from pyopt.ir import (
     Mixed,
@@ -199,7 +199,7 @@ def add_to_contraction(op: linalg.Structured, rewriter: Rewriter) -> bool:
             continue
         combiner = combiner_of(first)
         if combiner and combiner.kind == "add" and Dominance().dominates(start, first):
-            combiner.op.attrs.pop("overflowFlags", None)
+            arith.drop_poison_flags(combiner.op)
             rewriter.set_operand(first, 2, start)
             return rewriter.replace(op, total)
     return False

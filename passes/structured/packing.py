@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from pyopt.dialects import arith, build, linalg
-from pyopt.dialects.linalg.roles import combiner_of, contraction_loops, plain_loops, sums_products
+from pyopt.dialects.linalg.roles import contraction_loops, loosen_combiners, plain_loops
+from pyopt.dialects.tiling import tiling_of
 from pyopt.ir import AffineDim, AffineMap, Builder, Mixed, Value, affine_dims, affine_symbols, constant_int
 from pyopt.passes.structured.harmless_padding import Paddings, harmless_paddings
 from pyopt.passes.structured.pieces import (
@@ -17,6 +18,7 @@ from pyopt.passes.structured.pieces import (
     require_tensors,
     scratch,
 )
+from pyopt.passes.structured.tiling import check_order
 from pyopt.rewrite import Declined, Rewriter, transformation
 
 _Relayout = TypeVar("_Relayout", bound=linalg.RelayoutOp)
@@ -57,11 +59,7 @@ def _check_packing(op: linalg.Structured, tiles: dict[int, Mixed], order: Sequen
         for position, map in enumerate(op.indexing_maps):
             is_plain = loop in plain_loops(map) or AffineDim(loop) not in map.variables
             require(op, is_plain, f"cannot be packed along loop {loop}, in a compound subscript of operand #{position}")
-    for output, map in enumerate(op.indexing_maps[len(op.inputs) :]):
-        reduced = [loop for loop in order if loop not in map.positions]
-        keeps_order = reduced == sorted(reduced) and not tiles.keys() & reduced[:-1]
-        is_free = keeps_order or sums_products(op) or combiner_of(op, output)
-        require(op, is_free, f"cannot be packed: the order of the points may matter to output #{output}")
+    check_order(tiling_of(op), [*order, *tiles])
     return harmless_paddings(op, _ragged_loops(op, tiles))
 
 
@@ -77,6 +75,7 @@ def _renumber_counters(op: linalg.Generic, order: Sequence[int], tiles: dict[int
 
 def _pack(op: linalg.Structured, order: Sequence[int], tiles: dict[int, Mixed], paddings: Paddings) -> Packed:
     """`order` lists the loops of `op`, outermost first. The loops within the tiles follow, in the order of `tiles`."""
+    loosen_combiners(op)
     b = Rewriter().at(op)
     renamed = [AffineDim(at) for at in linalg.inverse_permutation(order)]
     operands, maps, packs = [], [], {}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pyopt.affine.expressions import split_constant
 from pyopt.affine.simplify import summands
 from pyopt.dialects import arith, bufferization, build, complex, linalg, tensor, ub
+from pyopt.dialects.linalg.roles import loosen_combiners
 from pyopt.dialects.transform import COPY_BACK_OPS
 from pyopt.ir import (
     AffineDim,
@@ -136,6 +137,7 @@ def _padded_sizes(b: Builder, op: linalg.Structured, position: int, trips: Mappi
 def _pad(
     op: linalg.Structured, goals: Mapping[int, _Goal], paddings: Paddings, nofold: Collection[int], copy_back: str
 ) -> Padded:
+    loosen_combiners(op)
     b, trips = Rewriter().at(op), {}
     for loop, (count, multiple) in goals.items():
         count = loop_size(b, op, loop) if count is None else count

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pyopt.analysis import is_effect_free
 from pyopt.dialects import arith, build, linalg, memref
+from pyopt.dialects.linalg.roles import loosen_combiners
 from pyopt.ir import (
     AffineDim,
     Attribute,
@@ -118,6 +119,8 @@ def promote(
         bounds[position] = [bound and max(bound, 0) for bound in found]
     full = [position for position in views if position in full_tiles]
     fillings, b, kind = _fillings(op, bounds, full), Rewriter().at(op), memref.Alloca if on_stack else memref.Alloc
+    if full:
+        loosen_combiners(op)
     if on_stack and op.enclosing(Loop):
         # Otherwise the stack would grow with each trip.
         scope = b.insert(memref.AllocaScope.create((), (), regions=(Region.of([], memref.AllocaScopeReturn([])),)))

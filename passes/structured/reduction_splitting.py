@@ -114,8 +114,7 @@ def split_reduction(
         subscripts.insert(-1, pair)
     kinds, maps = [*op.iterator_types], [AffineMap.of(count, each) for each in subscripts]
     kinds.insert(new, linalg.PARALLEL)
-    # Partial results may overflow where the running total did not.
-    combiner.op.attrs.pop("overflowFlags", None)
+    arith.drop_poison_flags(combiner.op)
     partial = b.insert(linalg.Generic(inputs, fill.results, maps=maps, iterators=kinds, body=op.body.take()))
     renumber_loops(partial, renamed)
     total = _total(b, partial.results[0], output, dimension, combiner.op)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pyopt.dialects import arith, build, linalg, tensor
-from pyopt.dialects.linalg.roles import Combiner, combiner_of
+from pyopt.dialects.linalg.roles import Combiner, combiner_of, loosen_combiners
 from pyopt.dialects.linalg.tile.structured import StructuredTiling, operand_slice, shift_counters
 from pyopt.dialects.tiling import Extent, box
 from pyopt.ir import AffineDim, AffineMap, ArrayAttr, Loop, Mixed, Value, affine_symbols
@@ -52,7 +52,7 @@ class _Partials:
         require(op, is_plain, "has an output whose subscripts are not just the loops that it keeps")
         self.combiners = [each for at in range(len(op.outputs)) if (each := combiner_of(op, at))]
         require(op, len(self.combiners) == len(op.outputs), "does not combine its terms by one known operation")
-        self.tiling.check_reordering(within_reductions=True)
+        self.tiling.check_reordering(within_reductions=False)
         self.fills: list[linalg.Fill] = []
         self.tiled = op
 
@@ -61,6 +61,7 @@ class _Partials:
         return self.tiling.domain(self.b)
 
     def start(self, extra: Sequence[Mixed]) -> list[Value]:
+        loosen_combiners(self.op)
         for map, output, combiner in zip(self.maps, self.op.outputs, self.combiners, strict=True):
             element = output.type.scalar
             empty = self.b(
@@ -104,8 +105,6 @@ class _Partials:
         merge = self.b.insert(linalg.Reduce([partial, output], dimensions=range(rank, rank + len(self.spread))))
         with self.b.inside(merge.body.block):
             step = self.b.insert(combiner.op.remade(merge.body.args))
-            # The partial sums may overflow where the op's own did not.
-            step.attrs.pop("overflowFlags", None)
             self.b.insert(linalg.Yield(step.results))
         return merge
 

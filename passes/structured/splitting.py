@@ -29,7 +29,7 @@ def split(op: Op, loop: int, size: Mixed) -> list[Op]:
     require(op, (constant_int(size) or 0) >= 0, "cannot be split at a negative position")
     tiling, b = tiling_of(op), Rewriter().at(op)
     tiling.check_cuts([loop])
-    check_order(tiling, {loop: 0})
+    check_order(tiling, [loop, *range(tiling.loop_count)])
     domain = tiling.domain(b)
     first = build.minimum(b, [_d0, _d1], [size, domain[loop]])
     rest = build.apply(b, _d0 - _d1, [domain[loop], first])

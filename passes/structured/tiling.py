@@ -34,9 +34,8 @@ def cuts_of(tiling: Tileable[Any], sizes: Sequence[Mixed], order: Sequence[int] 
     return cuts
 
 
-def check_order(tiling: Tileable[Any], cuts: dict[int, Mixed]) -> None:
-    """Declines if the trips would run in another order, and must not."""
-    order = [*cuts, *(loop for loop in range(tiling.loop_count) if cuts.get(loop) != 1)]
+def check_order(tiling: Tileable[Any], order: Sequence[int]) -> None:
+    """Declines unless the loops may be nested so. One that is cut into tiles is listed twice."""
     reductions = [loop for loop in order if loop in tiling.reductions]
     if order != sorted(order):
         tiling.check_reordering(reductions != sorted(reductions))
@@ -62,7 +61,7 @@ def tile(op: Op, sizes: Sequence[Mixed], interchange: Sequence[int] = ()) -> Til
     tiling = tiling_of(op)
     if not (cuts := cuts_of(tiling, sizes, interchange)):
         return Tiling(op, [])
-    check_order(tiling, cuts)
+    check_order(tiling, [*cuts, *(loop for loop in range(tiling.loop_count) if cuts.get(loop) != 1)])
     return _tile(tiling, lambda b, domain, inits, body: for_nest(b, domain, cuts, inits, body))
 
 
@@ -90,7 +89,7 @@ def interchange(op: linalg.Generic, order: Sequence[int]) -> linalg.Generic:
     """Makes the loop `order[i]` the op's loop `i`."""
     require(op, isinstance(op, linalg.Generic), "has its loops in a fixed order; generalize it first")
     require_permutation(op, "the interchange", order, op.loop_count)
-    check_order(tiling_of(op), dict.fromkeys(order, 1))
+    check_order(tiling_of(op), order)
     places = linalg.inverse_permutation(order)
     op.maps = [map.substitute([AffineDim(at) for at in places], (), map.dims, 0) for map in op.maps]
     op.iterators = permuted(op.iterators, order)

@@ -8,6 +8,8 @@ from pyopt.affine.expressions import split_constant
 from pyopt.affine.simplify import simplify_map, summands
 from pyopt.analysis import effect_kinds, origins
 from pyopt.dialects import build
+from pyopt.dialects.arith import MayOverflow
+from pyopt.dialects.linalg.named import past_casts
 from pyopt.dialects.linalg.roles import combiner_of, plain_loops, sums_products
 from pyopt.dialects.linalg.structured import REDUCTION, Index, Structured, indexed_shape
 from pyopt.dialects.tiling import Tile, Tileable, Tiled, tileable
@@ -27,6 +29,13 @@ def _is_rising_sum(expr: AffineExpr, loops: int) -> bool:
     terms = summands(simplify_map(AffineMap.of(loops, [expr])).results[0])
     scaled = [split_constant("*", term) or (term, 1) for term in terms if term.constant is None]
     return all(isinstance(leaf, AffineDim) and factor > 0 for leaf, factor in scaled)
+
+
+def _commutes(op: Structured, output: int) -> bool:
+    """Whether the terms may come in any order. Under `nsw`, another order might overflow."""
+    step = op.yielded[output].op
+    is_sum = sums_products(op) and step in op.body.args[-1].users and step is past_casts(op.yielded[output]).op
+    return bool(is_sum or combiner_of(op, output)) and not (isinstance(step, MayOverflow) and step.overflow)
 
 
 @tileable(Structured)
@@ -61,8 +70,7 @@ class StructuredTiling(Tileable[Structured]):
             for other in [*others, *op.body.captured_values()]:
                 if isinstance(other.type, MemRefType) and not written.isdisjoint(origins(other) or ()):
                     raise Declined(op, "writes a buffer that it also reaches by another name or subscript")
-        commutes = sums_products(op) or all(combiner_of(op, at) for at in range(len(op.outputs)))
-        if within_reductions and not commutes:
+        if within_reductions and not all(_commutes(op, output) for output in range(len(op.outputs))):
             raise Declined(op, "has a reduction whose result may depend on the order of its terms")
 
     def result_loops(self, position: int) -> Sequence[int | None] | None:

@@ -24,7 +24,6 @@ def windows_of(op: linalg.Structured) -> list[Window]:
         raise Declined(op, "has subscripts that are neither plain loops nor sliding windows")
     places = math.prod(op.loop_ranges[each.offset] or _MOST_PLACES + 1 for each in loops.windows)
     require(op, places <= _MOST_PLACES, f"needs a static window of at most {_MOST_PLACES} places; tile it first")
-    StructuredTiling(op).check_reordering(within_reductions=True)
     return loops.windows
 
 

@@ -74,7 +74,7 @@ def test_a_divisor_is_padded_with_ones():
             "neutral",
         ),
         ("mk m m", "%p = arith.mulf %a0, %a1 : f32\n%r = arith.addf %p, %a2 : f32", [0, 2], "neutral"),
-        ("mk ", "%r = arith.subf %a0, %a1 : f32", [3, 0], "order of the points"),
+        ("mk ", "%r = arith.subf %a0, %a1 : f32", [3, 0], "order of its terms"),
         ("mk m", "%r = arith.addf %a0, %a1 : f32", [-1, 0], "negative"),
         ("mk m", "%r = arith.addf %a0, %a1 : f32", [2], "has 2 loops"),
     ],
