@@ -1,11 +1,11 @@
-"""Rewrites what LLVM has no instruction for: ops on floats of 8 bits or fewer, and truncation in a given direction."""
+"""Rewrites what LLVM has no instruction for: ops on floats of 8 bits or fewer, and roundings that it does otherwise."""
 
 from __future__ import annotations
 
 from pyopt.dialects import arith, math
 from pyopt.dialects.arith import narrow_floats
 from pyopt.dialects.arith.formulas import Formula, Number
-from pyopt.ir import Elementwise, FloatType, Op, Type, Value, f64
+from pyopt.ir import Elementwise, FloatType, NumberType, Op, Type, Value, bf16, f32, f64
 from pyopt.passes.llvm.base import is_emulated
 from pyopt.rewrite import Converter, Lowerings, convert
 
@@ -32,6 +32,26 @@ def change_width(op: arith.ExtF | arith.TruncF, b: Converter) -> Value:
     return _converted(x, element).value
 
 
+def _rounded_to_odd(size: Number) -> Number:
+    """An unsigned integer in the digits of an f64, of which the last says whether any were cut off."""
+    spare, zero = size.value.type.scalar.expect(NumberType).width - f64.encoding.mantissa_bits - 1, size.like(0)
+    if spare <= 0:
+        return size
+    shift = (size.like(spare) - size.apply(math.Ctlz)).apply(arith.MaxSI, zero)
+    kept = size >> shift << shift
+    return kept | size.compare("eq", kept).choose(zero, size.like(1) << shift)
+
+
+@_rules(arith.SIToFP, arith.UIToFP)
+def round_integer_once(op: Op, b: Converter) -> Value:
+    x, is_signed = Formula(b)(op.operands[0]), isinstance(op, arith.SIToFP)
+    wide = _rounded_to_odd(x.apply(math.AbsI) if is_signed else x).cast(arith.UIToFP, f64)
+    if is_signed:
+        wide = x.compare("slt", x.like(0)).choose(wide.apply(arith.NegF), wide)
+    # LLVM would merge a truncation into the conversion before it.
+    return narrow_floats.rounded(wide, op.result.type.scalar.expect(FloatType)).value
+
+
 @_rules(math.IsNormal)
 def is_normal(op: Op, b: Converter) -> Value:
     x, format = _native(Formula(b)(op.operands[0])), op.operands[0].type.scalar.expect(FloatType).encoding
@@ -53,9 +73,20 @@ def _is_directed(op: Op) -> bool:
     return isinstance(op, arith.TruncF) and op.rounding not in (None, "to_nearest_even")
 
 
+def _is_misrounded(op: Op) -> bool:
+    """LLVM takes an integer to bf16 by way of f32, and does not see one of more than 128 bits overflow."""
+    if not isinstance(op, arith.SIToFP | arith.UIToFP):
+        return False
+    source, target = (each.type.scalar.expect(NumberType) for each in (op.source, op.result))
+    is_rounded_twice = target is bf16 and source.width > f32.encoding.mantissa_bits + 1
+    return is_rounded_twice or (source.width > 128 and target.width < f64.width)
+
+
 def _needs_emulating(op: Op) -> bool:
+    if _is_directed(op) or _is_misrounded(op):
+        return True
     computes = isinstance(op, Elementwise) and not isinstance(op, arith.Select | arith.Bitcast)  # these only move bits
-    return computes and (_is_directed(op) or any(map(is_emulated, (*op.operand_types, *op.result_types))))
+    return computes and any(map(is_emulated, (*op.operand_types, *op.result_types)))
 
 
 def emulate_floats(root: Op) -> None:

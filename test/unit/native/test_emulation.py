@@ -1,5 +1,7 @@
 """What LLVM has no instruction for gives the interpreter's results all the same."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -146,3 +148,14 @@ def test_integer_powers_of_a_float_are_as_close_as_pow():
     ).f
     assert (power(2.0, -130), power(-2.0, 3)) == (2.0**-130, -8)
     assert power(1 + 2**-23, 10**8) == np.float32((1 + 2**-23) ** 10**8)
+
+
+@pytest.mark.parametrize("width", [32, 64, 200])
+def test_an_integer_is_rounded_to_a_float_once(width):
+    bodies = [
+        f"%t = arith.{sign}itofp %x : i{width} to {type}\n%r = arith.extf %t : {type} to f64"
+        for sign, type in product("su", ("bf16", "f16", "f32", "f8E8M0FNU"))
+    ]
+    ties = [(1 << top) + (1 << top - below) for top in (30, width - 4, width - 2) for below in (1, 8, 24)]
+    numbers = [side * each + step for each in [0, *ties] for side in (1, -1) for step in (-1, 0, 1)]
+    assert_same(bodies, f"i{width}", [*numbers, -(1 << width - 1)])
