@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import arith, math
+from pyopt.dialects import arith, math, vector
 from pyopt.dialects.arith import narrow_floats
 from pyopt.dialects.arith.formulas import Formula, Number
-from pyopt.ir import Elementwise, FloatType, NumberType, Op, Type, Value, bf16, f32, f64
+from pyopt.ir import Elementwise, FloatType, NumberType, Op, Type, Value, bf16, f16, f32, f64
 from pyopt.passes.llvm.base import is_emulated
 from pyopt.rewrite import Converter, Lowerings, convert
 
@@ -59,6 +59,11 @@ def is_normal(op: Op, b: Converter) -> Value:
     return (size.compare("oge", x.like(least)) & size.compare("ole", x.like(format.largest))).value
 
 
+@_rules(vector.FMA)
+def fuse(op: vector.FMA, b: Converter) -> Op:
+    return math.Fma(*op.operands)
+
+
 @_rules(Op)
 def compute_in_f64(op: Op, b: Converter) -> list[Value]:
     """With so many bits to spare, rounding twice gives what rounding once would."""
@@ -82,8 +87,13 @@ def _is_misrounded(op: Op) -> bool:
     return is_rounded_twice or (source.width > 128 and target.width < f64.width)
 
 
+def _would_be_unfused(op: Op) -> bool:
+    """`vector.fma` becomes `fmuladd`, which rounds its product where the processor cannot fuse the type."""
+    return isinstance(op, vector.FMA) and op.result.type.scalar in (f16, bf16)
+
+
 def _needs_emulating(op: Op) -> bool:
-    if _is_directed(op) or _is_misrounded(op):
+    if _is_directed(op) or _is_misrounded(op) or _would_be_unfused(op):
         return True
     computes = isinstance(op, Elementwise) and not isinstance(op, arith.Select | arith.Bitcast)  # these only move bits
     return computes and any(map(is_emulated, (*op.operand_types, *op.result_types)))

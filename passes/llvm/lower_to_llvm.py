@@ -101,7 +101,7 @@ _STAGES = (
     _Stage("scf", _pass("convert-scf-to-cf")),
     _Stage("complex", _pass("convert-complex-to-standard")),
     _Stage("arith.scaling_extf arith.scaling_truncf", _pass("arith-expand")),
-    _Stage("emulated arith.truncf arith.sitofp arith.uitofp", emulate_floats),
+    _Stage("emulated arith.truncf arith.sitofp arith.uitofp vector.fma", emulate_floats),
     _Stage(
         "math", _pass("convert-math-to-llvm", approximate_log1p=False, approximate_expm1=False, approximate_fpowi=False)
     ),

@@ -159,3 +159,11 @@ def test_an_integer_is_rounded_to_a_float_once(width):
     ties = [(1 << top) + (1 << top - below) for top in (30, width - 4, width - 2) for below in (1, 8, 24)]
     numbers = [side * each + step for each in [0, *ties] for side in (1, -1) for step in (-1, 0, 1)]
     assert_same(bodies, f"i{width}", [*numbers, -(1 << width - 1)])
+
+
+@pytest.mark.parametrize("type", ["vector<2xf16>", "vector<2xbf16>"])
+def test_a_fused_product_of_halves_is_not_rounded(type):
+    text = f"""func.func @f(%a: {type}, %b: {type}, %c: {type}) -> {type} {{
+      %r = vector.fma %a, %b, %c : {type}
+      return %r : {type} }}"""
+    assert pyopt.compile(module_of(text)).f([1.0625, 33], [1.0625, 65], [-1.125, -2144]).tolist() == [2**-8, 1]
