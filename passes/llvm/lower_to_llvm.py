@@ -93,7 +93,7 @@ _STAGES = (
     _Stage("shaped polynomial mod_arith rns", _pass("tensors-to-loops")),
     _Stage("affine", _pass("lower-affine")),
     _Stage("vector", _pass("decompose-vector-ops")),
-    _Stage("memref", prepare_buffers),
+    _Stage("memref vector.type_cast", prepare_buffers),
     _Stage("scf.for", share_nests),
     _Stage("memref.subview memref.expand_shape memref.collapse_shape", _pass("expand-strided-metadata")),
     _Stage("affine", _pass("lower-affine")),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pyopt.dialects import llvm, vector
-from pyopt.ir import ArrayAttr, DictAttr, IntegerAttr, IntegerType, MemRefType, Op, Value, i64
+from pyopt.ir import ArrayAttr, DictAttr, IntegerAttr, IntegerType, MemRefType, Op, Type, Value, i64
 from pyopt.passes.llvm.base import natural_alignment
 from pyopt.passes.llvm.descriptors import ALIGNED, ALLOCATED, OFFSET, SIZES, STRIDES, Descriptor
 from pyopt.passes.llvm.vector_values import lowerings, on_one_row, option
@@ -70,10 +70,17 @@ def lane_access(op: Any, b: Converter) -> Op | None:
     return access
 
 
+def _is_dense(element: Type) -> bool:
+    """Whether its numbers lie as those of a buffer do. LLVM packs narrow ones, and pads a row to a power of two."""
+    lanes = vector.dims_of(element)[-1].size if vector.dims_of(element) else 1
+    return lanes == 1 or (lanes.bit_count() == 1 and vector.is_stored_unpacked(element.scalar))
+
+
 @lowerings(vector.TypeCast)
 def type_cast(op: vector.TypeCast, b: Converter) -> Value | None:
-    type = op.result.type
-    if not type.is_static:
+    type, elements = op.result.type, (op.memref.type.element, op.result.type.element)
+    keeps_rows = all(map(vector.dims_of, elements))
+    if not type.is_static or not (keeps_rows or all(map(_is_dense, elements))):
         return None
     source, result = Descriptor.of(b, op.memref), Descriptor(b, type)
     for pointer in (ALLOCATED, ALIGNED):

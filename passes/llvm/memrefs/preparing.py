@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import arith, build, llvm, memref, scf
+from pyopt.dialects import arith, build, llvm, memref, scf, vector
 from pyopt.dialects.arith.formulas import Formula, Number
 from pyopt.dialects.arith.narrow_floats import bits
-from pyopt.ir import MemRefType, Op, Region, Value
+from pyopt.ir import MemRefType, Op, Region, Value, VectorType
+from pyopt.passes.llvm.base import natural_alignment
 from pyopt.passes.llvm.memrefs.accesses import is_contiguous
 from pyopt.rewrite import Converter, Lowerings, convert
 
@@ -96,8 +97,17 @@ def _needs_preparing(op: Op) -> bool:
     return isinstance(op, memref.Realloc | memref.AllocaScope)
 
 
+def _assume_little_alignment(op: memref.Load | memref.Store | vector.Load | vector.Store) -> None:
+    """A buffer of vectors may be a view of one of numbers, and so be aligned only as those are."""
+    element = (op.base if isinstance(op, vector.AccessOp) else op.memref).type.element
+    if isinstance(element, VectorType) and op.alignment is None:
+        op.alignment = natural_alignment(element.element)
+
+
 def prepare_buffers(root: Op) -> None:
     convert(root, _rules, _needs_preparing)
-    for each in root.find(memref.Global):
-        if each.initial_value is None:  # with private linkage it would be undefined, and not another module's
-            each.sym_visibility = None
+    for each in root.walk():
+        if isinstance(each, memref.Global) and each.initial_value is None:
+            each.sym_visibility = None  # with private linkage it would be undefined, and not another module's
+        elif isinstance(each, memref.Load | memref.Store | vector.Load | vector.Store):
+            _assume_little_alignment(each)

@@ -167,3 +167,24 @@ def test_a_fused_product_of_halves_is_not_rounded(type):
       %r = vector.fma %a, %b, %c : {type}
       return %r : {type} }}"""
     assert pyopt.compile(module_of(text)).f([1.0625, 33], [1.0625, 65], [-1.125, -2144]).tolist() == [2**-8, 1]
+
+
+def doubled_as_one_vector(shape):
+    numbers, view = f"memref<{shape}xf32>", f"memref<vector<{shape}xf32>>"
+    return module_of(f"""func.func @f(%numbers: {numbers}) {{
+      %view = vector.type_cast %numbers : {numbers} to {view}
+      %x = memref.load %view[] : {view}
+      %twice = arith.addf %x, %x : vector<{shape}xf32>
+      memref.store %twice, %view[] : {view}
+      return }}""")
+
+
+def test_numbers_seen_as_a_vector_need_not_be_aligned_as_one():
+    numbers = np.arange(17, dtype=np.float32)
+    pyopt.compile(doubled_as_one_vector("16")).f(numbers[1:])
+    assert numbers.tolist() == [*range(0, 34, 2)]
+
+
+def test_numbers_are_not_seen_as_vectors_with_padding():
+    with pytest.raises(pyopt.IRError, match=r"'vector\.type_cast' op cannot be lowered"):
+        pyopt.compile(doubled_as_one_vector("2x3"))
