@@ -43,7 +43,7 @@ class ConvertScfToOpenMP(Pass, name="convert-scf-to-openmp"):
         symbols = SymbolTables()
         for loop in op.find(scf.Parallel):
             declared = [_declare(loop, region.block, symbols) for region in loop.body.block.terminator.regions]
-            _share(loop, declared, self.num_threads)
+            share_among_threads(loop, declared, self.num_threads)
 
 
 def _reduction_kind(block: Block) -> str | None:
@@ -91,7 +91,7 @@ def _declare(loop: scf.Parallel, block: Block, symbols: SymbolTables) -> omp.Dec
     return declaration
 
 
-def _share(loop: scf.Parallel, declared: list[omp.DeclareReduction], threads: int) -> None:
+def share_among_threads(loop: scf.Parallel, declared: list[omp.DeclareReduction], threads: int) -> None:
     b, end = Builder(loc=loop.loc).before(loop), loop.body.block.terminator
     with b.excursion():
         if loop.inits and may_repeat(loop) and (entry := frame_entry(loop)) is not None:

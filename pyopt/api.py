@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from pyopt.check.compare import Report
-    from pyopt.execute.native.program import Program
+    from pyopt.execute.native.program import KernelTime, Program
 
 __all__ = [
     "Diagnostic",
@@ -30,6 +30,7 @@ __all__ = [
     "compare",
     "compile",
     "handling_diagnostics",
+    "kernel_times",
     "load_plugin",
     "parse",
     "parse_file",
@@ -120,17 +121,31 @@ def run(
     return outcome.results
 
 
-def compile(module: Op, *, shared_libs: Sequence[str | os.PathLike[str]] = ()) -> Program:
+def compile(
+    module: Op,
+    *,
+    shared_libs: Sequence[str | os.PathLike[str]] = (),
+    optimize: bool = False,
+    threads: int = 1,
+    profile: bool = False,
+) -> Program:
     """The module's public functions as machine code, to be called on numpy arrays: `compile(module).forward(x)`.
 
     The module is left as it is. `shared_libs` define functions that it only declares. This needs the extra `native`.
+    `optimize` runs `optimize-for-cpu` first, for so many `threads`, and `profile` lets `kernel_times` time its kernels.
     """
-    from pyopt.execute.native.program import Program
+    from pyopt.execute.native.program import Program, Tuning
     from pyopt.pipeline.lowering import public_functions
 
     with tuned_process():
         ir.verify(module)
-        return Program(module, public_functions(module), [os.fspath(path) for path in shared_libs])
+        libraries = [os.fspath(path) for path in shared_libs]
+        return Program(module, public_functions(module), libraries, Tuning(optimize, threads, profile))
+
+
+def kernel_times(program: Program) -> list[KernelTime]:
+    """For a program compiled with `profile`, the time that each call of a kernel has taken so far, in program order."""
+    return program._kernel_times()
 
 
 def compare(before: Op, after: Op, *, max_steps: int | None = None) -> Report:

@@ -47,6 +47,9 @@ FLAGS = (
     ),
     Flag("--native", "Compile the function to machine code and run that. Nothing is checked while it runs."),
     Flag("--repeat", "With --native, run it N more times and report the best and median time.", "N", at_least(1)),
+    Flag("--optimize-for-cpu", "With --native, run that pass first."),
+    Flag("--threads", "With --optimize-for-cpu, the threads that share the work.", "N", at_least(1)),
+    Flag("--profile", "With --optimize-for-cpu, report the time of each kernel."),
     Flag("--shared-libs", "With --native, libraries that define declared functions.", "A.so,B.so", multiple=True),
     Flag("--same-as", "Compare each function with the one of that name in another file.", "AFTER.mlir"),
     Flag("--grid", "The workgroups of a kernel that is already lowered.", "X,Y,Z", _launch_shape),
@@ -54,7 +57,8 @@ FLAGS = (
     Flag("--wave-size", "The threads in each wave.", "N", at_least(1)),
     Flag("--allow-unregistered-dialect", "Read unknown ops; reaching one is still an error."),
 )
-_ONLY_NATIVE = ("repeat", "shared_libs")
+_ONLY_NATIVE = ("repeat", "shared_libs", "optimize_for_cpu")
+_ONLY_OPTIMIZED = ("threads", "profile")
 _ONLY_INTERPRETED = ("check_leaks", "max_steps", "stack_limit", "same_as", "grid", "block", "wave_size")
 
 
@@ -68,6 +72,9 @@ def _run_or_compare(flags: Values) -> int:
             raise UsageError(
                 f"--{name.replace('_', '-')} {'does not go with' if flags['native'] else 'needs'} --native"
             )
+    for name in _ONLY_OPTIMIZED:
+        if flags[name] and not flags["optimize_for_cpu"]:
+            raise UsageError(f"--{name} needs --native --optimize-for-cpu")
     sources = [Source.read(path) for path in (file, same_as) if path]
     with reporting(*sources):
         modules = [_module(source, flags["allow_unregistered_dialect"]) for source in sources]

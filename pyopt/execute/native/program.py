@@ -17,9 +17,11 @@ from pyopt.execute.calling import converted_inputs, signature_error
 from pyopt.execute.native.compiler import binding
 from pyopt.execute.native.loading import C_LIBRARY, Image
 from pyopt.execute.native.passing import Allocation, Passage
-from pyopt.ir import FALSE, FunctionLike, FunctionType, IRError, Op, StringAttr, Type
+from pyopt.ir import FALSE, FunctionLike, FunctionType, IRError, Location, Op, StringAttr, Type
 from pyopt.pipeline.linking import avoid_c_names, inner_modules
 from pyopt.pipeline.lowering import (
+    TIMED_CALLS,
+    TIMES_FUNCTION,
     Caller,
     functions_in,
     lower,
@@ -36,6 +38,20 @@ class Run(NamedTuple):
     results: list[Data]
     # The memory that each argument had.
     arguments: list[Data]
+    seconds: float
+
+
+class Tuning(NamedTuple):
+    optimize: bool = False
+    threads: int = 1
+    profile: bool = False
+
+
+class KernelTime(NamedTuple):
+    """The time that one call of a kernel has taken, over all runs. `loc` is that of the last op fused into it."""
+
+    kernel: str
+    loc: Location
     seconds: float
 
 
@@ -120,8 +136,12 @@ class NativeFunction:
 class Program:
     """Compiled functions, as attributes or by name: `program.forward(x)`, `program["forward"](x)`."""
 
-    def __init__(self, module: Op, entries: Sequence[FunctionLike], libraries: Sequence[str] = ()) -> None:
+    def __init__(
+        self, module: Op, entries: Sequence[FunctionLike], libraries: Sequence[str] = (), tuning: Tuning = Tuning()
+    ) -> None:
         binding()
+        if not tuning.optimize and tuning != Tuning():
+            raise IRError("threads and profiles are for kernels, which only `optimize` makes")
         module, names = module.clone(), {each.sym_name for each in entries}
         for name, function in functions_in(module).items():
             if name in names:
@@ -133,6 +153,11 @@ class Program:
         run_pass(module, "symbol-dce")
         symbols = {name: name for name in names} | avoid_c_names(module, lambda _: True)
         lower_types(module)
+        if tuning.optimize:
+            run_pass(module, "optimize-for-cpu", threads=tuning.threads)
+        if tuning.profile:
+            run_pass(module, "time-kernels")
+        readers = [functions_in(module)[TIMES_FUNCTION].clone()] if tuning.profile else []
         for function in public_functions(module):
             # A tensor is a value: the code copies one before it would overwrite it.
             mark_tensor_arguments(function, "bufferization.writable", FALSE)
@@ -141,8 +166,10 @@ class Program:
             each.sym_name: NativeFunction(each, symbols[each.sym_name], signatures[symbols[each.sym_name]])
             for each in entries
         }
-        image = Image(module, [each.caller for each in self._functions.values()], libraries)
-        for each in self._functions.values():
+        self._timers = [NativeFunction(each, TIMES_FUNCTION, signatures[TIMES_FUNCTION]) for each in readers]
+        functions = [*self._functions.values(), *self._timers]
+        image = Image(module, [each.caller for each in functions], libraries)
+        for each in functions:
             each.bind(image)
 
     def __getitem__(self, name: str) -> NativeFunction:
@@ -159,3 +186,12 @@ class Program:
 
     def __dir__(self) -> list[str]:
         return [*self._functions]
+
+    def _kernel_times(self) -> list[KernelTime]:
+        """Public names are those of the module's functions."""
+        if not self._timers:
+            raise IRError("the program was compiled without `profile`")
+        (timer,) = self._timers
+        calls: Any = timer.function.attrs[TIMED_CALLS]
+        timed = zip((each.elements for each in calls.elements), timer(), strict=True)
+        return [KernelTime(name.value, loc, float(seconds)) for (name, loc), seconds in timed]

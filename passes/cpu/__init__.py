@@ -1,0 +1,1 @@
+"""From linalg on tensors to vector kernels for one CPU."""

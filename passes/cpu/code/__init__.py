@@ -1,0 +1,1 @@
+"""How each job becomes a function of loops and vector ops."""

@@ -1,0 +1,126 @@
+"""Calls the kernel of each job. Equal kernels are one function, and equal weights one global."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+from pyopt.dialects import bufferization, build, func, memref
+from pyopt.ir import Builder, DenseAttr, MemRefType, Op, RankedType, SymbolTables, TensorType, Value
+from pyopt.ir.equivalence import equivalence_key
+from pyopt.passes.cpu.code.kernel import Kernel, flat_type
+from pyopt.passes.cpu.code.loops import Loops
+from pyopt.passes.cpu.code.sweeps import sweep
+from pyopt.passes.cpu.code.tiles import multiply
+from pyopt.passes.cpu.graph.constants import static
+from pyopt.passes.cpu.graph.expressions import Buffer
+from pyopt.passes.cpu.graph.jobs import Job
+from pyopt.passes.cpu.graph.numbers import Number, extent
+from pyopt.passes.cpu.graph.products import product_in
+from pyopt.passes.cpu.processors import CACHE_LINE, Processor
+
+# Less work than this is done before another thread would have started on it.
+_WORTH_SHARING = 50_000
+
+
+class Library:
+    """The kernels and weights of a module."""
+
+    def __init__(self, module: Op, processor: Processor, threads: int) -> None:
+        self._module, self.processor, self.threads = module, processor, threads
+        self._symbols, self._first = SymbolTables(), module.regions[0].block.first
+        self._kernels: dict[Hashable, func.Func] = {}
+        self._globals: dict[DenseAttr, memref.Global] = {}
+
+    def function(self, kernel: Kernel, name: str) -> func.Func:
+        function = kernel.finish()
+        if (key := equivalence_key(function)) not in self._kernels:
+            function.sym_name = name
+            self._kernels[key] = self._symbols.insert(self._module, function, self._first)
+        return self._kernels[key]
+
+    def weights(self, buffer: Buffer, b: Builder) -> Value:
+        assert buffer.data is not None
+        shape = (static(buffer.size),)
+        value = DenseAttr(TensorType(shape, buffer.element), buffer.data.tobytes())
+        if value not in self._globals:
+            new = memref.Global(
+                sym_name=f"weights_{len(self._globals)}",
+                sym_visibility="private",
+                type=MemRefType(shape, buffer.element),
+                initial_value=value,
+                constant=True,
+                alignment=CACHE_LINE,
+                loc=b.loc,
+            )
+            self._globals[value] = self._symbols.insert(self._module, new, self._first)
+        return b(memref.GetGlobal(symbol=self._globals[value].sym_name, result=self._globals[value].type))
+
+
+class Caller(Loops):
+    """Builds in one block of the program."""
+
+    def __init__(self, b: Builder, library: Library) -> None:
+        super().__init__(b)
+        self._library = library
+        self._memory: dict[Buffer, Value] = {}
+        # For each allocation that is not a result, the op after which it is no longer needed.
+        self._last_users: dict[Buffer, tuple[Value, Op]] = {}
+
+    def allocate_result(self, buffer: Buffer, type: RankedType, sizes: Sequence[Number]) -> Value:
+        """With its shape, since it will become a tensor."""
+        dynamic = [self.index(sizes[dim]) for dim in type.dynamic_dims]
+        shaped = self.b(memref.Alloc(dynamic, alignment=CACHE_LINE, result=MemRefType(type.shape, type.element)))
+        self._memory[buffer] = self._flattened(shaped, buffer)
+        return shaped
+
+    def call(self, job: Job) -> None:
+        library, self.b.loc = self._library, job.loc
+        parts = library.threads if job.work >= _WORTH_SHARING and job.stores and job.axes else 1
+        kernel = Kernel(library.processor, parts, job.loc)
+        total = job.reduction if job.stores else None
+        if total and (product := product_in(job.roots, job.axes, library.processor.lanes(total.type))):
+            multiply(kernel, product)
+            name = _name(
+                "product", extent(product.batch), extent(product.rows), product.columns.size, extent(product.depth)
+            )
+        else:
+            sweep(kernel, job.roots, job.axes, is_shared=True)
+            kind = "reduce" if total else "map" if job.stores else "check"
+            name = _name(kind, extent(job.axes), extent(total.over) if total else 1)
+        function = library.function(kernel, name)
+        operands = [self._operand(each) if isinstance(each, Buffer) else each for each in kernel.arguments]
+        for part in self.each_in_parallel(parts):
+            call = self.b.insert(func.Call.to(function, [self.index(part), *operands] if parts > 1 else operands))
+            call.no_inline = True
+        assert self.b.anchor is not None and self.b.anchor.prev is not None
+        for each in kernel.arguments:
+            if isinstance(each, Buffer) and each in self._last_users:
+                self._last_users[each] = self._last_users[each][0], self.b.anchor.prev
+
+    def _operand(self, buffer: Buffer) -> Value:
+        b = self.b
+        if buffer.tensor is not None:
+            # Anew for each call, so that bufferization sees when the tensor is read.
+            type = MemRefType(buffer.tensor.type.expect(RankedType).shape, buffer.element)
+            return self._flattened(b(bufferization.ToBuffer(buffer.tensor, read_only=True, buffer=type)), buffer)
+        if buffer.data is not None:
+            return build.cast(b, self._library.weights(buffer, b), flat_type(buffer.element))
+        if buffer not in self._memory:
+            size = buffer.size
+            type = MemRefType((size if isinstance(size, int) else None,), buffer.element)
+            new = memref.Alloc([] if isinstance(size, int) else [self.index(size)], alignment=CACHE_LINE, result=type)
+            self._last_users[buffer] = b(new), new
+            self._memory[buffer] = build.cast(b, new.result, flat_type(buffer.element))
+        return self._memory[buffer]
+
+    def _flattened(self, shaped: Value, buffer: Buffer) -> Value:
+        type = flat_type(buffer.element)
+        return self.b(memref.ReinterpretCast.to(shaped, type, [self.index(buffer.size)]))
+
+    def free(self) -> None:
+        for allocation, user in self._last_users.values():
+            Builder(user.loc).after(user).insert(memref.Dealloc(allocation))
+
+
+def _name(kind: str, *sizes: Number) -> str:
+    return f"{kind}_{'x'.join(str(size) if isinstance(size, int) else 'n' for size in sizes if size != 1) or 1}"

@@ -1,0 +1,59 @@
+"""A function that is being built for one job. What it uses from outside becomes an argument."""
+
+from __future__ import annotations
+
+from pyopt.dialects import arith, func
+from pyopt.ir import Builder, FunctionType, Location, MemRefType, Type, TypedAttribute, Value, index
+from pyopt.passes.cpu.code.loops import Loops, Span
+from pyopt.passes.cpu.graph.expressions import Buffer, Load, load
+from pyopt.passes.cpu.graph.numbers import Number, ceil_div
+from pyopt.passes.cpu.processors import CACHE_LINE, Processor, element_size
+
+
+def flat_type(element: Type) -> MemRefType:
+    return MemRefType((None,), element)
+
+
+class Kernel(Loops):
+    """With several `parts` it is called once for each, and its first argument says which."""
+
+    def __init__(self, processor: Processor, parts: int, loc: Location) -> None:
+        self.function = func.Func.define("", [], [], sym_visibility="private", loc=loc)
+        self._entry = self.function.body.block
+        super().__init__(Builder(loc).at_end(self._entry))
+        self.processor, self.parts = processor, parts
+        self.part: Number = self.named(self._entry.add_arg(index, loc)) if parts > 1 else 0
+        self.arguments: dict[Buffer | Value, Value] = {}
+        self._constants: dict[TypedAttribute, Value] = {}
+
+    def visible(self, value: Value) -> Value:
+        return self._argument(value, value.type)
+
+    def memory(self, buffer: Buffer) -> Value:
+        return self._argument(buffer, flat_type(buffer.element))
+
+    def _argument(self, source: Buffer | Value, type: Type) -> Value:
+        if source not in self.arguments:
+            self.arguments[source] = self._entry.add_arg(type, self.b.loc)
+        return self.arguments[source]
+
+    def constant(self, value: TypedAttribute) -> Value:
+        if value not in self._constants:
+            with self.b.excursion():
+                self._constants[value] = self.b.at_start(self._entry)(arith.Constant(value=value))
+        return self._constants[value]
+
+    def scratch(self, element: Type, size: Number) -> Load:
+        """The start of memory that this part has to itself. A dynamic size must be in the program's own values."""
+        line = CACHE_LINE // element_size(element)
+        size = ceil_div(size, line) * line if isinstance(size, int) else size
+        return load(Buffer(element, size * self.parts), self.part * size)
+
+    def own(self, count: Number) -> Span:
+        """Those of `count` things that this part does."""
+        return self.share(count, self.part, self.parts)
+
+    def finish(self) -> func.Func:
+        self.b.insert(func.Return([]))
+        self.function.function_type = FunctionType(tuple(self._entry.arg_types), ())
+        return self.function

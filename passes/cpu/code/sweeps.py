@@ -1,0 +1,142 @@
+"""The kernel of any job that is no product: loops over its axes, with vectors along the innermost."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.dialects import vector
+from pyopt.ir import Value
+from pyopt.passes.cpu.code.kernel import Kernel
+from pyopt.passes.cpu.code.loops import Span
+from pyopt.passes.cpu.code.points import (
+    CHAINS,
+    Lanes,
+    Point,
+    axis_to_reduce_along,
+    is_one_vector,
+    lane_count,
+    scattered,
+    vector_runs,
+)
+from pyopt.passes.cpu.graph.constants import is_weight, rearranged
+from pyopt.passes.cpu.graph.expressions import Expr, Load, Reduce, Store, find, merged, placed, replaced, rewritten
+from pyopt.passes.cpu.graph.jobs import in_memory_order, main_load
+from pyopt.passes.cpu.graph.numbers import Axis, Positions, likely
+
+# A square of this many rows is transposed in registers.
+_LARGEST_SQUARE = 8
+
+
+def sweep(kernel: Kernel, roots: Sequence[Expr], axes: Sequence[Axis], is_shared: bool = False) -> None:
+    """If it `is_shared`, each part of the kernel does its share."""
+    target = next((each for each in roots if isinstance(each, Store)), None)
+    axes = in_memory_order(axes, target)
+    roots, axes = merged(with_merged_depth(_with_weights_in_order(roots, axes)), axes)
+    lanes = lane_count(kernel, *roots)
+    along = _vector_axis(roots, axes, lanes) if target else None
+    if is_shared and kernel.parts > 1:
+        roots, axes = _own_share(kernel, roots, axes, along, lanes)
+        along = along and axes[-1]
+    if along is None:
+        for positions in kernel.points(axes):
+            Point(kernel, positions).run(roots)
+    elif across := _axis_to_transpose(roots, axes, lanes):
+        for positions in kernel.points([axis for axis in axes[:-1] if axis is not across]):
+            _sweep_squares(kernel, roots, positions, across, Lanes(along, min(lanes, _LARGEST_SQUARE)))
+    else:
+        vectors = 1 if scattered(along, *roots) else CHAINS if find(Reduce, *roots) else 2
+        for positions in kernel.points(axes[:-1]):
+            _sweep_row(kernel, roots, positions, along, [*vector_runs(kernel, along.size, lanes, vectors)])
+
+
+def with_merged_depth(roots: Sequence[Expr], guide: Expr | None = None) -> list[Expr]:
+    """With as few axes to reduce over as can be, in the order in which `guide` or else the term has them in memory."""
+    for total in find(Reduce, *roots):
+        (term,), over = merged(total.operands, in_memory_order(total.over, main_load(guide or total.term, total.over)))
+        return replaced(roots, total, total.but(operands=(term,), over=tuple(over)))
+    return [*roots]
+
+
+def _with_weights_in_order(roots: Sequence[Expr], axes: Sequence[Axis]) -> list[Expr]:
+    if not axes:
+        return [*roots]
+    depth = [axis for each in find(Reduce, *roots) for axis in each.over]
+    order = [*axes[:-1], *depth, axes[-1]]
+    # One that a reduction runs along is as it should be.
+    moved = [
+        each
+        for each in scattered(axes[-1], *roots)
+        if is_weight(each) and not any(is_one_vector(each, axis) for axis in depth[-1:])
+    ]
+    return rewritten(roots, lambda each: rearranged(each, order) if each in moved else each)
+
+
+def _vector_axis(roots: Sequence[Expr], axes: Sequence[Axis], lanes: int) -> Axis | None:
+    """None if a reduction has a better one."""
+    for total in find(Reduce, *roots):
+        is_poor = not axes or scattered(axes[-1], total) or likely(axes[-1].size) < lanes
+        if is_poor and axis_to_reduce_along(total, lanes):
+            return None
+    return axes[-1] if axes else None
+
+
+def _own_share(
+    kernel: Kernel, roots: Sequence[Expr], axes: Sequence[Axis], along: Axis | None, lanes: int
+) -> tuple[list[Expr], list[Axis]]:
+    """Cuts the outermost axis that divides evenly enough. An axis of vectors is cut between vectors."""
+    cut = next(
+        (axis for axis in axes if likely(axis.size) % kernel.parts == 0 or likely(axis.size) > 8 * kernel.parts), None
+    )
+    cut = cut or max(axes, key=lambda axis: likely(axis.size))
+    grain = lanes * CHAINS if cut is along else 1
+    lower, upper, _ = kernel.own(kernel.ceil_div(cut.size, grain))
+    own = Axis(kernel.greatest(kernel.least(upper * grain, cut.size) - lower * grain, 0))
+    return placed(roots, {cut: own + lower * grain}), [own if axis is cut else axis for axis in axes]
+
+
+def _sweep_row(kernel: Kernel, roots: Sequence[Expr], positions: Positions, along: Axis, runs: Sequence[Span]) -> None:
+    for run in runs:
+        for counter in kernel.each(run):
+            Point(kernel, {**positions, along: counter}, Lanes(along, run.step)).run(roots)
+
+
+def _axis_to_transpose(roots: Sequence[Expr], axes: Sequence[Axis], lanes: int) -> Axis | None:
+    """One along which a load that is scattered along the innermost has whole vectors."""
+    *outer, inner = axes
+    side = min(lanes, _LARGEST_SQUARE)
+    loads = [each for each in scattered(inner, *roots) if isinstance(each, Load) and not each.operands]
+    fitting = (axis for axis in outer for each in loads if is_one_vector(each, axis) and likely(axis.size) >= side)
+    return None if find(Reduce, *roots) or likely(inner.size) < side else next(fitting, None)
+
+
+def _sweep_squares(kernel: Kernel, roots: Sequence[Expr], positions: Positions, across: Axis, lanes: Lanes) -> None:
+    along, side = lanes
+    turned = [each for each in scattered(along, *roots) if isinstance(each, Load) and not each.operands]
+    turned = [each for each in turned if is_one_vector(each, across)]
+    height, width = (kernel.floor_div(axis.size, side) * side for axis in (across, along))
+    for row in kernel.each(Span(0, height, side)):
+        for column in kernel.each(Span(0, width, side)):
+            points = [Point(kernel, {**positions, across: row + at, along: column}, lanes) for at in range(side)]
+            for each in turned:
+                corners = [{**positions, across: row, along: column + at} for at in range(side)]
+                columns = [Point(kernel, corner, Lanes(across, side)).value(each) for corner in corners]
+                for point, value in zip(points, _transposed(kernel, columns), strict=True):
+                    point.values[each] = value
+            for point in points:
+                point.run(roots)
+    for rows, start in ((Span(0, height), width), (Span(height, across.size), 0)):
+        for row in kernel.each(rows) if start != along.size else ():
+            _sweep_row(kernel, roots, {**positions, across: row}, along, [Span(start, along.size)])
+
+
+def _transposed(kernel: Kernel, rows: list[Value]) -> list[Value]:
+    """Each round swaps the off-diagonal quarters of squares that are twice as large as in the round before."""
+    side = len(rows)
+    for half in (1 << power for power in range(side.bit_length() - 1)):
+        upper = [lane - half + side if lane & half else lane for lane in range(side)]
+        lower = [lane + half for lane in upper]
+        rows = [
+            kernel.b(vector.Shuffle(rows[at & ~half], rows[at | half], mask=lower if at & half else upper))
+            for at in range(side)
+        ]
+    return rows

@@ -1,0 +1,1 @@
+"""What a block of tensor ops computes, as jobs: loop nests that each store the value of an expression."""

@@ -1,0 +1,53 @@
+"""Weights, which are rearranged at compile time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pyopt.algebra.dtypes import Data, dtype_of
+from pyopt.ir import DenseAttr, TensorType, Type
+from pyopt.passes.cpu.graph.expressions import Buffer, Constant, Expr, Load, constant, load
+from pyopt.passes.cpu.graph.numbers import Axis, Number, extent, flat, substituted
+
+
+def constant_buffer(data: Data, element: Type) -> Buffer:
+    return Buffer(element, data.size, data=data.ravel())
+
+
+def is_weight(expr: Expr) -> bool:
+    """Whether it reads constant data at places that are known now, and no more often than the data has elements."""
+    if not isinstance(expr, Load) or expr.buffer.data is None or expr.operands:
+        return False
+    count = extent(expr.axes) if all(isinstance(each, Axis) for each in expr.axes) else None
+    return isinstance(count, int) and count <= expr.buffer.data.size
+
+
+def values_of(weight: Expr, axes: Sequence[Axis]) -> Data:
+    """With a dimension for each of the axes, which has size 1 if the weight or Constant does not depend on that one."""
+    if isinstance(weight, Constant):
+        raw = DenseAttr.of_attrs(TensorType((1,), weight.type), [weight.value]).data
+        return np.frombuffer(raw, dtype_of(weight.type)).reshape([1] * len(axes))
+    assert isinstance(weight, Load) and weight.buffer.data is not None
+    data, start = weight.buffer.data, static(substituted(weight.number, dict.fromkeys(axes, 0)))
+    shape = [static(axis.size) if axis in weight.axes else 1 for axis in axes]
+    strides = [static(weight.stride(axis)) * data.itemsize for axis in axes]
+    return np.ndarray(shape, data.dtype, data.view(np.uint8), start * data.itemsize, strides)
+
+
+def weight_of(values: Data, axes: Sequence[Axis], element: Type) -> Expr:
+    """The inverse of `values_of`, in row-major order."""
+    moving = [axis for axis, size in zip(axes, values.shape, strict=True) if size != 1]
+    if not moving:
+        return constant(DenseAttr(TensorType((1,), element), values.tobytes()).element())
+    return load(constant_buffer(values, element), flat(moving))
+
+
+def rearranged(weight: Expr, axes: Sequence[Axis]) -> Expr:
+    return weight_of(values_of(weight, axes), axes, weight.type)
+
+
+def static(number: Number) -> int:
+    assert isinstance(number, int)
+    return number
