@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pyopt.analysis import is_allocation, origins, users_of
+from pyopt.analysis import is_allocation, users_of
 from pyopt.dialects import affine, memref, tensor
+from pyopt.dialects.memref.places import Place, places_of
 from pyopt.ir import (
     CallLike,
     FunctionLike,
@@ -21,9 +22,6 @@ from pyopt.ir import (
 )
 from pyopt.ir.effects import OUTPUT
 from pyopt.ir.interfaces.symbols import symbol_name
-
-# Where a buffer lies: an allocation, an argument of a function, or a global by its name.
-Place = Value | str
 
 
 class Access(NamedTuple):
@@ -120,8 +118,7 @@ class Aliases:
         if buffer is None:
             return None
         if buffer not in self._places:
-            found = {buffer} if buffer is OUTPUT else origins(buffer)
-            self._places[buffer] = None if found is None else frozenset(map(_place, found))
+            self._places[buffer] = frozenset([buffer]) if buffer is OUTPUT else places_of(buffer)
         return self._places[buffer]
 
     def is_hidden(self, place: Place) -> bool:
@@ -182,10 +179,6 @@ class Aliases:
                     calls.setdefault(call.called, []).append(call)
         found = self._calls[table].get(symbol_name(function) or "", [])
         return [call for call in found if len(call.call_arguments) == len(function.body.args)]
-
-
-def _place(origin: Value) -> Place:
-    return origin.op.symbol if isinstance(origin.op, memref.GetGlobal) else origin
 
 
 def _function_of(place: Place) -> FunctionLike | None:

@@ -8,6 +8,7 @@ from pyopt.analysis import Dominance, is_speculatable
 from pyopt.dialects import arith, bufferization, build, linalg, memref, tensor
 from pyopt.dialects.linalg.bufferize import load_or
 from pyopt.ir import Builder, DestinationStyle, MemRefType, Op, Value, constant_int
+from pyopt.passes.structured.overlaps import require_separate_outputs
 from pyopt.passes.structured.pieces import add_body, require
 from pyopt.rewrite import Declined, Rewriter, transformation
 
@@ -99,6 +100,7 @@ def copy_to_memref(op: linalg.Copy) -> memref.Copy:
     require(op, all(isinstance(type, MemRefType) for type in op.operand_types), "is not on buffers")
     source, target = op.operands
     require(op, source.type.scalar is target.type.scalar, "converts its elements")
+    require_separate_outputs(op)
     b = Rewriter().at(op)
     copy = b.insert(memref.Copy(source, target))
     b.erase(op)

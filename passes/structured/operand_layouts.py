@@ -5,6 +5,7 @@ from __future__ import annotations
 from pyopt.dialects import build, linalg, memref, tensor
 from pyopt.dialects.linalg.roles import convolution_loops
 from pyopt.ir import AffineMap, DenseAttr, MemRefType, TensorType, Value, VectorType, i64
+from pyopt.passes.structured.overlaps import require_separate_outputs
 from pyopt.passes.structured.pieces import generic_like, named_op, permuted, require, require_tensors, transposed
 from pyopt.rewrite import Declined, Rewriter, transformation
 
@@ -32,6 +33,7 @@ def _replace_freeing(b: Rewriter, op: linalg.Structured, new: linalg.Structured,
 
 def _transposed_input(b: Rewriter, op: linalg.Structured, at: int, order: list[int]) -> list[Value]:
     """The op's inputs, of which one is new."""
+    require_separate_outputs(op)
     transpose, inputs = transposed(b, op.inputs[at], order), op.inputs
     inputs[at] = transpose.results[0] if transpose.results else transpose.init
     return inputs

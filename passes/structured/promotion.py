@@ -25,6 +25,7 @@ from pyopt.ir import (
 from pyopt.ir.interfaces.slices import without_dims
 from pyopt.passes.loops.bounds import Size, are_equal, upper_bound
 from pyopt.passes.structured.harmless_padding import Paddings, harmless_paddings
+from pyopt.passes.structured.overlaps import require_separate_outputs
 from pyopt.passes.structured.pieces import require, zero
 from pyopt.rewrite import Rewriter, transformation
 
@@ -111,6 +112,7 @@ def promote(
         if isinstance(operand.op, memref.SubView) and (operands is None or position in operands)
     }
     require(op, views, "has no subview among the operands to promote")
+    require_separate_outputs(op)
     bounds = {}
     for position, view in views.items():
         require(op, _byte_width(view.result.type.element), f"cannot promote elements of '{view.result.type.element}'")

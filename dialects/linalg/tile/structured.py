@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from pyopt.affine.expressions import split_constant
 from pyopt.affine.simplify import simplify_map, summands
-from pyopt.analysis import effect_kinds, origins
+from pyopt.analysis import effect_kinds
 from pyopt.dialects import build
 from pyopt.dialects.arith import MayOverflow
 from pyopt.dialects.linalg.named import past_casts
 from pyopt.dialects.linalg.roles import combiner_of, plain_loops, sums_products
 from pyopt.dialects.linalg.structured import REDUCTION, Index, Structured, indexed_shape
+from pyopt.dialects.memref.places import places_of
 from pyopt.dialects.tiling import Tile, Tileable, Tiled, tileable
 from pyopt.ir import AffineDim, AffineExpr, AffineMap, AffineSymbol, MemRefType, Mixed, TensorType, Value, affine_dims
-from pyopt.ir.interfaces.slices import Slice
+from pyopt.ir.interfaces.slices import Slice, without_dims
 from pyopt.memo import cache
 from pyopt.rewrite import Declined, Rewriter
+
+OVERLAP = "writes a buffer that it also reaches by another name or subscript"
 
 
 def _loops_in(expr: AffineExpr) -> set[int]:
@@ -63,15 +66,22 @@ class StructuredTiling(Tileable[Structured]):
         op = self.op
         if any(effect_kinds(inner) - {"read"} for inner in op.body.block.ops):
             raise Declined(op, "has a body with side effects, whose order would change")
-        accesses = dict.fromkeys(zip(op.operands, op.indexing_maps, strict=True))
-        for at in op.init_positions() if op.is_on_buffers else ():
-            others = [each for each, map in accesses if (each, map) != (op.operands[at], op.indexing_maps[at])]
-            written = origins(op.operands[at]) or set()
-            for other in [*others, *op.body.captured_values()]:
-                if isinstance(other.type, MemRefType) and not written.isdisjoint(origins(other) or ()):
-                    raise Declined(op, "writes a buffer that it also reaches by another name or subscript")
+        if any(self.overlaps()):
+            raise Declined(op, OVERLAP)
         if within_reductions and not all(_commutes(op, output) for output in range(len(op.outputs))):
             raise Declined(op, "has a reduction whose result may depend on the order of its terms")
+
+    def overlaps(self) -> Iterator[tuple[Value, Value]]:
+        """Each output with each other buffer in the same place, through which one point may see another's write."""
+        op = self.op
+        accesses = [*zip(op.operands, op.indexing_maps, strict=True)]
+        for at in op.init_positions() if op.is_on_buffers else ():
+            output, places = op.operands[at], places_of(op.operands[at]) or frozenset()
+            # Without a reduction, each element is read and written by just one point.
+            own = [here for here, each in enumerate(accesses) if each == accesses[at] and not self.reductions]
+            for other in [*without_dims(op.operands, own or [at]), *op.body.captured_values()]:
+                if isinstance(other.type, MemRefType) and not places.isdisjoint(places_of(other) or ()):
+                    yield output, other
 
     def result_loops(self, position: int) -> Sequence[int | None] | None:
         return self.operand_loops(self.op.init_positions()[position])

@@ -71,3 +71,41 @@ def test_a_parallel_maximum_of_no_terms_is_its_first_value():
       return %r : f32
     }"""
     keeps_meaning(text, lambda loop: schedule.parallelize_affine(loop, reductions=True), affine.For)
+
+
+def on_two_parts(offset):
+    source, target = "memref<4xi32, strided<[1]>>", f"memref<4xi32, strided<[1], offset: {offset}>>"
+    return f"""
+    func.func @f(%m: memref<8xi32>) {{
+      %source = memref.subview %m[0] [4] [1] : memref<8xi32> to {source}
+      %target = memref.subview %m[{offset}] [4] [1] : memref<8xi32> to {target}
+      linalg.copy ins(%source : {source}) outs(%target : {target})
+      return
+    }}"""
+
+
+@pytest.mark.parametrize("change", [schedule.promote, schedule.copy_to_memref])
+def test_parts_of_one_buffer_must_lie_apart(change):
+    declines(on_two_parts(3), change, "another name or subscript")
+    keeps_meaning(on_two_parts(4), change)
+
+
+@pytest.mark.parametrize("change", [schedule.vectorize, schedule.promote, lambda op: schedule.tile(op, [0, 2])])
+def test_a_reduction_sees_its_own_writes_through_an_input(change):
+    text = generic("a ak a", {"a": 2, "k": 3}, kind="memref")
+    view = "%v = memref.subview %x0[0] [2] [1] : memref<2xi32> to memref<2xi32>\nlinalg.generic"
+    text = text.replace("linalg.generic", view).replace("ins(%x0", "ins(%v").replace("outs(%x2", "outs(%v")
+    declines(text, change, "another name or subscript")
+
+
+@pytest.mark.parametrize("change", [schedule.vectorize, schedule.transpose_matmul])
+def test_a_global_is_one_buffer_under_all_its_names(change):
+    text = """
+    memref.global @g : memref<2x2xi32> = dense<[[1, 2], [3, 4]]>
+    func.func @f(%m: memref<2x2xi32>) {
+      %a = memref.get_global @g : memref<2x2xi32>
+      %b = memref.get_global @g : memref<2x2xi32>
+      linalg.matmul ins(%a, %m : memref<2x2xi32>, memref<2x2xi32>) outs(%b : memref<2x2xi32>)
+      return
+    }"""
+    declines(text, change, "another name or subscript")
