@@ -63,6 +63,11 @@ class AccessOp(Op):
     def subscripts(self) -> Applied:
         return Applied(self.map, self.indices)
 
+    @property
+    def moved(self) -> Value:
+        """What a load gives, or a store takes."""
+        return (self.results or self.operands)[0]
+
     def verify_types(self) -> None:
         self.check(len(self.map.results) == self.memref.type.rank, "affine map num results must equal memref rank")
         self.check(len(self.indices) == self.map.inputs, "expects as many subscripts as affine map inputs")
@@ -73,10 +78,6 @@ class _Transfer(AccessOp):
 
     kind: ClassVar[EffectKind]
     is_vector: ClassVar[bool] = False
-
-    @property
-    def moved(self) -> Value:
-        return self.results[0] if self.kind == "read" else self.operands[0]
 
     @classmethod
     def parse(cls, p: Parser) -> Op:

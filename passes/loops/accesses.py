@@ -35,6 +35,12 @@ class Access(NamedTuple):
     is_write: bool
     subscripts: affine.Applied | None = None
 
+    @property
+    def moved(self) -> Value:
+        """For one with subscripts."""
+        assert isinstance(self.op, affine.AccessOp)
+        return self.op.moved
+
 
 def accesses_in(root: Op) -> list[Access]:
     """Those of an op and of all inside it, in the order of the text."""

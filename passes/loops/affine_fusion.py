@@ -11,8 +11,9 @@ from pyopt.dialects import affine, memref
 from pyopt.ir import Op, Value
 from pyopt.ir.blocks import CloneMap
 from pyopt.passes.loops.accesses import Access, Aliases, accesses_in
-from pyopt.passes.loops.affine_nests import inline_only_trip, set_bounds, trips_of
+from pyopt.passes.loops.affine_nests import set_bounds
 from pyopt.passes.loops.affine_slices import Slice, loops_around
+from pyopt.passes.loops.counted import inline_only_trip, trip_count
 from pyopt.passes.loops.dependences import require_parallel
 from pyopt.passes.loops.integer_sets import Model, isl
 from pyopt.passes.loops.private_buffers import is_local, privatize
@@ -232,7 +233,7 @@ class Pair:
             copy = copies[loop.body].parent_op
             if loop in slice.ranges:
                 set_bounds(copy, *slice.ranges[loop])
-            if trips_of(copy) == 1:
+            if trip_count(copy) == 1:
                 inline_only_trip(copy, rewriter)
         if self._twin and self._twin.block is body and (copy := copies[self._loops[-1].body].parent_op).parent is body:
             _merge(copy, self._twin, [op for op in body.ops if op not in own], rewriter)

@@ -3,8 +3,8 @@ from __future__ import annotations
 from contextlib import suppress
 
 from pyopt.ir import Op
-from pyopt.passes.loops.coalescing import coalesce, perfect_nest
-from pyopt.passes.loops.counted import Counted
+from pyopt.passes.loops.coalescing import coalesce
+from pyopt.passes.loops.counted import Counted, perfect_nest
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Declined
 

@@ -9,8 +9,9 @@ from pyopt.dialects import affine
 from pyopt.ir import Block, IntegerAttr, MemRefType, Op, Value, i64
 from pyopt.passes.loops.accesses import Aliases, element_bytes
 from pyopt.passes.loops.affine_fusion import Footprints, Pair
-from pyopt.passes.loops.affine_nests import interchange_affine, perfect_nest, trips_of
+from pyopt.passes.loops.affine_nests import interchange_affine, plain_nest
 from pyopt.passes.loops.affine_slices import Slice
+from pyopt.passes.loops.counted import trip_count
 from pyopt.passes.loops.dependences import dependences
 from pyopt.pipeline import Option, Pass
 from pyopt.rewrite import Declined
@@ -84,7 +85,7 @@ class _BlockFusion:
                 pass
 
     def _with_parallel_loops_outside(self, loop: affine.For) -> affine.For:
-        nest, carrying = perfect_nest(loop), set[int]()
+        nest, carrying = plain_nest(loop), set[int]()
         if len(nest) == 1 or not all(each.subscripts for each in self._known[loop].accesses):
             return loop
         with suppress(Declined):
@@ -156,7 +157,7 @@ class _BlockFusion:
 
 def _work(loop: affine.For, slice: Slice | None = None, extra: Mapping[Op, float] = {}) -> float:
     """How many ops it runs, or with a slice, its copy does; NaN if that is not known."""
-    trips = slice.trips_of(loop) if slice else trips_of(loop)
+    trips = slice.trips_of(loop) if slice else trip_count(loop)
     ops = loop.body.ops[:-1]
     each_trip = sum(_work(op, slice, extra) if isinstance(op, affine.For) else 1 for op in ops) + extra.get(loop, 0)
     is_known = trips is not None and all(isinstance(op, affine.For) or not op.find(affine.For) for op in ops)

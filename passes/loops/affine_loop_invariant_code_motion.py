@@ -8,7 +8,7 @@ from pyopt.dialects import affine
 from pyopt.ir import Op, Value
 from pyopt.ir.effects import OUTPUT
 from pyopt.passes.loops.accesses import Access, Aliases, accesses_in
-from pyopt.passes.loops.affine_nests import trips_of
+from pyopt.passes.loops.counted import trip_count
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Declined, Rewriter, transformation
 
@@ -45,7 +45,7 @@ def hoist_affine_invariants(loop: affine.For, aliases: Aliases | None = None) ->
     aliases, rewriter, hoisted = aliases or Aliases(), Rewriter().before(loop), []
     accesses = {op: accesses_in(op) for op in loop.body.ops[:-1]}
     counts = Counter((each.buffer, each.is_write) for own in accesses.values() for each in own)
-    is_reached = bool(trips_of(loop))
+    is_reached = bool(trip_count(loop))
     for op, own in accesses.items():
         is_invariant = not any(value.block is loop.body for each in op.walk() for value in each.operands)
         if is_invariant and (is_speculatable(op) or (is_reached and _may_run_once(op, own, counts, aliases))):

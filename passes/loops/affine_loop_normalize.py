@@ -5,7 +5,8 @@ from contextlib import suppress
 from pyopt.dialects import affine
 from pyopt.dialects.affine import Applied
 from pyopt.ir import AffineMap, Op, Value
-from pyopt.passes.loops.affine_nests import computed, inline_only_trip, of_value, set_bounds, trip_counts, trips_of
+from pyopt.passes.loops.affine_nests import computed, of_value, set_bounds, trip_counts
+from pyopt.passes.loops.counted import inline_only_trip, trip_count
 from pyopt.passes.loops.integer_sets import ranges_of
 from pyopt.pipeline import Option, Pass
 from pyopt.rewrite import Declined, Rewriter, transformation
@@ -27,7 +28,7 @@ class LoopNormalize(Pass, name="affine-loop-normalize"):
 
     def run(self, op: Op) -> None:
         for loop in op.walk(parents_last=True):
-            if self.promote_single_iter and isinstance(loop, affine.For) and trips_of(loop) == 1:
+            if self.promote_single_iter and isinstance(loop, affine.For) and trip_count(loop) == 1:
                 inline_only_trip(loop, Rewriter())
             elif isinstance(loop, affine.For | affine.Parallel):
                 with suppress(Declined):

@@ -11,16 +11,8 @@ from pyopt.dialects.affine.compose import concatenated
 from pyopt.ir import AffineDim, AffineMap, AffineScope, IntegerSet, MemRefType, Op, Value
 from pyopt.ir.blocks import CloneMap
 from pyopt.passes.loops.accesses import Aliases, accesses_in, element_bytes
-from pyopt.passes.loops.affine_nests import (
-    band_of,
-    computed,
-    move_body,
-    of_value,
-    perfect_nest,
-    set_bounds,
-    trip_counts,
-    trips_of,
-)
+from pyopt.passes.loops.affine_nests import band_of, computed, move_body, of_value, plain_nest, set_bounds, trip_counts
+from pyopt.passes.loops.counted import trip_count
 from pyopt.passes.loops.dependences import require_tileable
 from pyopt.passes.loops.integer_sets import Model, Set
 from pyopt.pipeline import Option, Pass
@@ -57,7 +49,7 @@ class LoopTile(Pass, name="affine-loop-tile"):
         aliases = Aliases()
         for loop in [each for each in op.find(affine.For) if isinstance(each.parent_op, AffineScope)]:
             with suppress(Declined):
-                tile_affine(loop, self._sizes(perfect_nest(loop)), self.separate, aliases)
+                tile_affine(loop, self._sizes(plain_nest(loop)), self.separate, aliases)
 
     def _sizes(self, band: Sequence[affine.For]) -> Sequence[int]:
         count = len(band)
@@ -70,7 +62,7 @@ class LoopTile(Pass, name="affine-loop-tile"):
             excess = -(-footprint // (1024 * self.cache_size))
             side = max(1, int(excess ** (1 / count)))
             sizes = [*[side] * (count - 1), max(1, excess // side ** (count - 1))]
-        return [_dividing(size, trips_of(loop)) for size, loop in zip(sizes, band, strict=True)]
+        return [_dividing(size, trip_count(loop)) for size, loop in zip(sizes, band, strict=True)]
 
 
 def _dividing(size: int, trips: int | None) -> int:
@@ -118,7 +110,7 @@ def tile_affine(
     require_tileable(band, aliases)
     rewriter, points, ragged = Rewriter().before(band[-1].body.terminator), list[affine.For](), {}
     for tiles, size in zip(band, sizes, strict=True):
-        start, trips = of_value(tiles.induction_variable), trips_of(tiles)
+        start, trips = of_value(tiles.induction_variable), trip_count(tiles)
         length = tiles.step * (size if trips is None else min(size, trips))
         whole = Applied(AffineMap.of(1, [AffineDim(0) + length]), start.operands)
         is_even = (trips is not None and trips < size) or _is_multiple(tiles, size)

@@ -52,17 +52,13 @@ def replace_scalars(root: Op) -> None:
     _forward(_Search(aliases).known_loads(root, from_stores=False), rewriter)
 
 
-def _moved(op: Op) -> Value:
-    return (op.results or op.operands)[0]
-
-
-def _forward(sources: dict[affine.AccessOp, Op], rewriter: Rewriter) -> None:
+def _forward(sources: dict[affine.AccessOp, Access], rewriter: Rewriter) -> None:
     for load, source in sources.items():
-        rewriter.replace(load, _moved(source))
+        rewriter.replace(load, source.moved)
 
 
 def _only_writes(op: Op, buffer: Value) -> bool:
-    is_store = isinstance(op, affine.Store | affine.VectorStore) and _moved(op) is not buffer
+    is_store = isinstance(op, affine.Store | affine.VectorStore) and op.moved is not buffer
     return is_store or isinstance(op, memref.Dealloc)
 
 
@@ -93,7 +89,7 @@ class _Search:
             map, operands = composed(access.subscripts)
             leaves = [self._symbols.setdefault(value, AffineSymbol(len(self._symbols))) for value in operands]
             subscripts = (simplify(expr.substitute(leaves[: map.dims], leaves[map.dims :])) for expr in map.results)
-            self._cells[access.op] = _Cell(tuple(subscripts), _moved(access.op).type)
+            self._cells[access.op] = _Cell(tuple(subscripts), access.moved.type)
         return self._cells[access.op]
 
     def _model(self, block: Block) -> Model:
@@ -132,9 +128,9 @@ class _Search:
         if len(standing) > LONGEST_SEARCH:
             del standing[next(iter(standing))]
 
-    def known_loads(self, root: Op, from_stores: bool) -> dict[affine.AccessOp, Op]:
+    def known_loads(self, root: Op, from_stores: bool) -> dict[affine.AccessOp, Access]:
         """Each load that gives what an earlier store, or else load, moved; the earlier come first."""
-        found: dict[affine.AccessOp, Op] = {}
+        found: dict[affine.AccessOp, Access] = {}
         pending = [(block, _Standing()) for region in root.regions for block in region.blocks]
         for block, standing in pending:
             for op in block.ops:
@@ -148,7 +144,7 @@ class _Search:
                         continue
                     source = standing.get(access.buffer, {}).get(self._cell(access))
                     if source and not access.is_write and self._may_run(block):
-                        found[op] = source.op
+                        found[op] = source
                     elif access.is_write is from_stores:
                         self._note(standing, access)
         return found

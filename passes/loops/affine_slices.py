@@ -13,8 +13,8 @@ from pyopt.dialects.affine.compose import canonical, composed, roles_of, trimmed
 from pyopt.dialects.affine.operands import Role
 from pyopt.ir import AffineDim, AffineExpr, AffineMap, Block, Op, Value
 from pyopt.passes.loops.accesses import Access
-from pyopt.passes.loops.affine_nests import constant_trips, trips_of
 from pyopt.passes.loops.bounds import entries
+from pyopt.passes.loops.counted import constant_trips, trip_count
 from pyopt.passes.loops.integer_sets import Model, Relation, described, isl, names, vector
 
 
@@ -179,4 +179,4 @@ class Slice:
         return self.covers([self.source, *self.ranges][-1].body)
 
     def trips_of(self, loop: affine.For) -> int | None:
-        return constant_trips(*self.ranges[loop], loop.step) if loop in self.ranges else trips_of(loop)
+        return constant_trips(*self.ranges[loop], loop.step) if loop in self.ranges else trip_count(loop)

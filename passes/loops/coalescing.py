@@ -22,7 +22,6 @@ from pyopt.ir import (
 from pyopt.ir.interfaces.slices import fold_mixed
 from pyopt.passes.loops.counted import (
     Counted,
-    CountedT,
     all_of,
     body_of,
     bound_operands,
@@ -32,6 +31,7 @@ from pyopt.passes.loops.counted import (
     if_not_negative,
     is_invariant,
     is_never_backwards,
+    perfect_nest,
     put_under,
     require_counted,
     trip_count,
@@ -60,13 +60,6 @@ def coalesce(loop: Op) -> Op:
         else:
             _coalesce_affine(band)  # type: ignore[arg-type]
     return loop
-
-
-def perfect_nest(loop: CountedT) -> list[CountedT]:
-    nest = [loop]
-    while isinstance(inner := body_of(nest[-1]).first, type(loop)) and inner.next is inner.block.last:
-        nest.append(inner)
-    return nest
 
 
 def _extends(outer: Counted, band: Sequence[Counted]) -> bool:

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import TypeVar
 
+from pyopt.affine.simplify import simplify_map
 from pyopt.dialects import affine, arith, build, scf
 from pyopt.dialects.affine import Applied
-from pyopt.dialects.affine.compose import composed, concatenated
+from pyopt.dialects.affine.compose import canonical, composed, concatenated, plain_value
 from pyopt.dialects.affine.expand import expand_extremum
 from pyopt.dialects.scf.canonicalize import loops
-from pyopt.ir import Block, Builder, IntegerSet, IntegralType, Op, Region, Value
+from pyopt.ir import AffineScope, Block, Builder, IntegerSet, IntegralType, Op, Region, Value
 from pyopt.ir.values import OpT
 from pyopt.passes.loops.bounds import Bounds, difference, entries, is_at_most
 from pyopt.rewrite import Declined, Rewriter
@@ -57,14 +58,32 @@ def bound_operands(loop: Counted) -> list[Value]:
     return loop.operands[: len(loop.operands) - len(loop.results)]
 
 
+def perfect_nest(loop: CountedT) -> list[CountedT]:
+    """The loop, and those of its kind inside it that are each all that the one before holds."""
+    nest = [loop]
+    while isinstance(inner := body_of(nest[-1]).first, type(loop)) and inner.next is inner.block.last:
+        nest.append(inner)
+    return nest
+
+
 # Trips.
 
 
-def distances(loop: affine.For) -> Applied:
+def gaps(lower: Applied, upper: Applied) -> Applied:
     """Each upper bound less each lower bound."""
-    map, operands = concatenated([loop.lower, loop.upper])
-    lowers, uppers = map.results[: len(loop.lower_map.results)], map.results[len(loop.lower_map.results) :]
-    return composed(Applied(map.with_results([upper - lower for upper in uppers for lower in lowers]), operands))
+    map, operands = concatenated([upper, lower])
+    uppers, lowers = map.results[: len(upper.map.results)], map.results[len(upper.map.results) :]
+    return composed(Applied(map.with_results([high - low for high in uppers for low in lowers]), operands))
+
+
+def distances(loop: affine.For) -> Applied:
+    return gaps(loop.lower, loop.upper)
+
+
+def constant_trips(lower: Applied, upper: Applied, step: int) -> int | None:
+    """Also known if the bounds are not, as from `%i` to `%i + 4`."""
+    numbers = [expr.constant for expr in simplify_map(gaps(lower, upper).map).results]
+    return None if None in numbers else loops.trip_count(0, min(number or 0 for number in numbers), step)
 
 
 def trip_count(loop: Counted) -> int | None:
@@ -74,8 +93,7 @@ def trip_count(loop: Counted) -> int | None:
         if trips is None and not loop.unsigned and (distance := difference(loop.upper, loop.lower)) is not None:
             return loops.trip_count(0, distance, loop.step)
         return trips
-    numbers = [expr.constant for expr in distances(loop).map.results]
-    return None if None in numbers else loops.trip_count(0, min(number or 0 for number in numbers), loop.step)
+    return constant_trips(loop.lower, loop.upper, loop.step)
 
 
 def _spans_at_least(loop: Counted, least: int) -> bool:
@@ -132,6 +150,24 @@ def copy_after(loop: CountedT) -> CountedT:
         old.replace_uses(new)
     copy.inits = loop.results
     return copy
+
+
+def inline_only_trip(loop: Counted, b: Rewriter) -> None:
+    """Replaces a loop of one trip with its body."""
+    counter = loop.induction_variable
+    if counter.users:
+        counter = loop.lower if isinstance(loop, scf.For) else _first_counter(loop, b)
+    b.replace(loop, b.at(loop).inline(body_of(loop), [counter, *loop.inits]))
+
+
+def _first_counter(loop: affine.For, b: Rewriter) -> Value:
+    """Of a loop with a constant trip count. An `affine.max` would be no dimension for the ops inside."""
+    lower = canonical(min(entries(loop.lower), key=lambda each: constant_trips(each, loop.upper, 1) or 0))
+    start, scope = plain_value(lower), loop.enclosing(AffineScope)
+    if start is None:
+        return b.at(loop)(affine.Apply.of(*lower))
+    home = next(each for each in scope.regions if each.contains(loop)).block if scope else loop.block
+    return build.index_value(Builder(loop.loc).at_start(home), start)
 
 
 def _set_branch(choice: scf.If | affine.If, at: int, values: Sequence[Value]) -> None:

@@ -88,7 +88,7 @@ def _is_comparable(access: Access) -> bool:
     if access.subscripts is None or access.buffer is None or repeats_elements(uncast(access.buffer)):
         return False
     op, shape = access.op, access.buffer.expect(MemRefType).type.shape
-    moved = (op.results or op.operands)[0].type
+    moved = access.moved.type
     if not isinstance(op, affine.VectorLoad | affine.VectorStore) or not isinstance(moved, VectorType):
         return True
     # A vector that is longer than a row runs on into the next.
@@ -101,7 +101,7 @@ def distinct(accesses: Sequence[Access]) -> dict[Value | None, list[Access]]:
     found: dict[Value | None, dict[object, Access]] = {}
     for access in accesses:
         op, subscripts = access.op, access.subscripts
-        shape = subscripts and (subscripts.map, *subscripts.operands, (op.results or op.operands)[0].type)
+        shape = subscripts and (subscripts.map, *subscripts.operands, access.moved.type)
         found.setdefault(access.buffer, {}).setdefault((op.block, access.is_write, shape), access)
     return {buffer: [*each.values()] for buffer, each in found.items()}
 

@@ -48,7 +48,7 @@ class Box:
     def _own_spans(self, op: Op, whole: Value) -> list[_Span]:
         if isinstance(op, SliceOp):
             return self._placed([(affine(0), self._term(size)) for size in op.sizes], op.slice)
-        if isinstance(op, AccessOp) and (op.results or op.operands)[0].type is whole.type.scalar:
+        if isinstance(op, AccessOp) and op.moved.type is whole.type.scalar:
             map, terms = op.subscripts.map, [*(self._term(each) for each in op.subscripts.operands)]
             starts = [expr.substitute(terms[: map.dims], terms[map.dims :]) for expr in map.results]
             return [(start, start + 1) for start in starts]

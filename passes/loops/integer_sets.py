@@ -212,7 +212,7 @@ class Model:
         """From each instance of an access with subscripts to the elements that it touches."""
         assert access.subscripts is not None
         terms, op = self.terms(access.subscripts), access.op
-        moved = (op.results or op.operands)[0].type
+        moved = access.moved.type
         extents: list[int | None] = [1] * len(terms)
         if isinstance(op, affine.VectorLoad | affine.VectorStore) and isinstance(moved, VectorType):
             extents = [*extents, *([None] * moved.rank if moved.is_scalable else moved.shape)][moved.rank :]

@@ -8,8 +8,9 @@ from pyopt.dialects import affine, memref
 from pyopt.dialects.affine import Applied
 from pyopt.ir import AffineMap, Builder, MemRefType, Op, Value
 from pyopt.passes.loops.accesses import Access, accesses_in
-from pyopt.passes.loops.affine_nests import computed, spans
+from pyopt.passes.loops.affine_nests import computed
 from pyopt.passes.loops.affine_slices import Extents
+from pyopt.passes.loops.counted import constant_trips
 from pyopt.passes.loops.dependences import pairs, same_trip
 from pyopt.passes.loops.integer_sets import Model, Relation, isl
 from pyopt.passes.loops.value_flow import Clock, flow, is_exact
@@ -45,7 +46,7 @@ def privatize(buffer: Value, hosts: Sequence[affine.For], is_fresh: bool) -> Val
     offsets, shape = [], []
     for at, whole in enumerate(type.shape):
         found = extents.along(touched, at)
-        size = spans(*found).constant if found else None
+        size = constant_trips(*found, 1) if found else None
         offsets.append(found.lower if found and size else _ZERO)
         shape.append(size or whole)
     if None in shape:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pyopt.affine.simplify import simplify
 from pyopt.dialects import affine, arith, build, scf
 from pyopt.dialects.affine import Applied
-from pyopt.dialects.affine.compose import composed, concatenated, plain_value
-from pyopt.ir import AffineDim, AffineMap, Builder, FunctionLike, Op, Value, constant_int
+from pyopt.dialects.affine.compose import composed, concatenated
+from pyopt.ir import AffineDim, AffineMap, Builder, Op, Value, constant_int
 from pyopt.ir.blocks import CloneMap
 from pyopt.passes.loops.accesses import Aliases, accesses_in
 from pyopt.passes.loops.counted import (
@@ -19,6 +19,7 @@ from pyopt.passes.loops.counted import (
     copy_after,
     counter_type,
     distances,
+    inline_only_trip,
     is_invariant,
     require_counted,
     require_room,
@@ -78,25 +79,13 @@ def unroll_and_jam(loop: Op, factor: int) -> list[Op]:
 @transformation
 def promote_if_one_iteration(loop: Op) -> bool:
     """Replaces a loop of one trip with its body, and says whether it was one."""
-    b = Rewriter().at(loop)
     if isinstance(loop, scf.Forall | scf.Parallel):
         return runs_once(loop) and all([*map(promote_if_one_iteration, nested_fors(loop))])
     counted = require_counted(loop)
     if trip_count(counted) != 1:
         return False
-    counter = counted.induction_variable
-    if counter.users:
-        b.replace_uses(counter, counted.lower if isinstance(counted, scf.For) else _first_counter(b, counted))
-    return b.replace(loop, b.at(loop).inline(body_of(loop), [counter, *counted.inits]))
-
-
-def _first_counter(b: Rewriter, loop: affine.For) -> Value:
-    first, function = plain_value(loop.lower), loop.enclosing(FunctionLike)
-    if first is None:
-        return b((affine.Apply if len(loop.lower_map.results) == 1 else affine.Max).of(*loop.lower))
-    if function and not any(op.is_isolated for op in loop.ancestors() if function.contains(op)):
-        b.at_start(function.body.block)
-    return build.index_value(b, first)
+    inline_only_trip(counted, Rewriter())
+    return True
 
 
 def _remaining(loops: Sequence[Counted]) -> list[Op]:

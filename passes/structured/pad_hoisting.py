@@ -12,6 +12,7 @@ from pyopt.ir import AffineMap, Block, Builder, Mixed, Op, Value, affine_dims, a
 from pyopt.ir.blocks import CloneMap
 from pyopt.ir.interfaces.slices import DimOp, same_mixed
 from pyopt.passes.loops.bounds import Bounds, Size, upper_bound_outside
+from pyopt.passes.loops.counted import always_runs
 from pyopt.passes.loops.hoisting import hoist_loop_invariant_subsets
 from pyopt.passes.structured.loop_independence import has_bound_outside
 from pyopt.passes.structured.pieces import permuted, require, require_permutation, scratch, transposed
@@ -35,11 +36,6 @@ def _loops_around(op: tensor.Pad, count: int) -> list[scf.For]:
     return loops[::-1]
 
 
-def _surely_runs(loop: scf.For) -> bool:
-    excess = Bounds().upper(loop.lower, loop.upper)
-    return excess is not None and excess < 0
-
-
 def _span(loop: scf.For) -> affine.Applied:
     return affine.Applied(AffineMap.of(2, [_end - _start]), [loop.upper, loop.lower])
 
@@ -61,7 +57,7 @@ class _Needs:
                 self.args.add(value)
             else:
                 self.ops.add(value.op)
-                pending += _captured(value.op)
+                pending += _inputs(value.op)
 
     def copy(self, b: Builder, block: Block, mapping: CloneMap) -> None:
         for op in block.ops:
@@ -69,8 +65,8 @@ class _Needs:
                 b.clone(op, mapping)
 
 
-def _captured(op: Op) -> list[Value]:
-    return [*op.operands, *(value for inner in op.walk()[1:] for value in inner.operands if not op.contains(value))]
+def _inputs(op: Op) -> list[Value]:
+    return [*op.operands, *(value for region in op.regions for value in region.captured_values())]
 
 
 def _check_packing(op: tensor.Pad, loops: list[scf.For], order: Sequence[int]) -> tuple[_Needs, list[scf.For]]:
@@ -82,7 +78,7 @@ def _check_packing(op: tensor.Pad, loops: list[scf.For], order: Sequence[int]) -
     for loop in reversed(loops):
         if loop.induction_variable in needs.args:
             varying.insert(0, loop)
-        if loop in varying or not _surely_runs(loop):
+        if loop in varying or not always_runs(loop):
             needs.add(loop.operands[:3])
     require(op, needs.args <= {loop.induction_variable for loop in loops}, "depends on a value that a loop carries")
     require(op, all(map(is_effect_free, needs.ops)), "depends on an op that has effects")
@@ -113,12 +109,12 @@ def _tile(b: Builder, op: tensor.Pad, varying: list[scf.For], order: Sequence[in
 def _pack_tiles(op: tensor.Pad, loops: list[scf.For], order: Sequence[int]) -> tuple[HoistedPad, list[scf.For]]:
     needs, varying = _check_packing(op, loops, order)
     b, mapping, shape = Rewriter().at(loops[0]), CloneMap(), op.result.type.static_shape
-    is_plain = not varying and not order and all(map(_surely_runs, loops))
+    is_plain = not varying and not order and all(map(always_runs, loops))
     counts = [_most_trips(b, loop, loops[0]) for loop in varying]
     packed = None if is_plain else scratch(b, [*counts, *(permuted(shape, order) or shape)], op.result.type.element)
     nest = list[Op]()
     for loop in loops:
-        if packed is not None and (loop in varying or not _surely_runs(loop)):
+        if packed is not None and (loop in varying or not always_runs(loop)):
             lower, upper, step = (mapping.get(each, each) for each in loop.operands[:3])
             if loop not in varying:
                 # One trip is enough, but where there was none the slice might not exist.
@@ -194,7 +190,7 @@ def _carried(op: tensor.Pad, loops: list[scf.For], transpose: Sequence[int]) -> 
     if arg not in loop.iter_args:
         return None
     require(op, len(loops) == 1 and not transpose, "pads a carried tensor, so it can only leave one loop, untransposed")
-    require(op, _surely_runs(loop), "pads a tensor that is carried by a loop which may have no trips")
+    require(op, always_runs(loop), "pads a tensor that is carried by a loop which may have no trips")
     last, cycle = loop.yielded[arg.index - 1], set[Op | None]([op, part])
     if part and isinstance(last.op, tensor.InsertSlice) and last.op.dest is arg and last.op.slice.is_same(part.slice):
         cycle.add(last.op)
@@ -229,7 +225,7 @@ def _carried(op: tensor.Pad, loops: list[scf.For], transpose: Sequence[int]) -> 
         )
         require(op, is_own or (bounds.is_at_most(size, own) and bounds.is_at_most(own, size)), "may change its size")
     needs = _Needs(loop, [*op.results, *cut.operands[1:]])
-    readers = [each for each in needs.ops if each not in cycle and {arg, op.source} & {*_captured(each)}]
+    readers = [each for each in needs.ops if each not in cycle and {arg, op.source} & {*_inputs(each)}]
     is_fixed = needs.args <= {arg} and all(isinstance(each, DimOp) for each in readers)
     require(op, is_fixed and all(map(is_effect_free, needs.ops)), "pads a carried tensor differently on each trip")
     return _Carried(arg, part, cut.source, cut)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from pyopt.dialects import build, memref, tensor, transform, vector
-from pyopt.ir import AffineSymbol, Loop, MemRefType, Mixed, NumberType, Op, SymbolTables, VectorType, constant_int
+from pyopt.ir import AffineSymbol, Loop, MemRefType, Mixed, Op, SymbolTables, constant_int
 from pyopt.ir.interfaces.slices import Slice, fold_mixed
 from pyopt.passes import expand_strided_metadata, fold_memref_alias_ops, memref_expand, schedule
 from pyopt.passes.linalg.borrowed_patterns import canonicalizations
 from pyopt.passes.loops import buffers
+from pyopt.passes.loops.accesses import element_bytes
 from pyopt.passes.transform.clean_ups import patterns_of, provide_pattern_sets
 from pyopt.passes.transform.interpreter import Interpreter, Outcome, applies, applies_to_each, joined
 from pyopt.rewrite import Patterns, Rewriter
@@ -58,11 +59,8 @@ def stack_patterns(choice: transform.AllocToAlloca) -> list[Patterns]:
         if len(frees) != 1 or frees[0].block is not op.block:
             return False
         if choice.size_limit:
-            element = type.element.scalar
-            if not type.is_static or not isinstance(element, NumberType):
-                return False
-            lanes = type.element.element_count if isinstance(type.element, VectorType) else 1
-            if type.element_count * lanes * -(-element.width // 8) >= choice.size_limit:
+            width = element_bytes(type)
+            if not type.is_static or width is None or type.element_count * width >= choice.size_limit:
                 return False
         b.erase(frees[0])
         return b.replace(op, memref.Alloca.create(op.operands, [type], op.attrs.copy()))

@@ -331,3 +331,12 @@ def test_hoisting_broadcasts():
     inputs = [(np.array([[1, 2], [3, 4]], np.int32), n) for n in (0, 1, 2)]
     after = changed(text, schedule.hoist_redundant_vector_broadcasts, inputs)
     assert [op.name for op in after.find(scf.For)[0].child_ops] == ["arith.muli", "scf.yield"]
+
+
+def test_the_only_trip_starts_at_the_greatest_lower_bound():
+    body = """affine.for %i = 0 to 3 {
+      affine.for %j = max affine_map<(i) -> (i, i + 1)>(%i) to affine_map<(i) -> (i + 2)>(%i) {
+        affine.store %pad, %m[%j] : memref<4xi32>
+      }
+    }"""
+    changed(function("%m: memref<4xi32>", body), schedule.promote_if_one_iteration, [[np.zeros(4, "i")]], at=1)

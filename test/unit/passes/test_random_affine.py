@@ -14,7 +14,7 @@ import pyopt
 from pyopt.dialects import affine
 from pyopt.ir import Builder
 from pyopt.passes import schedule
-from pyopt.passes.loops.affine_nests import computed, of_value, perfect_nest
+from pyopt.passes.loops.affine_nests import computed, of_value, plain_nest
 
 from support.affine_programs import affine_inputs, affine_program
 from support.seeds import assert_each_applies, run_seeds
@@ -40,11 +40,11 @@ def fuse(loop, source):
 
 
 def tile(loop, source):
-    schedule.tile_affine(loop, [source.randint(1, 4) for _ in perfect_nest(loop)], source.random() < 0.3)
+    schedule.tile_affine(loop, [source.randint(1, 4) for _ in plain_nest(loop)], source.random() < 0.3)
 
 
 def interchange(loop, source):
-    count = len(perfect_nest(loop))
+    count = len(plain_nest(loop))
     schedule.interchange_affine(loop, source.sample(range(count), count))
 
 
