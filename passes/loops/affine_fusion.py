@@ -19,6 +19,7 @@ from pyopt.passes.loops.integer_sets import Model, isl
 from pyopt.passes.loops.private_buffers import is_local, privatize
 from pyopt.passes.loops.value_flow import Fusion
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require_kind
 
 # Two nests are fused only if they have this many accesses together, and this many ops between them.
 MOST_ACCESSES, FARTHEST = 256, 1000
@@ -263,8 +264,7 @@ def fuse_affine(source: affine.For, target: affine.For, depth: int | None = None
     greatest that keeps the meaning, whatever is then computed twice. The source stays if more of it is needed.
     """
     for op in (source, target):
-        if not isinstance(op, affine.For):
-            raise Declined(op, "is not an 'affine.for'")
+        require_kind(op, affine.For)
     if source is target or source.block is not target.block:
         raise Declined(source, "can be fused only with another nest of its block")
     known = Footprints()

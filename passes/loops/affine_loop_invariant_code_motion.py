@@ -10,7 +10,8 @@ from pyopt.ir.effects import OUTPUT
 from pyopt.passes.loops.accesses import Access, Aliases, accesses_in
 from pyopt.passes.loops.counted import trip_count
 from pyopt.pipeline import Pass
-from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite import Rewriter, transformation
+from pyopt.rewrite.changes import require_kind
 
 
 class AffineLoopInvariantCodeMotion(Pass, name="affine-loop-invariant-code-motion"):
@@ -40,8 +41,7 @@ class AffineLoopInvariantCodeMotion(Pass, name="affine-loop-invariant-code-motio
 @transformation
 def hoist_affine_invariants(loop: affine.For, aliases: Aliases | None = None) -> list[Op]:
     """Moves the ops that do the same on every trip to before the loop, and returns them."""
-    if not isinstance(loop, affine.For):
-        raise Declined(loop, "is not an 'affine.for'")
+    require_kind(loop, affine.For)
     aliases, rewriter, hoisted = aliases or Aliases(), Rewriter().before(loop), []
     accesses = {op: accesses_in(op) for op in loop.body.ops[:-1]}
     counts = Counter((each.buffer, each.is_write) for own in accesses.values() for each in own)

@@ -13,6 +13,7 @@ from pyopt.passes.loops.accesses import Aliases
 from pyopt.passes.loops.counted import gaps, perfect_nest
 from pyopt.passes.loops.dependences import require_permutable
 from pyopt.rewrite import Declined, transformation
+from pyopt.rewrite.changes import require_kind
 
 
 def of_value(value: Value) -> Applied:
@@ -42,11 +43,10 @@ def plain_nest(loop: affine.For) -> list[affine.For]:
 
 def band_of(loop: Op, depth: int) -> list[affine.For]:
     """The outermost loops of a perfect nest; declines if there are not so many."""
-    if not isinstance(loop, affine.For):
-        raise Declined(loop, "is not an 'affine.for'")
+    outermost = require_kind(loop, affine.For)
     if loop.results:
         raise Declined(loop, "carries values from one trip to the next")
-    nest = plain_nest(loop)
+    nest = plain_nest(outermost)
     if not 0 < depth <= len(nest):
         raise Declined(loop, f"starts a perfect nest of {len(nest)} loops, not of {depth}")
     return nest[:depth]

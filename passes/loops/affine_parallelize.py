@@ -8,6 +8,7 @@ from pyopt.passes.loops.accesses import Aliases, accesses_in
 from pyopt.passes.loops.dependences import require_parallel
 from pyopt.pipeline import Option, Pass
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require_kind
 
 # The reductions that `affine.parallel` has for arith's types.
 _FLOAT_KINDS: dict[type[Op], str] = {
@@ -49,8 +50,7 @@ class Parallelize(Pass, name="affine-parallelize"):
 @transformation
 def parallelize_affine(loop: affine.For, reductions: bool = False, aliases: Aliases | None = None) -> affine.Parallel:
     """With `reductions`, each carried value may be a sum, a product or the like, which is then done in any order."""
-    if not isinstance(loop, affine.For):
-        raise Declined(loop, "is not an 'affine.for'")
+    require_kind(loop, affine.For)
     if loop.results and not reductions:
         raise Declined(loop, "carries values from one trip to the next")
     steps = [_reduction(loop, carried, last) for carried, last in zip(loop.iter_args, loop.yielded, strict=True)]

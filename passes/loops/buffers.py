@@ -20,9 +20,10 @@ from pyopt.ir import (
 from pyopt.ir.interfaces.slices import Slice
 from pyopt.passes.loops.accesses import Access, accesses_in
 from pyopt.passes.loops.bounds import Bounds
-from pyopt.passes.loops.counted import Counted, body_of, require_kind
+from pyopt.passes.loops.counted import Counted, body_of
 from pyopt.passes.loops.footprints import are_apart
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require_kind
 
 # The number of a trip, from the counter, the lower bound and the step.
 _TRIP = (AffineDim(0) - AffineDim(1)) // AffineSymbol(0)

@@ -25,12 +25,6 @@ CountedT = TypeVar("CountedT", bound=Counted)
 MOST_COPIED_OPS = 200_000
 
 
-def require_kind(op: Op, kind: type[OpT]) -> OpT:
-    if not isinstance(op, kind):
-        raise Declined(op, f"is not an '{kind.name}'")
-    return op
-
-
 def require_counted(op: Op) -> Counted:
     if not isinstance(op, Counted):
         raise Declined(op, "is neither an 'scf.for' nor an 'affine.for'")

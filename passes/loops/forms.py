@@ -5,8 +5,9 @@ from __future__ import annotations
 from pyopt.dialects import arith, build, func, scf, tensor
 from pyopt.dialects.scf.canonicalize.loops import trip_count
 from pyopt.ir import Builder, FunctionLike, Loop, Op, Region, SymbolTable, SymbolTables, Value, index
-from pyopt.passes.loops.counted import body_of, is_below, keep_branch, require_kind
+from pyopt.passes.loops.counted import body_of, is_below, keep_branch
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require_kind
 
 
 def runs_once(loop: scf.Forall | scf.Parallel) -> bool:

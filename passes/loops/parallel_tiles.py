@@ -8,8 +8,9 @@ from pyopt.dialects import affine, arith, build, scf
 from pyopt.dialects.scf.canonicalize.loops import trip_count
 from pyopt.ir import AffineMap, Op, affine_dims, constant_int, i1
 from pyopt.passes.loops.bounds import is_at_most
-from pyopt.passes.loops.counted import body_of, require_kind
+from pyopt.passes.loops.counted import body_of
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require_kind
 
 _D0, _D1, _D2 = affine_dims(3)
 _TILE_OR_REST = AffineMap.of(3, [_D0, _D1 - _D2])

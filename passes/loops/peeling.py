@@ -13,11 +13,11 @@ from pyopt.passes.loops.counted import (
     guard_body,
     is_below,
     is_never_backwards,
-    require_kind,
     require_room,
     trip_count,
 )
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require_kind
 
 _LOWER, _UPPER, _STEP = affine_symbols(3)
 _SUM = AffineMap.of(0, [AffineSymbol(0) + AffineSymbol(1)], 2)

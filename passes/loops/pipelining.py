@@ -7,9 +7,10 @@ from collections.abc import Callable
 from pyopt.dialects import arith, build, scf, vector
 from pyopt.ir import Op, Value, constant_int
 from pyopt.passes.loops.accesses import Aliases, accesses_in
-from pyopt.passes.loops.counted import body_of, carry, require_kind, require_room, trial_copy, trip_count
+from pyopt.passes.loops.counted import body_of, carry, require_room, trial_copy, trip_count
 from pyopt.passes.loops.footprints import Counters, clash_between_trips, clashes
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require_kind
 
 
 @transformation

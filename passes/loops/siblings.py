@@ -46,7 +46,8 @@ def _fuse(loop: Op, into: Op, may_overlap: _MayOverlap, sees_through: Callable[[
     if loop is into or loop.parent is not into.parent:
         raise Declined(loop, "can only be fused into another loop of its own block")
     is_alike = all(loop.attrs.get(name) is into.attrs.get(name) for name in ("mapping", "unsignedCmp"))
-    if not is_alike or not all(map(same_mixed, _ranges(loop), _ranges(into))):
+    types = [[counter.type for counter in each.induction_variables] for each in (loop, into)]
+    if not is_alike or types[0] != types[1] or not all(map(same_mixed, _ranges(loop), _ranges(into))):
         raise Declined(loop, "cannot be fused into a loop with other bounds, steps or mapping")
     _require_movable(loop, into, may_overlap)
     first, second = (loop, into) if loop.is_before(into) else (into, loop)

@@ -10,8 +10,8 @@ from pyopt.dialects.bufferization.interface import Context, Options, is_tensor
 from pyopt.dialects.transform import COPY_OPS
 from pyopt.ir import Attribute, DestinationStyle, Op, TensorType, Value
 from pyopt.passes.structured.destinations import filled_with_padding, padded_sizes, source_slice
-from pyopt.passes.structured.pieces import require
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require
 
 
 class Allocated(NamedTuple):

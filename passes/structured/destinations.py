@@ -9,8 +9,9 @@ from pyopt.dialects import arith, bufferization, build, linalg, memref, tensor
 from pyopt.dialects.linalg.bufferize import load_or
 from pyopt.ir import Builder, DestinationStyle, MemRefType, Op, Value, constant_int
 from pyopt.passes.structured.overlaps import require_separate_outputs
-from pyopt.passes.structured.pieces import add_body, require
+from pyopt.passes.structured.pieces import add_body
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require, require_kind
 
 
 def _computed(b: Builder, op: tensor.Generate | tensor.Pad, dest: Value) -> linalg.Generic:
@@ -85,6 +86,7 @@ def to_destination_style(op: Op) -> Op:
 @transformation
 def insert_slice_to_copy(op: tensor.InsertSliceOp) -> linalg.Copy:
     """Spells out the copy that an insertion makes, so that it can be tiled or vectorized."""
+    require(op, isinstance(op, tensor.InsertSliceOp), "is no insertion of a slice")
     if isinstance(op.source.op, linalg.Copy):
         return op.source.op
     b = Rewriter().at(op.statement)
@@ -97,6 +99,7 @@ def insert_slice_to_copy(op: tensor.InsertSliceOp) -> linalg.Copy:
 @transformation
 def copy_to_memref(op: linalg.Copy) -> memref.Copy:
     """Turns a `linalg.copy` between buffers of one element type into a `memref.copy`."""
+    require_kind(op, linalg.Copy)
     require(op, all(isinstance(type, MemRefType) for type in op.operand_types), "is not on buffers")
     source, target = op.operands
     require(op, source.type.scalar is target.type.scalar, "converts its elements")

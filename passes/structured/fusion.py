@@ -15,11 +15,11 @@ from pyopt.ir.interfaces.slices import Slice
 from pyopt.passes.loops.bounds import Size, are_equal
 from pyopt.passes.structured.carried import Carried, carried_into, carried_out_of, carry, put, same_place
 from pyopt.passes.structured.partitions import partitions
-from pyopt.passes.structured.pieces import require
 from pyopt.passes.structured.slice_motion import slice_of_collapse, slice_of_expansion, slice_of_slice
 from pyopt.passes.structured.tiles import Shares, extent
 from pyopt.passes.structured.tiling import cuts_of, tile, tile_in_shares
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require, require_kind
 
 
 class _Demand:
@@ -99,7 +99,7 @@ def _fuse_producer(slice: tensor.ExtractSlice, is_partition: Callable[[Carried],
 @transformation
 def fuse_producer(slice: tensor.ExtractSlice) -> Op:
     """Computes just this slice of the producer's result, in its place. Gives the op that does so."""
-    require(slice, isinstance(slice, tensor.ExtractSlice), "is not a slice of a tensor")
+    require_kind(slice, tensor.ExtractSlice)
     return _fuse_producer(slice, _is_partition).op
 
 

@@ -10,16 +10,9 @@ from pyopt.dialects import build, linalg, tensor
 from pyopt.dialects.linalg.roles import ConvolutionLoops, convolution_loops, sums_products
 from pyopt.ir import AffineDim, AffineExpr, AffineMap, Builder, Commutative, Mixed, Op, Value, is_effect_free
 from pyopt.ir.interfaces.reassociation import groups_of
-from pyopt.passes.structured.pieces import (
-    gathered,
-    generic_like,
-    loop_size,
-    named_op,
-    permuted,
-    require,
-    require_tensors,
-)
+from pyopt.passes.structured.pieces import gathered, generic_like, loop_size, named_op, permuted, require_tensors
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require
 
 
 class Im2col(NamedTuple):

@@ -10,8 +10,8 @@ from pyopt.ir import Block, Builder, ForLike, Mixed, Op, affine_dims
 from pyopt.ir.interfaces.slices import with_values
 from pyopt.passes.loops.bounds import Quantity, lower_bound, upper_bound_outside
 from pyopt.passes.loops.buffers import can_take_views, replace_with_view
-from pyopt.passes.structured.pieces import require
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require
 
 _new, _old = affine_dims(2)
 

@@ -6,8 +6,16 @@ from pyopt.dialects import build, linalg, memref, tensor
 from pyopt.dialects.linalg.roles import convolution_loops
 from pyopt.ir import AffineMap, DenseAttr, MemRefType, TensorType, Value, VectorType, i64
 from pyopt.passes.structured.overlaps import require_separate_outputs
-from pyopt.passes.structured.pieces import generic_like, named_op, permuted, require, require_tensors, transposed
+from pyopt.passes.structured.pieces import (
+    generic_like,
+    named_op,
+    permuted,
+    require_structured,
+    require_tensors,
+    transposed,
+)
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require
 
 # The convolutions and poolings in two dimensions, by their name in one.
 _IN_ONE_DIMENSION = {
@@ -75,6 +83,7 @@ def transpose_conv2d(op: linalg.Structured) -> linalg.Structured:
 @transformation
 def drop_unit_window(op: linalg.Structured) -> linalg.Structured:
     """Takes a convolution or pooling from two dimensions to one, where its output and its window are 1 high or wide."""
+    require_structured(op)
     loops, name = convolution_loops(op), _IN_ONE_DIMENSION.get(op.name)
     if loops is None or name is None:
         raise Declined(op, "is no convolution or pooling that has a form in one dimension")
@@ -99,6 +108,7 @@ def drop_unit_window(op: linalg.Structured) -> linalg.Structured:
 @transformation
 def flatten_elementwise(op: linalg.Structured) -> linalg.Structured:
     """Merges all the loops of an op whose operands are indexed alike, or are scalars."""
+    require_structured(op)
     maps, rank = op.indexing_maps, op.loop_count
     is_alike = all(map.is_identity or not map.results for map in maps[: len(op.inputs)])
     is_alike = is_alike and all(map.is_identity for map in maps[len(op.inputs) :])

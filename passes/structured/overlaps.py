@@ -6,7 +6,7 @@ from pyopt.dialects import linalg, memref
 from pyopt.dialects.linalg.tile.structured import OVERLAP, StructuredTiling
 from pyopt.passes.loops.bounds import Bounds
 from pyopt.passes.loops.footprints import Box
-from pyopt.passes.structured.pieces import require
+from pyopt.rewrite.changes import require
 
 
 def require_separate_outputs(op: linalg.Structured) -> None:

@@ -9,8 +9,9 @@ from pyopt.dialects import build, linalg, tensor
 from pyopt.ir import Builder, Mixed, Value, affine_dims, affine_symbols
 from pyopt.ir.interfaces.reassociation import collapsed_shape, groups_of
 from pyopt.ir.interfaces.slices import Slice, dropped_dims
-from pyopt.passes.structured.pieces import permuted, require, transposed
+from pyopt.passes.structured.pieces import permuted, transposed
 from pyopt.rewrite import Rewriter, transformation
+from pyopt.rewrite.changes import require, require_kind
 
 (_count, _size), (_tile,) = affine_dims(2), affine_symbols(1)
 
@@ -61,6 +62,7 @@ def _padded(b: Builder, op: linalg.Pack, shape: Sequence[int | None]) -> tensor.
 @transformation
 def lower_pack(op: linalg.Pack, pad_like_with_insert_slice: bool = True) -> LoweredPack:
     """Pads, splits the tiled dimensions, and transposes. A pack into one tile is by default padded and inserted."""
+    require_kind(op, linalg.Pack)
     _require_one_element_type(op)
     b, (groups, order) = Rewriter().at(op), _split_layout(op)
     if 0 in op.packed_type.shape:
@@ -89,6 +91,7 @@ def _packed_sizes(b: Builder, op: linalg.Pack) -> list[Mixed]:
 @transformation
 def lower_unpack(op: linalg.Unpack, unpad_like_with_extract_slice: bool = True) -> LoweredUnpack:
     """Transposes, joins the tiled dimensions, and copies out all but the padding. One tile is by default just cut."""
+    require_kind(op, linalg.Unpack)
     _require_one_element_type(op)
     b, (groups, order), plain = Rewriter().at(op), _split_layout(op), op.plain_type
     if 0 in plain.shape or 0 in op.packed_type.shape:

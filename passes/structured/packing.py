@@ -13,13 +13,14 @@ from pyopt.passes.structured.harmless_padding import Paddings, harmless_paddings
 from pyopt.passes.structured.pieces import (
     generic_like,
     permuted,
-    require,
     require_permutation,
+    require_structured,
     require_tensors,
     scratch,
 )
 from pyopt.passes.structured.tiling import check_order
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require
 
 _Relayout = TypeVar("_Relayout", bound=linalg.RelayoutOp)
 _count, _tile = affine_symbols(2)
@@ -119,6 +120,7 @@ def pack(op: linalg.Structured, sizes: Sequence[Mixed]) -> Packed:
 
     The loops within the tiles become the innermost. Partial tiles are padded with a value that changes no result.
     """
+    require_structured(op)
     require(op, len(sizes) == op.loop_count, f"has {op.loop_count} loops, but got {len(sizes)} packed sizes")
     tiles = {loop: size for loop, size in enumerate(sizes) if constant_int(size) != 0}
     order = range(op.loop_count)
@@ -142,6 +144,7 @@ def pack_greedily(
     `order` gives the place of each among the three. A loop with a number in `multiples` becomes one tile, padded to a
     multiple of that.
     """
+    require_structured(op)
     require(op, len(sizes) == 3 and len(multiples) in (0, 3), "needs a packed size for each of m, n and k")
     require(op, min(multiples, default=0) >= 0, "cannot be padded to a negative multiple")
     require_permutation(op, "the order of m, n and k", order, 3)
@@ -192,6 +195,7 @@ def pack_transpose(
 
     `relayout` is the operand's pack, or the unpack of its result.
     """
+    require_structured(op)
     old_pack, old_unpack = _pair(relayout, op)
     rank, tile_rank = old_pack.plain_type.rank, len(old_pack.inner_tiles)
     outer, inner = outer or range(rank), inner or range(tile_rank)

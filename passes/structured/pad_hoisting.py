@@ -15,8 +15,9 @@ from pyopt.passes.loops.bounds import Bounds, Size, upper_bound_outside
 from pyopt.passes.loops.counted import always_runs
 from pyopt.passes.loops.hoisting import hoist_loop_invariant_subsets
 from pyopt.passes.structured.loop_independence import has_bound_outside
-from pyopt.passes.structured.pieces import permuted, require, require_permutation, scratch, transposed
+from pyopt.passes.structured.pieces import permuted, require_permutation, scratch, transposed
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require, require_kind
 
 (_end, _start), (_step,) = affine_dims(2), affine_symbols(1)
 
@@ -159,6 +160,7 @@ def hoist_pad(op: tensor.Pad, loops: int = 1, transpose: Sequence[int] = ()) -> 
 
     The pad of an output that one loop keeps updating is carried through that loop instead.
     """
+    require_kind(op, tensor.Pad)
     around = _loops_around(op, loops)
     if carried := _carried(op, around, transpose):
         return _carry_padded(op, around[0], carried)

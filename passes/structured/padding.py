@@ -33,8 +33,9 @@ from pyopt.ir import (
 )
 from pyopt.passes.loops.bounds import Size, are_equal, is_at_most, upper_bound
 from pyopt.passes.structured.harmless_padding import Paddings, harmless_paddings, require_harmless
-from pyopt.passes.structured.pieces import loop_size, require, require_tensors, zero
+from pyopt.passes.structured.pieces import loop_size, require_structured, require_tensors, zero
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require
 
 (_wanted, _size), (_count, _multiple) = affine_dims(2), affine_symbols(2)
 
@@ -199,6 +200,7 @@ def pad(
     values are chosen that change no result. The operands whose positions are in `nofold` get a pad that never folds.
     `copy_back` names the op that puts each result back into its old output, or is "none".
     """
+    require_structured(op)
     loops = range(op.loop_count) if loops is None else loops
     require(op, all(0 <= loop < op.loop_count for loop in loops), f"has {op.loop_count} loops, but got {list(loops)}")
     require(op, len(multiples) in (0, len(loops)), "expects as many multiples as loops to pad")
@@ -218,6 +220,7 @@ def pad_to_sizes(
     op: linalg.Structured, sizes: Sequence[Mixed], values: Sequence[Attribute | float] = (), multiples: bool = False
 ) -> Padded:
     """Makes each loop whose size is not 0 run that often, or with `multiples` a multiple of that."""
+    require_structured(op)
     require(op, len(sizes) <= op.loop_count, f"has {op.loop_count} loops, but got {len(sizes)} padding sizes")
     wanted = {loop: size for loop, size in enumerate(sizes) if constant_int(size) != 0}
     _require_positive(op, wanted.values())

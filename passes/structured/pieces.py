@@ -21,14 +21,10 @@ from pyopt.ir import (
     static_sizes,
 )
 from pyopt.ir.registry import op_class
-from pyopt.rewrite import Declined, Rewriter
+from pyopt.rewrite import Rewriter
+from pyopt.rewrite.changes import require
 
 T = TypeVar("T")
-
-
-def require(op: Op, condition: object, reason: str) -> None:
-    if not condition:
-        raise Declined(op, reason)
 
 
 def require_permutation(op: Op, name: str, order: Sequence[int], length: int) -> None:
@@ -36,7 +32,12 @@ def require_permutation(op: Op, name: str, order: Sequence[int], length: int) ->
     require(op, is_valid, f"needs {name} to be a permutation of {length} dimensions, but got {list(order)}")
 
 
+def require_structured(op: Op) -> None:
+    require(op, isinstance(op, linalg.Structured), "is not a structured op")
+
+
 def require_tensors(op: linalg.Structured) -> None:
+    require_structured(op)
     require(op, op.results and op.is_on_tensors, "is not on tensors")
 
 

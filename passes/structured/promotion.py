@@ -26,8 +26,9 @@ from pyopt.ir.interfaces.slices import without_dims
 from pyopt.passes.loops.bounds import Size, are_equal, upper_bound
 from pyopt.passes.structured.harmless_padding import Paddings, harmless_paddings
 from pyopt.passes.structured.overlaps import require_separate_outputs
-from pyopt.passes.structured.pieces import require, zero
+from pyopt.passes.structured.pieces import require_structured, zero
 from pyopt.rewrite import Rewriter, transformation
+from pyopt.rewrite.changes import require
 
 
 class _Buffer(NamedTuple):
@@ -103,6 +104,7 @@ def promote(
     A buffer has the static bounds of the subview's sizes, where there are any and `exact_sizes` is off. For the
     operands in `full_tiles` the op runs over all of it, and the rest is filled with a value that changes no result.
     """
+    require_structured(op)
     require(op, op.is_on_buffers and not op.results, "is not on buffers")
     require(op, all(map(is_effect_free, op.body.block.ops[:-1])), "has a body with effects, which may see its operands")
     require(op, alignment is None or (alignment > 0 and alignment.bit_count() == 1), "needs a power of two to align to")

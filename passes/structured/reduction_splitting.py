@@ -21,8 +21,9 @@ from pyopt.ir import (
     static_sizes,
 )
 from pyopt.ir.interfaces.reassociation import groups_of
-from pyopt.passes.structured.pieces import add_body, renumber_loops, require, require_tensors, scratch
+from pyopt.passes.structured.pieces import add_body, renumber_loops, require_tensors, scratch
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require
 
 
 class SplitReduction(NamedTuple):

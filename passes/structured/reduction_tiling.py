@@ -12,10 +12,11 @@ from pyopt.dialects.linalg.tile.structured import StructuredTiling, operand_slic
 from pyopt.dialects.tiling import Extent, box
 from pyopt.ir import AffineDim, AffineMap, ArrayAttr, Loop, Mixed, Value, affine_symbols
 from pyopt.ir.interfaces.slices import Slice
-from pyopt.passes.structured.pieces import require, require_tensors
+from pyopt.passes.structured.pieces import require_tensors
 from pyopt.passes.structured.tiles import Shares, Trip, for_nest, forall_nest
 from pyopt.passes.structured.tiling import cuts_of
 from pyopt.rewrite import Rewriter, transformation
+from pyopt.rewrite.changes import require
 
 
 class ReductionTiling(NamedTuple):
@@ -31,7 +32,6 @@ class _Partials:
     """Each partial result has its output's dimensions, and then one for each loop in `spread`."""
 
     def __init__(self, op: linalg.Structured, sizes: Sequence[Mixed], spread: Sequence[int]) -> None:
-        require(op, isinstance(op, linalg.Structured), "is not a structured op")
         require_tensors(op)
         self.op, self.tiling, self.b = op, StructuredTiling(op), Rewriter().at(op)
         self.cuts, reductions = cuts_of(self.tiling, sizes), self.tiling.reductions

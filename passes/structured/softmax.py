@@ -8,13 +8,15 @@ from pyopt.dialects import arith, build, linalg, math
 from pyopt.dialects.linalg import decompose
 from pyopt.ir import AffineMap, Builder, FloatType, Value
 from pyopt.ir.interfaces.slices import without_dims
-from pyopt.passes.structured.pieces import add_body, require, scratch
+from pyopt.passes.structured.pieces import add_body, scratch
 from pyopt.rewrite import Rewriter, transformation
+from pyopt.rewrite.changes import require, require_kind
 
 
 @transformation
 def decompose_softmax(op: linalg.Softmax) -> linalg.Structured:
     """Spells out the maximum, the exponentials, their sum and the division; gives the last."""
+    require_kind(op, linalg.Softmax)
     b, element = Rewriter().at(op), op.input.type.scalar
     require(op, isinstance(element, FloatType), f"needs floats, but got '{element}'")
     require(op, op.is_on_tensors or op.is_on_buffers, "mixes tensors and buffers")

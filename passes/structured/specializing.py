@@ -23,7 +23,7 @@ from pyopt.ir import (
     is_effect_free,
     verify,
 )
-from pyopt.passes.structured.pieces import generic_like, named_op
+from pyopt.passes.structured.pieces import generic_like, named_op, require_structured
 from pyopt.rewrite import Declined, Rewriter, transformation
 
 # The pointwise ops that mlir-opt looks for, by the number of their inputs.
@@ -36,6 +36,7 @@ _Candidate = tuple[type[linalg.Structured], Sequence[int], Mapping[str, object]]
 @transformation
 def generalize(op: linalg.Structured) -> linalg.Generic:
     """Spells out the loops, the indexing maps and the body."""
+    require_structured(op)
     if isinstance(op, linalg.Generic):
         return op
     generic = generic_like(op, op.operands, op.indexing_maps, op.iterator_types)
@@ -179,6 +180,7 @@ def _built(
 @transformation
 def specialize(op: linalg.Structured) -> linalg.Structured:
     """Finds the fill, copy, transpose, broadcast, arithmetic, matrix product, convolution or pooling that an op is."""
+    require_structured(op)
     if not isinstance(op, linalg.Generic):
         return op
     named = _as_named(op)

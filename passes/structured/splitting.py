@@ -8,10 +8,10 @@ from typing import NamedTuple
 from pyopt.dialects import arith, build, cf
 from pyopt.dialects.tiling import Extent, tiling_of
 from pyopt.ir import Mixed, Op, Value, affine_dims, affine_symbols, constant_int
-from pyopt.passes.structured.pieces import require
 from pyopt.passes.structured.tiles import extent
 from pyopt.passes.structured.tiling import check_order
 from pyopt.rewrite import Rewriter, transformation
+from pyopt.rewrite.changes import require
 
 _d0, _d1 = affine_dims(2)
 _s0, _s1 = affine_symbols(2)

@@ -9,9 +9,10 @@ from pyopt.dialects import linalg
 from pyopt.dialects.tiling import Tileable, Tiled, tiling_of
 from pyopt.ir import AffineDim, ArrayAttr, Loop, Mixed, Op, Value, constant_int
 from pyopt.ir.interfaces.slices import Slice
-from pyopt.passes.structured.pieces import permuted, require, require_permutation
+from pyopt.passes.structured.pieces import permuted, require_permutation
 from pyopt.passes.structured.tiles import Nest, Shares, Trip, TripBuilder, for_nest, forall_nest
 from pyopt.rewrite import Rewriter, transformation
+from pyopt.rewrite.changes import require
 
 
 class Tiling(NamedTuple):

@@ -8,8 +8,9 @@ from pyopt.dialects import arith, build, linalg, tensor
 from pyopt.dialects.linalg.roles import convolution_loops
 from pyopt.dialects.linalg.winograd_matrices import TRANSFORMS, Matrix
 from pyopt.ir import Builder, DenseAttr, FloatType, Mixed, Op, TensorType, Value, affine_dims
-from pyopt.passes.structured.pieces import require, require_tensors, scratch
+from pyopt.passes.structured.pieces import require_structured, require_tensors, scratch
 from pyopt.rewrite import Declined, Rewriter, transformation
+from pyopt.rewrite.changes import require
 
 (_tile_number,) = affine_dims(1)
 
@@ -39,6 +40,7 @@ def winograd_conv2d(op: linalg.Structured, fmr: str = "F_2_3") -> Op:
 
     The kernel is r by r, r by 1 or 1 by r. An infinity or a NaN in the image spreads over its whole tile.
     """
+    require_structured(op)
     loops = convolution_loops(op)
     if op.name != "linalg.conv_2d_nhwc_fhwc" or loops is None:
         raise Declined(op, "is no conv_2d_nhwc_fhwc")
@@ -95,6 +97,7 @@ def _sandwiched(b: Builder, matrix: Matrix, tile: Value, total: Value | None = N
 @transformation
 def decompose_winograd(op: linalg.WinogradOp) -> Op:
     """Rewrites one of the three transforms as loops around the products of small matrices; gives the outermost."""
+    require(op, isinstance(op, linalg.WinogradOp), "is none of Winograd's transforms")
     is_static = all(map(tensor.is_static_tensor, (*op.operand_types, *op.result_types)))
     require(op, is_static and all([*_shape(op.input), *_shape(op.output)]), "needs static sizes other than 0")
     require(op, isinstance(op.input.type.element, FloatType), "needs floats")

@@ -8,11 +8,11 @@ from pyopt.dialects import arith, build, linalg, transform, vector
 from pyopt.ir import Block, Builder, IntegerAttr, IntegerType, Mixed, Op, Value, constant_int, i64
 from pyopt.passes.linalg.loop_nests import LoopNests
 from pyopt.passes.structured import fusion, reduction_tiling, splitting, tiling
-from pyopt.passes.structured.pieces import require
 from pyopt.passes.transform.clean_ups import provide_pattern_sets
 from pyopt.passes.transform.interpreter import Interpreter, Outcome, Silenceable, applies, applies_to_each, joined
 from pyopt.passes.transform.state import Entry
 from pyopt.rewrite import Rewriter, pattern
+from pyopt.rewrite.changes import require
 
 provide_pattern_sets("linalg", {"tiling_canonicalization": [pattern]})
 

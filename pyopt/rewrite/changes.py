@@ -11,6 +11,7 @@ from typing import ParamSpec, TypeVar
 from pyopt.diagnostics import IRError
 from pyopt.ir.builtin.locations import Location
 from pyopt.ir.core import Op
+from pyopt.ir.values import OpT
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -26,6 +27,17 @@ class Declined(IRError):
 
     def __init__(self, op: Op, reason: str) -> None:
         super().__init__(f"'{op.name}' op {reason}", op.loc)
+
+
+def require(op: Op, condition: object, reason: str) -> None:
+    if not condition:
+        raise Declined(op, reason)
+
+
+def require_kind(op: Op, kind: type[OpT]) -> OpT:
+    if not isinstance(op, kind):
+        raise Declined(op, f"is no '{kind.name}'")
+    return op
 
 
 @contextmanager

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pyopt.dialects import linalg, tensor
 from pyopt.dialects.vector.common import Dim
 from pyopt.ir import Op
-from pyopt.passes.structured.pieces import require
 from pyopt.passes.structured.vectors.layouts import vectorize_pack, vectorize_pad, vectorize_unpack
 from pyopt.passes.structured.vectors.structured import Options, vectorize_structured
 from pyopt.rewrite import Declined, transformation
+from pyopt.rewrite.changes import require
 
 __all__ = ["vectorize"]
 

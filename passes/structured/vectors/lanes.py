@@ -10,8 +10,8 @@ from pyopt.dialects import build, vector
 from pyopt.dialects.vector.common import Dim, vector_of
 from pyopt.ir import Mixed, Op, Size, Type, Value, VectorType, i1
 from pyopt.passes.loops import bounds
-from pyopt.passes.structured.pieces import require
 from pyopt.rewrite import Rewriter
+from pyopt.rewrite.changes import require
 
 # Each lane becomes machine code, so a larger vector is a tiling that was forgotten.
 MOST_LANES = 1 << 16

@@ -9,9 +9,10 @@ from typing import Any
 from pyopt.dialects import build, linalg, tensor, ub, vector
 from pyopt.dialects.vector.common import Dim, dims_of, vector_of
 from pyopt.ir import RankedType, Value, constant_int, static_sizes
-from pyopt.passes.structured.pieces import permuted, require
+from pyopt.passes.structured.pieces import permuted
 from pyopt.passes.structured.vectors.lanes import Lanes, extents_of, fitting_dims
 from pyopt.rewrite import Patterns, Rewriter
+from pyopt.rewrite.changes import require
 
 reading_through_pads = Patterns()
 

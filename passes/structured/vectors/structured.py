@@ -13,10 +13,10 @@ from pyopt.dialects.linalg.tile.structured import StructuredTiling
 from pyopt.dialects.vector.common import Dim
 from pyopt.ir import AffineDim, AffineMap, Elementwise, Op, Value, VectorType, i1, index
 from pyopt.passes.loops import bounds
-from pyopt.passes.structured.pieces import require
 from pyopt.passes.structured.vectors.lanes import Lanes, fitting_dims
 from pyopt.passes.structured.vectors.windows import unroll_windows, windows_of
 from pyopt.rewrite import Rewriter
+from pyopt.rewrite.changes import require
 
 
 class Options(NamedTuple):

@@ -11,8 +11,8 @@ from pyopt.dialects.linalg.roles import Window, convolution_loops
 from pyopt.dialects.linalg.tile.structured import StructuredTiling
 from pyopt.ir import AffineDim, Mixed, Value
 from pyopt.ir.interfaces.slices import Slice
-from pyopt.passes.structured.pieces import require
 from pyopt.rewrite import Declined, Rewriter
+from pyopt.rewrite.changes import require
 
 _MOST_PLACES = 128
 

@@ -340,3 +340,11 @@ def test_the_only_trip_starts_at_the_greatest_lower_bound():
       }
     }"""
     changed(function("%m: memref<4xi32>", body), schedule.promote_if_one_iteration, [[np.zeros(4, "i")]], at=1)
+
+
+def test_siblings_count_in_one_type():
+    body = """%zero = arith.constant 0 : i32
+    %one = arith.constant 1 : i32
+    scf.for %i = %zero to %pad step %one : i32 { memref.store %i, %m[%c0] : memref<8xi32> }
+    scf.for %i = %c0 to %c7 step %c1 { vector.print %i : index }"""
+    declined(function("%m: memref<8xi32>", body), lambda loop: schedule.fuse_sibling(loop, loop.next), "other bounds")

@@ -1,6 +1,8 @@
 """What tiling, fusion and vectorization decline, and the cases that random schedules seldom meet."""
 
 import runpy
+from contextlib import suppress
+from inspect import signature
 
 import pytest
 
@@ -12,6 +14,7 @@ from pyopt.rewrite import transformation
 from support import ROOT
 from support.structured_ops import around, declines, generic, keeps_meaning
 
+NOT_ON_AN_OP = ("Declined", "checked", "promote_tensor")
 PRODUCT = generic("mk kn mn", {"m": 5, "n": 6, "k": 7})
 LAST_WINS = generic("ab ab ", {"a": 4, "b": 4}, "%r = arith.addi %a0, %a1 : i32")
 SOFTMAX = around("linalg.softmax dimension(1) {ins_outs}", [[4, 6], [4, 6]], "f32")
@@ -114,3 +117,14 @@ def test_the_example_says_the_same_in_both_languages(capsys):
     runpy.run_path(str(ROOT / "examples/matmul_schedule.py"))
     module = pyopt.run_passes(pyopt.parse_file(ROOT / "examples/matmul_schedule.mlir"), "transform-interpreter")
     assert capsys.readouterr().out == pyopt.to_text(module) + "\n"
+
+
+@pytest.mark.parametrize("name", [name for name in schedule.__all__ if name not in NOT_ON_AN_OP])
+def test_an_op_of_another_kind_is_declined_or_left_alone(name):
+    module, change = pyopt.parse(LAYER), getattr(schedule, name)
+    before, op = str(module), module.find(linalg.Fill)[0].prev
+    needed = [each.annotation for each in signature(change).parameters.values() if each.default is each.empty]
+    arguments = [[1] if "Sequence" in each else {"int": 2, "Mixed": 2, "str": "g"}.get(each, op) for each in needed]
+    with suppress(schedule.Declined):
+        change(*arguments)
+    assert str(module) == before
