@@ -8,12 +8,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pyopt.affine.expressions import split_constant
-from pyopt.affine.simplify import summands
+from pyopt.affine.simplify import simplify_map, summands
 from pyopt.dialects.arith.flags import drop_poison_flags
 from pyopt.dialects.arith.reductions import REDUCTION_KINDS, combining_op
 from pyopt.dialects.linalg.named import is_product_sum, past_casts
 from pyopt.dialects.linalg.structured import PARALLEL, Structured
 from pyopt.ir import AffineDim, AffineExpr, AffineMap, Op, Value
+from pyopt.memo import cache
 
 
 class ContractionLoops(NamedTuple):
@@ -63,6 +64,14 @@ def plain_loops(map: AffineMap) -> set[int]:
         for loop in map.positions
         if loop is not None and sum(expr.uses(AffineDim(loop)) for expr in map.results) == 1
     }
+
+
+@cache
+def is_rising_sum(expr: AffineExpr, loops: int) -> bool:
+    """Whether it is linear with no negative factor, so that it steps through each tile as it does through the first."""
+    terms = summands(simplify_map(AffineMap.of(loops, [expr])).results[0])
+    scaled = [split_constant("*", term) or (term, 1) for term in terms if term.constant is None]
+    return all(isinstance(leaf, AffineDim) and factor > 0 for leaf, factor in scaled)
 
 
 def _parallel_loops(op: Structured) -> set[int]:

@@ -144,13 +144,16 @@ class Pad(ElementBodyOp, name="tensor.pad"):
         is_uniform = constant_of(value) is not None or value.block is not self.body.block
         return value if is_uniform and is_effect_free(self) else None
 
+    def padding_at(self, builder: Builder) -> Value:
+        """Its `uniform_padding`, as a value that the builder can use."""
+        value = self.yielded
+        return builder(value.op.clone()) if value.op is not None and value.block is self.body.block else value
+
     def rebuilt(
         self, builder: Builder, source: Value, low: Sequence[Mixed], high: Sequence[Mixed], shape: Sequence[Size]
     ) -> Value[TensorType]:
         """Pads a tensor of any rank as this op does, which has `uniform_padding`. `shape` is what is known of it."""
-        padding, sizes = self.yielded, padded_shape(source.type.expect(TensorType).shape, low, high)
-        if padding.op is not None and padding.block is self.body.block:
-            padding = builder(padding.op.clone())
+        padding, sizes = self.padding_at(builder), padded_shape(source.type.expect(TensorType).shape, low, high)
         pad = Pad.of(source, low, high, padding, self.result.type.replace(shape=merged_shape(sizes, shape)))
         pad.nofold = self.nofold
         return builder(pad)

@@ -72,8 +72,7 @@ class PadTiling(Tileable[Pad]):
         def only_padding() -> list[Value]:
             generate = b.insert(Generate.of(box(tile).sizes, type.element))
             with b.inside(generate.body.block):
-                is_local = op.contains(op.yielded) and op.yielded.op
-                b.insert(Yield(b(is_local.clone()) if is_local else op.yielded))
+                b.insert(Yield(op.padding_at(b)))
             return [generate.result]
 
         def padded_part() -> list[Value]:

@@ -158,7 +158,15 @@ class SequenceOperands(Directive):
         return f"{p.values([root, *others])} : ({p.types_of([root, *others])})" if others else p.typed_values([root])
 
 
-class SequenceOp(Looking, name="transform.sequence"):
+class _HoldingSteps(Looking):
+    """Gives its operands to its block, and consumes those that a step there does."""
+
+    @property
+    def consumed(self) -> list[Value]:
+        return [each for each, arg in zip(self.operands, self.regions[0].args, strict=False) if consumers(arg)]
+
+
+class SequenceOp(_HoldingSteps, name="transform.sequence"):
     """Runs its steps in order. With `suppress`, a step that fails without harm does not stop the others."""
 
     failures = Attr(FAILURES, "failure_propagation_mode")
@@ -172,10 +180,6 @@ class SequenceOp(Looking, name="transform.sequence"):
         "`failures` `(` $failures `)` attr-dict-with-keyword $body"
     )
 
-    @property
-    def consumed(self) -> list[Value]:
-        return [each for each, arg in zip(self.operands, self.body.args, strict=False) if consumers(arg)]
-
     def verify_regions(self) -> None:
         self.check(self.body.args, "expects the entry block to have at least one argument")
         self.check(
@@ -185,7 +189,7 @@ class SequenceOp(Looking, name="transform.sequence"):
         _verify_steps(self, self.body.block, self.result_types)
 
 
-class Foreach(Looking, name="transform.foreach"):
+class Foreach(_HoldingSteps, name="transform.foreach"):
     """Runs its steps once for each entry of its operands, and joins what they yield."""
 
     targets = Operands(HandleOrParam)
@@ -196,10 +200,6 @@ class Foreach(Looking, name="transform.foreach"):
         "$targets oilist(`with_zip_shortest` $with_zip_shortest) `:` type($targets) (`->` type($outputs)^)? "
         "$body attr-dict"
     )
-
-    @property
-    def consumed(self) -> list[Value]:
-        return [each for each, arg in zip(self.operands, self.body.args, strict=False) if consumers(arg)]
 
     def verify_regions(self) -> None:
         self.check(

@@ -8,11 +8,11 @@ from pyopt.affine.expressions import INT64
 from pyopt.dialects import affine
 from pyopt.dialects.affine import Applied
 from pyopt.dialects.affine.compose import concatenated
-from pyopt.ir import AffineDim, AffineMap, AffineScope, IntegerSet, MemRefType, Op, Value
+from pyopt.ir import AffineDim, AffineMap, AffineScope, MemRefType, Op, Value
 from pyopt.ir.blocks import CloneMap
 from pyopt.passes.loops.accesses import Aliases, accesses_in, element_bytes
 from pyopt.passes.loops.affine_nests import band_of, computed, move_body, of_value, plain_nest, set_bounds, trip_counts
-from pyopt.passes.loops.counted import trip_count
+from pyopt.passes.loops.counted import if_not_negative, trip_count
 from pyopt.passes.loops.dependences import require_tileable
 from pyopt.passes.loops.integer_sets import Model, Set
 from pyopt.pipeline import Option, Pass
@@ -143,10 +143,9 @@ def _clipped(loop: affine.For, length: int) -> Applied:
 
 def _separate(points: list[affine.For], ragged: dict[affine.For, Applied]) -> list[affine.For]:
     room = (computed(lambda whole, *ends: [end - whole for end in ends], each.upper) for each in ragged)
-    map, operands = computed(lambda *each: each, concatenated(room))
-    condition = IntegerSet(map.dims, map.symbols, map.results, (False,) * len(map.results))
+    amounts = computed(lambda *each: each, concatenated(room))
     rewriter, copies = Rewriter().at(points[0]), CloneMap()
-    choice = rewriter.insert(affine.If.of(condition, operands, with_else=True))
+    choice = rewriter.insert(if_not_negative(amounts, points[0], with_else=True))
     rewriter.at_start(choice.then_region.block).clone(points[0], copies)
     rewriter.at_start(choice.else_region.block).move(points[0])
     for loop, whole in ragged.items():

@@ -191,10 +191,10 @@ def skip_if_backwards(loop: Counted) -> None:
         put_under(loop, if_not_negative(distances(loop), loop))
 
 
-def if_not_negative(amounts: Applied, loop: Op) -> affine.If:
+def if_not_negative(amounts: Applied, loop: Op, with_else: bool = False) -> affine.If:
     map, operands = amounts
     condition = IntegerSet(map.dims, map.symbols, map.results, (False,) * len(map.results))
-    return affine.If.of(condition, operands, loop.result_types)
+    return affine.If.of(condition, operands, loop.result_types, with_else=with_else)
 
 
 def guard_body(loop: scf.For, condition: Value) -> None:

@@ -29,12 +29,7 @@ def _computed(b: Builder, op: tensor.Generate | tensor.Pad, dest: Value) -> lina
 
 def filled_with_padding(b: Builder, op: tensor.Pad, dest: Value) -> linalg.Structured:
     """Fills a tensor or a buffer of the padded shape."""
-    value = op.uniform_padding
-    if value is None:
-        return _computed(b, op, dest)
-    if value.op is not None and value.block is op.body.block:
-        value = b.clone(value.op).results[0]
-    return b.insert(linalg.Fill.of(value, dest))
+    return b.insert(linalg.Fill.of(op.padding_at(b), dest)) if op.uniform_padding else _computed(b, op, dest)
 
 
 def padded_sizes(b: Builder, op: tensor.Pad) -> list[Value]:

@@ -18,7 +18,7 @@ from pyopt.ir import (
     uniform_number,
 )
 from pyopt.ir.interfaces.slices import Slice, without_dims
-from pyopt.passes.structured.pieces import permuted, scratch, transposed
+from pyopt.passes.structured.pieces import packed_sizes, permuted, scratch, transposed
 from pyopt.rewrite import Patterns, Rewriter
 
 decomposing_relayouts, into_relayouts, into_destinations = Patterns(), Patterns(), Patterns()
@@ -51,10 +51,6 @@ def _packed_order(op: linalg.RelayoutOp) -> list[int]:
     return [*(dim for dim in op.outer_order if dim not in op.tiles), *op.inner_dims_pos]
 
 
-def _packed_sizes(rewriter: Rewriter, op: linalg.RelayoutOp, packed: Value) -> list[Mixed]:
-    return [*(build.size(rewriter, packed, dim) for dim in range(op.plain_type.rank)), *op.inner_tiles]
-
-
 @decomposing_relayouts(linalg.Pack)
 def pack_of_one_tile(op: linalg.Pack, rewriter: Rewriter) -> bool:
     if not _has_one_tile(op):
@@ -67,7 +63,7 @@ def pack_of_one_tile(op: linalg.Pack, rewriter: Rewriter) -> bool:
             shape[dim] = constant_int(tile)
         type = op.plain_type.replace(shape=tuple(shape))
         source = rewriter(tensor.Pad.of(source, [0] * len(high), high, op.padding_value, type))
-    sizes, counts = _packed_sizes(rewriter, op, op.dest), [op.outer_order.index(dim) for dim in op.tiles]
+    sizes, counts = packed_sizes(rewriter, op), [op.outer_order.index(dim) for dim in op.tiles]
     dest = scratch(rewriter, without_dims(sizes, counts), op.plain_type.element)
     back = linalg.inverse_permutation(_packed_order(op))
     source = build.cast(rewriter, source, dest.type.replace(shape=tuple(permuted(dest.type.shape, back))))
@@ -80,7 +76,7 @@ def unpack_of_one_tile(op: linalg.Unpack, rewriter: Rewriter) -> bool:
     if not _has_one_tile(op):
         return False
     counts = [op.outer_order.index(dim) for dim in op.tiles]
-    tile = build.extract_slice(rewriter, op.source, Slice.of(_packed_sizes(rewriter, op, op.source)), counts)
+    tile = build.extract_slice(rewriter, op.source, Slice.of(packed_sizes(rewriter, op)), counts)
     tile = transposed(rewriter, tile, linalg.inverse_permutation(_packed_order(op))).result
     whole = Slice.of(build.sizes(rewriter, op.dest))
     return rewriter.replace(
@@ -99,21 +95,12 @@ def _has_same_tile_counts(op: linalg.RelayoutOp, shape: Sequence[int | None]) ->
 @into_relayouts(linalg.Pack)
 def pack_of_pad(op: linalg.Pack, rewriter: Rewriter) -> bool:
     pad = op.source.defined_by(tensor.Pad)
-    if (
-        pad is None
-        or pad.nofold
-        or (padding := pad.uniform_padding) is None
-        or any(constant_int(n) != 0 for n in pad.low)
-    ):
+    if pad is None or pad.nofold or pad.uniform_padding is None or any(constant_int(each) != 0 for each in pad.low):
         return False
-    is_same = op.padding_value in (None, padding) or constant_of(op.padding_value or padding) is (
-        constant_of(padding) or False
-    )
-    if not is_same or not _has_same_tile_counts(op, pad.source.type.shape):
+    values = {constant_of(each) or each for each in (op.padding_value, pad.uniform_padding) if each is not None}
+    if len(values) > 1 or not _has_same_tile_counts(op, pad.source.type.shape):
         return False
-    if padding.op is not None and padding.block is pad.body.block:
-        padding = rewriter.clone(padding.op).results[0]
-    op.source, op.padding_value = pad.source, padding
+    op.source, op.padding_value = pad.source, pad.padding_at(rewriter)
     return rewriter.modified(op)
 
 

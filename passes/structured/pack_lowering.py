@@ -9,7 +9,7 @@ from pyopt.dialects import build, linalg, tensor
 from pyopt.ir import Builder, Mixed, Value, affine_dims, affine_symbols
 from pyopt.ir.interfaces.reassociation import collapsed_shape, groups_of
 from pyopt.ir.interfaces.slices import Slice, dropped_dims
-from pyopt.passes.structured.pieces import permuted, transposed
+from pyopt.passes.structured.pieces import packed_sizes, permuted, transposed
 from pyopt.rewrite import Rewriter, transformation
 from pyopt.rewrite.changes import require, require_kind
 
@@ -75,17 +75,13 @@ def lower_pack(op: linalg.Pack, pad_like_with_insert_slice: bool = True) -> Lowe
     pad = _padded(b, op, joined.shape) if can_pad else None
     padded: Value = tensor.cast_to(b, pad.result if pad else op.source, joined)
     if pad_like_with_insert_slice and _is_one_tile(op) and dropped_dims(op.packed_type.shape, joined.shape) is not None:
-        b.replace(op, build.insert_slice(b, padded, op.dest, Slice.of(_packed_sizes(b, op))))
+        b.replace(op, build.insert_slice(b, padded, op.dest, Slice.of(packed_sizes(b, op))))
         return LoweredPack(pad)
-    sizes = permuted(_packed_sizes(b, op), back)
+    sizes = permuted(packed_sizes(b, op), back)
     expand = b.insert(tensor.ExpandShape(padded, sizes, reassociation=groups, result=split))
     transpose = b.insert(linalg.Transpose(expand.result, op.dest, permutation=order))
     b.replace(op, transpose)
     return LoweredPack(pad, expand, transpose)
-
-
-def _packed_sizes(b: Builder, op: linalg.Pack) -> list[Mixed]:
-    return [*(build.size(b, op.dest, dim) for dim in range(op.plain_type.rank)), *op.inner_tiles]
 
 
 @transformation

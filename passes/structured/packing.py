@@ -12,6 +12,7 @@ from pyopt.ir import AffineDim, AffineMap, Builder, Mixed, Value, affine_dims, a
 from pyopt.passes.structured.harmless_padding import Paddings, harmless_paddings
 from pyopt.passes.structured.pieces import (
     generic_like,
+    loop_size,
     permuted,
     require_permutation,
     require_structured,
@@ -156,8 +157,7 @@ def pack_greedily(
     paddings = _check_packing(op, tiles, nest)
     b = Rewriter().at(op)
     for loop, multiple in whole.items():
-        position, dim = op.loop_sources[loop]
-        size = build.size(b, op.operands[position], dim)
+        size = loop_size(b, op, loop)
         # A loop of no trips still needs a tile of some size.
         tiles[loop] = build.maximum(b, [_count.ceildiv(multiple) * multiple, multiple], [size])
     return _pack(op, nest, tiles, paddings)

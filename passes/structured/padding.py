@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from pyopt.affine.expressions import split_constant
-from pyopt.affine.simplify import summands
 from pyopt.dialects import arith, bufferization, build, complex, linalg, tensor, ub
-from pyopt.dialects.linalg.roles import loosen_combiners
+from pyopt.dialects.linalg.roles import is_rising_sum, loosen_combiners
 from pyopt.dialects.transform import COPY_BACK_OPS
 from pyopt.ir import (
     AffineDim,
-    AffineExpr,
     ArrayAttr,
     Attribute,
     Builder,
@@ -60,11 +57,6 @@ def loop_dims(op: linalg.Structured, loop: int) -> list[Size]:
     return [Size(operand, dim) for operand, map in pairs for dim, each in enumerate(map.positions) if each == loop]
 
 
-def _only_grows(expr: AffineExpr) -> bool:
-    terms = [split_constant("*", term) or (term, 1) for term in summands(expr)]
-    return all(leaf.constant is not None or (isinstance(leaf, AffineDim) and step > 0) for leaf, step in terms)
-
-
 def _is_reached(op: linalg.Structured, loop: int, goal: _Goal) -> bool:
     dims, multiple = loop_dims(op, loop), constant_int(goal.multiple)
     trips = goal.trips if goal.trips is not None else op.loop_ranges[loop]
@@ -86,7 +78,8 @@ def _checked_paddings(
     for position, map in enumerate(op.indexing_maps):
         for expr in map.results:
             is_padded = any(expr.uses(AffineDim(loop)) for loop in goals)
-            require(op, _only_grows(expr) or not is_padded, f"has a subscript of operand #{position} that may shrink")
+            grows = not is_padded or is_rising_sum(expr, op.loop_count)
+            require(op, grows, f"has a subscript of operand #{position} that may shrink")
     growing, elements = [loop for loop in goals if not _is_reached(op, loop, goals[loop])], op.body.block.arg_types
     if not values:
         for element, map in zip(elements, op.indexing_maps, strict=True):

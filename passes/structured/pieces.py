@@ -89,6 +89,11 @@ def loop_size(b: Builder, op: linalg.Structured, loop: int) -> Mixed:
     return build.size(b, op.operands[position], dim)
 
 
+def packed_sizes(b: Builder, op: linalg.RelayoutOp) -> list[Mixed]:
+    packed = op.dest if op.packs else op.source
+    return [*(build.size(b, packed, dim) for dim in range(op.plain_type.rank)), *op.inner_tiles]
+
+
 def zero(b: Builder, element: Type) -> Value:
     """A number or a complex number."""
     if not isinstance(element, ComplexType):

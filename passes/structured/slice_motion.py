@@ -6,13 +6,13 @@ import math
 from collections.abc import Sequence
 
 from pyopt.dialects import affine, build, tensor
-from pyopt.ir import Mixed, Size, affine_symbols, constant_int
+from pyopt.ir import Mixed, Size, constant_int
 from pyopt.ir.interfaces.slices import Slice, with_dims
 from pyopt.passes.loops import bounds
+from pyopt.passes.structured.fold_tensor_subset_ops import positions_in_whole
 from pyopt.rewrite import Patterns, Rewriter
 
 merging_extracts, raising_extracts = Patterns(), Patterns()
-_start, _index, _step = affine_symbols(3)
 
 
 @merging_extracts(tensor.ExtractSlice)
@@ -20,13 +20,8 @@ def slice_of_slice(op: tensor.ExtractSlice, b: Rewriter) -> bool:
     outer = op.source.defined_by(tensor.ExtractSlice)
     if outer is None:
         return False
-    offsets, sizes, strides = (
-        with_dims(entries, outer.dropped_dims, filler) for entries, filler in zip(op.slice, (0, 1, 1), strict=True)
-    )
-    starts = [
-        build.apply(b, _index * _step + _start, each)
-        for each in zip(outer.offsets, offsets, outer.strides, strict=True)
-    ]
+    sizes, strides = (with_dims(entries, outer.dropped_dims, 1) for entries in (op.sizes, op.strides))
+    starts = positions_in_whole(b, outer, op.offsets)
     merged = Slice(starts, sizes, [build.multiply(b, pair) for pair in zip(outer.strides, strides, strict=True)])
     if merged.bounds_error(outer.whole_type.shape):
         return False

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
-from pyopt.affine.expressions import split_constant
-from pyopt.affine.simplify import simplify_map, summands
 from pyopt.analysis import effect_kinds
 from pyopt.dialects import build
 from pyopt.dialects.arith import MayOverflow
 from pyopt.dialects.linalg.named import past_casts
-from pyopt.dialects.linalg.roles import combiner_of, plain_loops, sums_products
+from pyopt.dialects.linalg.roles import combiner_of, is_rising_sum, plain_loops, sums_products
 from pyopt.dialects.linalg.structured import REDUCTION, Index, Structured, indexed_shape
 from pyopt.dialects.memref.places import places_of
 from pyopt.dialects.tiling import Tile, Tileable, Tiled, tileable
 from pyopt.ir import AffineDim, AffineExpr, AffineMap, AffineSymbol, MemRefType, Mixed, TensorType, Value, affine_dims
 from pyopt.ir.interfaces.slices import Slice, without_dims
-from pyopt.memo import cache
 from pyopt.rewrite import Declined, Rewriter
 
 OVERLAP = "writes a buffer that it also reaches by another name or subscript"
@@ -24,14 +21,6 @@ OVERLAP = "writes a buffer that it also reaches by another name or subscript"
 
 def _loops_in(expr: AffineExpr) -> set[int]:
     return {leaf.position for leaf in expr.walk() if isinstance(leaf, AffineDim)}
-
-
-@cache
-def _is_rising_sum(expr: AffineExpr, loops: int) -> bool:
-    """Whether it is linear with no negative factor, so that it steps through each tile as it does through the first."""
-    terms = summands(simplify_map(AffineMap.of(loops, [expr])).results[0])
-    scaled = [split_constant("*", term) or (term, 1) for term in terms if term.constant is None]
-    return all(isinstance(leaf, AffineDim) and factor > 0 for leaf, factor in scaled)
 
 
 def _commutes(op: Structured, output: int) -> bool:
@@ -59,7 +48,7 @@ class StructuredTiling(Tileable[Structured]):
         if loops and any(0 in indexed_shape(type) for type in op.operand_types):
             raise Declined(op, "has an operand with no elements")
         for expr in [expr for map in op.indexing_maps for expr in map.results]:
-            if not _loops_in(expr).isdisjoint(loops) and not _is_rising_sum(expr, op.loop_count):
+            if not _loops_in(expr).isdisjoint(loops) and not is_rising_sum(expr, op.loop_count):
                 raise Declined(op, f"has the subscript {expr}, whose loops cannot be tiled")
 
     def check_reordering(self, within_reductions: bool) -> None:
@@ -117,7 +106,7 @@ class StructuredTiling(Tileable[Structured]):
 def operand_slice(b: Rewriter, tile: Tile, operand: Value, map: AffineMap) -> Slice:
     offsets, sizes, count = list[Mixed](), list[Mixed](), len(tile)
     for dim, expr in enumerate(map.results):
-        if not _loops_in(expr) or not _is_rising_sum(expr, count):
+        if not _loops_in(expr) or not is_rising_sum(expr, count):
             offsets.append(0)
             sizes.append(build.size(b, operand, dim))
             continue

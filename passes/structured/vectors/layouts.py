@@ -30,11 +30,6 @@ def _write(b: Rewriter, value: Value, dest: Value) -> Sequence[Value]:
     return lanes.masked(vector.TransferWrite(value, dest, indices, in_bounds=[True] * len(indices)), lanes.all)
 
 
-def _padding(b: Rewriter, op: tensor.Pad) -> Value:
-    value = op.yielded
-    return b(value.op.clone()) if value.op and op.contains(value) else value
-
-
 def _pads_only_at_end(op: tensor.Pad) -> bool:
     is_growing = all((constant_int(each) or 0) >= 0 for each in op.high)
     return op.uniform_padding is not None and is_growing and all(constant_int(each) == 0 for each in op.low)
@@ -46,7 +41,7 @@ def vectorize_pad(op: tensor.Pad, wanted: Sequence[Dim]) -> None:
     require(op, type.element.is_vector_element, f"has elements of '{type.element}'")
     dims = fitting_dims(op, wanted, extents_of(op.result, type.shape))
     sizes = tensor.sizes_from_operands(b, op.result)
-    padded = _read(b, op.source, dims, _padding(b, op))
+    padded = _read(b, op.source, dims, op.padding_at(b))
     b.replace(op, _write(b, padded, build.cast(b, b(tensor.Empty.of(sizes, type.element)), type)))
 
 
@@ -59,7 +54,7 @@ def read_of_pad(op: vector.TransferRead, b: Rewriter) -> bool:
     # Only the dimensions that the vector lies along are checked against the end.
     if any(constant_int(each) != 0 and at not in op.permutation_map.positions for at, each in enumerate(pad.high)):
         return False
-    op.base, op.padding = pad.source, _padding(b, pad)
+    op.base, op.padding = pad.source, pad.padding_at(b)
     op.in_bounds = [at is None for at in op.permutation_map.positions]
     return b.modified(op)
 
