@@ -20,9 +20,11 @@ from pyopt.ir import (
     index,
 )
 from pyopt.ir.interfaces.slices import fold_mixed
+from pyopt.passes.loops.bounds import is_at_most
 from pyopt.passes.loops.counted import (
     Counted,
     all_of,
+    always_runs,
     body_of,
     bound_operands,
     carry,
@@ -35,6 +37,7 @@ from pyopt.passes.loops.counted import (
     put_under,
     require_counted,
     trip_count,
+    whether_it_runs,
 )
 from pyopt.rewrite import Declined, Rewriter, transformation
 
@@ -95,6 +98,7 @@ def _merge_bodies(band: Sequence[Counted]) -> None:
 
 
 def _coalesce_scf(band: Sequence[scf.For]) -> None:
+    is_reached = _guard_inner_steps(band)
     outer, b = band[0], Rewriter().at(band[0])
     type, inside = outer.step.type, Rewriter(outer.loc).at_start(body_of(band[-1]))
     doubtful = [at for at, loop in enumerate(band) if not is_never_backwards(loop) and trip_count(loop) is None]
@@ -110,7 +114,7 @@ def _coalesce_scf(band: Sequence[scf.For]) -> None:
     else:
         total = reduce(lambda left, right: b(arith.MulI(left, right)), counts)
     # The product of two negative counts would be positive.
-    tests = [b(arith.CmpI(counts[at], starts[0][0], predicate="sgt")) for at in doubtful[1:]]
+    tests = [b(arith.CmpI(counts[at], starts[0][0], predicate="sgt")) for at in doubtful[1:] if not is_reached]
     digits = _digits(inside, outer.induction_variable, counts)
     for loop, digit, its_users in reversed([*zip(band, digits, users, strict=True)]):
         inside.replace_uses(loop.induction_variable, _counter_at(inside, loop, digit), set(its_users).__contains__)
@@ -123,6 +127,16 @@ def _coalesce_scf(band: Sequence[scf.For]) -> None:
     (outer.lower, outer.step), outer.upper, outer.unsigned = starts[0], total, False
     if tests:
         guard_body(outer, all_of(b, tests))
+
+
+def _guard_inner_steps(band: Sequence[scf.For]) -> bool:
+    """Trip counts divide by the steps, and a loop that is never reached may have any. Says whether it made a guard."""
+    outer, unsure = band[0], [loop for loop in band[:-1] if not always_runs(loop)]
+    if not unsure or all(trip_count(loop) is not None or is_at_most(1, loop.step) for loop in band[1:]):
+        return False
+    b = Rewriter().at(outer)
+    put_under(outer, scf.If.on(all_of(b, [whether_it_runs(b, loop) for loop in unsure]), outer.result_types))
+    return True
 
 
 def _keep_outer_arguments(

@@ -348,3 +348,14 @@ def test_siblings_count_in_one_type():
     scf.for %i = %zero to %pad step %one : i32 { memref.store %i, %m[%c0] : memref<8xi32> }
     scf.for %i = %c0 to %c7 step %c1 { vector.print %i : index }"""
     declined(function("%m: memref<8xi32>", body), lambda loop: schedule.fuse_sibling(loop, loop.next), "other bounds")
+
+
+def test_a_coalesced_loop_that_is_never_reached_may_have_any_step():
+    body = """%r = scf.for %i = %c0 to %n step %c1 iter_args(%a = %c1) -> index {
+      %inner = scf.for %j = %c0 to %c4 step %step iter_args(%b = %a) -> index {
+        %next = arith.addi %b, %j : index
+        scf.yield %next : index
+      }
+      scf.yield %inner : index
+    }"""
+    changed(function("%n: index, %step: index", body, "index"), schedule.coalesce, [[0, 0], [0, -1], [2, 3]])
