@@ -8,7 +8,7 @@ The work is a box of loops that start at 0, and a tile is a smaller box inside i
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, Generic, NamedTuple
 
 from pyopt.dialects import build
@@ -86,7 +86,7 @@ class Tileable(Generic[OpT]):
         assert isinstance(self.op, DestinationStyle)
         return self.op.init_operands if self.op.results else []
 
-    def operand_slices(self, b: Rewriter, tile: Tile, operands: Sequence[Value]) -> Sequence[Slice | None]:
+    def operand_slices(self, b: Rewriter, tile: Tile, operands: Sequence[Value]) -> Iterable[Slice | None]:
         """The part of each operand that a tile works on; None to pass the operand on as it is."""
         return [box(tile)] * len(operands)
 

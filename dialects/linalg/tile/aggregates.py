@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import ClassVar
 
 from pyopt.dialects import affine, build
@@ -57,8 +57,8 @@ class _WinogradTiling(Tileable[WinogradOp]):
     def _slice(self, b: Rewriter, tile: Tile, position: int) -> Slice:
         return box(tile if position == self.loops_of else self._other(b, tile))
 
-    def operand_slices(self, b: Rewriter, tile: Tile, operands: Sequence[Value]) -> Sequence[Slice]:
-        return [self._slice(b, tile, position) for position in (0, 1)]
+    def operand_slices(self, b: Rewriter, tile: Tile, operands: Sequence[Value]) -> Iterable[Slice]:
+        return (self._slice(b, tile, position) for position in (0, 1))
 
     def result_slice(self, b: Rewriter, tile: Tile, position: int) -> Slice:
         return self._slice(b, tile, 1)
