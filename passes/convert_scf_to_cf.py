@@ -5,18 +5,17 @@ from typing import Any
 
 from pyopt.analysis.stack import is_fixed_slot, stack_users
 from pyopt.dialects import arith, cf, memref, scf
+from pyopt.dialects.scf.counting import next_counter
 from pyopt.ir import (
     AllocationScope,
     Attribute,
     Block,
     Builder,
-    IntegerType,
     IRError,
     Op,
     Region,
     Type,
     Value,
-    constant_int,
     i64,
 )
 from pyopt.ir.builtin.attributes import OpaqueAttr
@@ -143,16 +142,6 @@ def _loop_hints(op: Op) -> dict[str, Attribute]:
     return {name: attr for name, attr in op.attrs.items() if isinstance(attr, OpaqueAttr) and attr.dialect == "llvm"}
 
 
-def _may_wrap(upper: Value, step: Value, unsigned: bool) -> bool:
-    """Whether the last step could take a counter past the end of its type. An index is taken to be wide enough."""
-    type, limit, stride = upper.type, constant_int(upper), constant_int(step)
-    if not isinstance(type, IntegerType) or stride == 1:
-        return False
-    if limit is None or stride is None:
-        return True
-    return (type.unsigned(limit) if unsigned else limit) + type.unsigned(stride) > 1 << type.width - (not unsigned)
-
-
 def _counted_loop(
     op: Op, b: _Flattener, bounds: Sequence[Value], inits: Sequence[Value], trip: Callable[[list[Value]], list[Value]]
 ) -> list[Value]:
@@ -166,10 +155,7 @@ def _counted_loop(
     b.insert(cf.CondBr(goes_on, true_target=body, false_target=done))
     b.start(body)
     following = trip(header.args)
-    advanced = b(arith.AddI(counter, step))
-    if _may_wrap(upper, step, unsigned):
-        is_last = b(arith.CmpI(b(arith.SubI(upper, counter)), step, predicate="ule"))
-        advanced = b(arith.Select(is_last, upper, advanced))
+    advanced = next_counter(b, counter, upper, step, unsigned)
     b.go(header, [advanced, *following], _loop_hints(op))
     b.start(done)
     return carried

@@ -7,7 +7,7 @@ from types import new_class
 from typing import Any, ClassVar
 
 from pyopt.dialects.transform.types import OpHandle
-from pyopt.ir import DYNAMIC, UNIT, Attribute, Op, Operand, Result, SymbolTable, Type, Value, dialect
+from pyopt.ir import DYNAMIC, UNIT, Attribute, Op, Operand, Result, SymbolTable, Value, dialect
 from pyopt.ir.declaration.spec import as_list
 from pyopt.syntax import Directive, Parser, Printer
 from pyopt.syntax.parser import OperandRef
@@ -70,20 +70,6 @@ def declare_pattern_sets(family: str, summaries: Mapping[str, str]) -> None:
             name.title().replace("_", ""), (PatternSet,), {"name": f"transform.apply_patterns.{family}.{name}"}
         )
         kind.__doc__, kind.__module__ = summary, __name__
-
-
-class SemiFunctionType(Directive):
-    """`a`, or `(a) -> b`, or `(a) -> (b, c)`, for the types of one operand and of a list of results."""
-
-    @staticmethod
-    def parse(p: Parser) -> tuple[Type, list[Type]]:
-        if p.token != "(":
-            return p.parse_type(), []
-        return p.parse_enclosed("()", p.parse_type), [*p.parse_arrow_types()]
-
-    @staticmethod
-    def print(p: Printer, operand: Type, results: Sequence[Type]) -> str:
-        return p.signature([operand], results) if results else p.attr(operand)
 
 
 class ScalableSizes(Directive):

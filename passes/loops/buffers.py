@@ -18,7 +18,7 @@ from pyopt.ir import (
     index,
 )
 from pyopt.ir.interfaces.slices import Slice
-from pyopt.passes.loops.accesses import Access, accesses_in
+from pyopt.passes.loops.accesses import Access, accesses_in, repeats_elements, uncast
 from pyopt.passes.loops.bounds import Bounds
 from pyopt.passes.loops.counted import Counted, body_of
 from pyopt.passes.loops.footprints import are_apart
@@ -50,7 +50,7 @@ def erase_dead_alloc_and_stores(op: Op) -> None:
 def _fate(write: vector.TransferWrite) -> tuple[list[Op], bool]:
     """The reads that get just what it writes, and whether it is overwritten before any other can see it."""
     own, answered, is_seen = Access(write, write.base, True), list[Op](), False
-    is_whole = write.mask is None and all(write.in_bounds)
+    is_whole = write.mask is None and all(write.in_bounds) and not repeats_elements(uncast(write.base))
     for later in _ops_on_the_way_out(write):
         if isinstance(later, vector.TransferWrite) and _same_lanes(write, later):
             return answered, not is_seen

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from pyopt.dialects import arith, build, func, scf, tensor
 from pyopt.dialects.scf.canonicalize.loops import trip_count
+from pyopt.dialects.scf.counting import next_counter
 from pyopt.ir import Builder, FunctionLike, Loop, Op, Region, SymbolTable, SymbolTables, Value, index
 from pyopt.passes.loops.counted import body_of, is_below, keep_branch
+from pyopt.passes.structured.carried import Carried
 from pyopt.rewrite import Declined, Rewriter, transformation
 from pyopt.rewrite.changes import require_kind
 
@@ -18,15 +20,22 @@ def _bound_values(b: Builder, loop: scf.Forall | scf.Parallel) -> list[list[Valu
     return [build.index_values(b, entries) for entries in (loop.lower, loop.upper, loop.steps)]
 
 
+def _reads_own_part(loop: scf.Forall | scf.Parallel, position: int) -> bool:
+    """Whether no trip could tell a shared output's first value from the one that earlier trips have updated."""
+    return runs_once(loop) or (isinstance(loop, scf.Forall) and Carried([loop], [position]).insertion is not None)
+
+
 def nested_fors(loop: scf.Forall | scf.Parallel) -> list[Op]:
     """What the trips reduce or write together is carried."""
     b, body = Rewriter().at(loop), body_of(loop)
+    is_own = [_reads_own_part(loop, at) for at in range(len(loop.iter_args))]
     ranges = [build.Range(*each) for each in zip(*_bound_values(b, loop), strict=True)]
     with build.loop_nest(b, ranges, loop.inits) as nest:
         end, carried = body.terminator.detach(), [*nest.carried]
         positions = {argument: at for at, argument in enumerate(loop.iter_args)}
         writes = [(op, positions[op.operands[1]]) for op in end.child_ops] if isinstance(loop, scf.Forall) else []
-        b.inline(body, [*nest.counters, *carried[: len(positions)]])
+        seen = [carried[at] if own else loop.inits[at] for at, own in enumerate(is_own)]
+        b.inline(body, [*nest.counters, *seen])
         for op, at in writes:
             assert isinstance(op, tensor.ParallelInsertSlice)
             carried[at] = build.insert_slice(b, op.source, carried[at], op.slice)
@@ -75,7 +84,7 @@ def for_to_while(loop: Op) -> scf.While:
     counter = counted.induction_variable
     inner = Builder(loop.loc).at_end(before.block)
     inner.insert(scf.Condition(is_below(inner, counted, before.args[0], counted.upper), before.args))
-    following = inner.at_start(body)(arith.AddI(counter, counted.step))
+    following = next_counter(inner.at_start(body), counter, counted.upper, counted.step, counted.unsigned)
     body.terminator.set_operands([following, *counted.yielded])
     new = b.insert(scf.While.create([counted.lower, *counted.inits], body.arg_types, {}, [before, counted.body.take()]))
     b.replace(loop, new.results[1:])

@@ -15,7 +15,7 @@ from pyopt.dialects.affine import Applied
 from pyopt.ir import AffineMap, AffineSymbol, BaseMemRefType, Builder, Op, TensorType, Value
 from pyopt.ir.interfaces.slices import DimOp
 from pyopt.passes.loop_invariant_code_motion import hoist_invariant_ops
-from pyopt.passes.loops.accesses import Access, Aliases, accesses_in
+from pyopt.passes.loops.accesses import Access, Aliases, accesses_in, repeats_elements, uncast
 from pyopt.passes.loops.bounds import Bounds, Size, is_at_most, same_shaped
 from pyopt.passes.loops.counted import (
     Counted,
@@ -103,6 +103,7 @@ def _buffer_pairs(loop: Counted, aliases: Aliases) -> Iterator[_Pair]:
     ops = [op for op in loop.child_ops if isinstance(op, vector.TransferOp)]
     reads = [op for op in ops if isinstance(op, vector.TransferRead) and isinstance(op.base.type, BaseMemRefType)]
     reads = [read for read in reads if is_invariant(loop, read.operands)]
+    reads = [read for read in reads if not repeats_elements(uncast(read.base))]
     accesses = accesses_in(loop) if reads else []
     for read in reads:
         write = next((op for op in ops if op.base is read.base and _match(read, op) and read.is_before(op)), None)

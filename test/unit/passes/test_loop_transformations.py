@@ -359,3 +359,36 @@ def test_a_coalesced_loop_that_is_never_reached_may_have_any_step():
       scf.yield %inner : index
     }"""
     changed(function("%n: index, %step: index", body, "index"), schedule.coalesce, [[0, 0], [0, -1], [2, 3]])
+
+
+def test_a_while_loop_ends_where_the_counter_would_wrap():
+    body = """%low = arith.constant 100 : i8
+    %high = arith.constant 127 : i8
+    %step = arith.constant 10 : i8
+    %r = scf.for %i = %low to %high step %step iter_args(%last = %low) -> i8 : i8 { scf.yield %i : i8 }"""
+    assert outcome(changed(function("", body, "i8"), schedule.for_to_while, [[]]), []) == [120]
+
+
+def test_the_trips_of_a_forall_do_not_see_each_other():
+    body = """%r = scf.forall (%i) in (3) shared_outs(%shared = %t) -> tensor<3xi32> {
+      %first = tensor.extract_slice %shared[0] [1] [1] : tensor<3xi32> to tensor<1xi32>
+      %twice = arith.addi %first, %first : tensor<1xi32>
+      scf.forall.in_parallel {
+        tensor.parallel_insert_slice %twice into %shared[%i] [1] [1] : tensor<1xi32> into tensor<3xi32>
+      }
+    }"""
+    text, ones = function("%t: tensor<3xi32>", body, "tensor<3xi32>"), np.ones(3, "i")
+    assert outcome(changed(text, schedule.forall_to_for, [[ones]], scf.Forall), [ones])[0] == [2, 2, 2]
+
+
+@pytest.mark.parametrize("change", [schedule.hoist_redundant_vector_transfers, schedule.erase_dead_alloc_and_stores])
+def test_lanes_that_share_an_element_go_through_memory(change):
+    type = "memref<2x2xi32, strided<[1, 1]>>"
+    read = f"vector.transfer_read %m[%c0, %c0], %pad {{in_bounds = [true, true]}} : {type}, vector<2x2xi32>"
+    write = f"vector.transfer_write %sum, %m[%c0, %c0] {{in_bounds = [true, true]}} : vector<2x2xi32>, {type}"
+    update = f"%old = {read}\n%sum = arith.addi %old, %v : vector<2x2xi32>\n{write}"
+    body = f"scf.for %i = %c0 to %c3 step %c1 {{ {update} }}\n{update}\n%r = {read}"
+    module = pyopt.parse(function(f"%m: {type}, %v: vector<2x2xi32>", body, "vector<2x2xi32>"))
+    before = str(module)
+    change(module)
+    assert str(module) == before
