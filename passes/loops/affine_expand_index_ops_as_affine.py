@@ -4,7 +4,7 @@ from pyopt.analysis import LONGEST_SEARCH
 from pyopt.dialects import affine, build
 from pyopt.dialects.affine.compose import roles_of
 from pyopt.dialects.affine.operands import IndexArithmetic, Role
-from pyopt.ir import AffineDim, AffineSymbol, Mixed, Op, Value
+from pyopt.ir import AffineDim, AffineScope, AffineSymbol, Mixed, Op, Value
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Patterns, Rewriter, apply_patterns
 
@@ -50,8 +50,11 @@ def expand_to_applies(op: Op, rewriter: Rewriter) -> bool:
 
 
 def is_needed_as_dimension(op: Op) -> bool:
-    """Whether a result depends on a counter, and may reach the subscripts, bounds or condition of an affine op."""
-    if Role.DIMENSION not in roles_of(op.results):
+    """Whether a result may reach the subscripts, bounds or condition of an affine op, and arith's could not.
+
+    Only at the top of an affine scope is every value a symbol: elsewhere a division is none, even of symbols.
+    """
+    if isinstance(op.parent_op, AffineScope) or not any(roles_of(op.results)):
         return False
     users = [user for result in op.results for user in result.users]
     for user in users:

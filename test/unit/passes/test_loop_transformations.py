@@ -392,3 +392,12 @@ def test_lanes_that_share_an_element_go_through_memory(change):
     before = str(module)
     change(module)
     assert str(module) == before
+
+
+def test_the_digits_of_a_symbol_stay_subscripts():
+    body = """affine.for %i = 0 to 2 {
+      %digits:2 = affine.delinearize_index %n into (3) : index, index
+      affine.store %pad, %m[%digits#0, %digits#1] : memref<3x3xi32>
+    }"""
+    text, inputs = function("%m: memref<3x3xi32>, %n: index", body), [[np.zeros((3, 3), "i"), 5]]
+    changed(text, lambda loop: pyopt.run_passes(loop.parent_op.parent_op, "affine-expand-index-ops"), inputs)
