@@ -32,6 +32,11 @@ class Extent(NamedTuple):
     # A number that divides the offset.
     alignment: int = 1
 
+    @property
+    def may_be_past_end(self) -> bool:
+        """An empty tile may start anywhere."""
+        return self.least == 0 and self.offset != 0
+
 
 Tile = Sequence[Extent]
 

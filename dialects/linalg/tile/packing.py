@@ -15,11 +15,6 @@ from pyopt.rewrite import Rewriter
 _x, _y, _tile = AffineDim(0), AffineDim(1), AffineSymbol(0)
 
 
-def _may_be_past_end(extent: Extent) -> bool:
-    """An empty tile may start anywhere."""
-    return extent.least == 0 and extent.offset != 0
-
-
 @tileable(Pack)
 class PackTiling(Tileable[Pack]):
     @property
@@ -44,7 +39,7 @@ class PackTiling(Tileable[Pack]):
                 offset, size = (build.apply(b, _x * _tile, [each, op.tiles[dim]]) for each in (offset, size))
             if op.padding_value:
                 size = build.minimum(b, affine_dims(2), [size, build.apply(b, _x - _y, [whole, offset])])
-                size = build.maximum(b, [_x, 0], [size]) if _may_be_past_end(extent) else size
+                size = build.maximum(b, [_x, 0], [size]) if extent.may_be_past_end else size
             plain.append(Extent(offset, size))
         source = build.extract_slice(b, op.source, box(plain))
         inner = [Extent(0, size) for size in build.sizes(b, destinations[0])[len(tile) :]]
@@ -73,7 +68,7 @@ def _unpacking(b: Rewriter, extent: Extent, inner: Mixed | None) -> _Unpacking:
     start = build.apply(b, _x % _tile, [extent.offset, inner])
     last = build.apply(b, (_x + _y - 1) // _tile, [extent.offset, extent.size, inner])
     count = build.apply(b, _x - _y + 1, [last, first])
-    count = build.minimum(b, [_x, _y], [count, extent.size]) if _may_be_past_end(extent) else count
+    count = build.minimum(b, [_x, _y], [count, extent.size]) if extent.may_be_past_end else count
     if isinstance(count, int) and known:
         return _Unpacking(Extent(first, count), count * known, start, is_aligned=False)
     size = b(arith.MulI(*build.index_values(b, [count, inner])))

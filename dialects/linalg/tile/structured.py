@@ -114,8 +114,12 @@ def operand_slice(b: Rewriter, tile: Tile, operand: Value, map: AffineMap) -> Sl
         offsets.append(build.apply(b, from_zero, [each.offset for each in tile]))
         extent = expr.substitute([each - 1 for each in affine_dims(count)]) + 1
         size = build.apply(b, AffineMap.of(count, [extent]), [each.size for each in tile])
-        # The window of an empty tile would end before it starts.
+        # The window of an empty tile may end before it starts, or have elements and lie past the end.
         is_safe = extent.evaluate([each.least for each in tile]) >= 0
+        if not isinstance(expr, AffineDim) and any(tile[loop].may_be_past_end for loop in _loops_in(expr)):
+            room = AffineSymbol(1) - AffineSymbol(2)
+            size = build.minimum(b, [AffineSymbol(0), room], [size, build.size(b, operand, dim), offsets[-1]])
+            is_safe = False
         sizes.append(size if is_safe else build.maximum(b, [AffineSymbol(0), 0], [size]))
     return Slice.of(sizes, offsets)
 

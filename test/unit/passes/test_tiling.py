@@ -128,3 +128,8 @@ def test_an_op_of_another_kind_is_declined_or_left_alone(name):
     with suppress(schedule.Declined):
         change(*arguments)
     assert str(module) == before
+
+
+def test_the_window_of_an_empty_share_stays_in_the_image():
+    convolution = around("linalg.conv_1d {ins_outs}", [[5], [4], [2]], hidden={(0, 0), (2, 0)})
+    keeps_meaning(convolution, lambda op: schedule.tile_to_forall(op, [8], by_count=True))
