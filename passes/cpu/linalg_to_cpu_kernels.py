@@ -10,6 +10,7 @@ class ForProcessor(Pass):
 
     cpu = Option("native", "LLVM's name of a CPU, or avx2, avx512, neon or sse2; native is this machine.")
     threads = Option(1, "How many threads share the work of a call.")
+    winograd = Option(True, "Use Winograd's convolution where it is quicker.")
 
 
 class LinalgToCpuKernels(ForProcessor, name="linalg-to-cpu-kernels"):
@@ -33,7 +34,7 @@ class LinalgToCpuKernels(ForProcessor, name="linalg-to-cpu-kernels"):
 
         if self.threads < 1:
             raise IRError(f"the option 'threads' must be at least 1, but is {self.threads}")
-        library = Library(op, processor_named(self.cpu), self.threads)
+        library = Library(op, processor_named(self.cpu), self.threads, self.winograd)
         for function in op.child_ops:
             if isinstance(function, FunctionLike) and not function.is_schedule:
                 replace_in_regions(function, library)

@@ -18,6 +18,6 @@ class OptimizeForCpu(ForProcessor, Pipeline, name="optimize-for-cpu"):
     def steps(self) -> Sequence[Pass]:
         return [
             *map(create_pass, ("convert-elementwise-to-linalg", "decompose-linalg-ops", "canonicalize", "cse")),
-            LinalgToCpuKernels(cpu=self.cpu, threads=self.threads),
+            LinalgToCpuKernels(cpu=self.cpu, threads=self.threads, winograd=self.winograd),
             *map(create_pass, ("approximate-math", "plan-buffers")),
         ]

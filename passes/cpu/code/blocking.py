@@ -35,7 +35,7 @@ class Blocking(NamedTuple):
     shares_strips: bool
 
 
-def blocking_of(product: Product, processor: Processor, parts: int) -> Blocking:
+def blocking_of(product: Product, processor: Processor, parts: int, is_packed_ahead: bool) -> Blocking:
     size, lanes = element_size(product.total.type), processor.lanes(product.total.type)
     height, width, batch = (
         likely(each) for each in (extent(product.rows), product.columns.size, extent(product.batch))
@@ -44,7 +44,7 @@ def blocking_of(product: Product, processor: Processor, parts: int) -> Blocking:
     columns, strips = vectors * lanes, ceil_div(height, rows)
     outer, inner = likely(product.depth[0].size), likely(extent(product.depth[1:]))
 
-    is_constant = is_weight(product.right)
+    is_constant = is_packed_ahead or is_weight(product.right)
     reach = (
         0
         if not isinstance(product.right, Load)

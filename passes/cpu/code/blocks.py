@@ -6,10 +6,12 @@ from pyopt.dialects import bufferization, tensor
 from pyopt.dialects.linalg.structured import Structured
 from pyopt.ir import Block, Builder, Diagnostic, Op, RankedType, RegionBranch, Value, emit
 from pyopt.passes.cpu.code.calls import Caller, Library
-from pyopt.passes.cpu.graph.expressions import Buffer
+from pyopt.passes.cpu.graph.chains import chained
+from pyopt.passes.cpu.graph.expressions import Buffer, Load, find, load
 from pyopt.passes.cpu.graph.graph import Graph
 from pyopt.passes.cpu.graph.numbers import extent, flat
 from pyopt.passes.cpu.graph.rules import VIEWS, has_rule, read
+from pyopt.passes.cpu.graph.winograd import by_winograd
 from pyopt.rewrite import Declined
 
 
@@ -48,6 +50,7 @@ class _Replacement:
         self._taken: dict[Op, None] = {}
         # The results that only jobs can give. A view of a tensor from elsewhere is none: its op can stay.
         self._computed: dict[Value, None] = {}
+        self._results: list[Buffer] = []
 
     def run(self) -> None:
         for op in self._block.ops:
@@ -89,11 +92,14 @@ class _Replacement:
         else:
             used = [*op.operands, *(value for region in op.regions for value in region.captured_values())]
             needed = [each for each in dict.fromkeys(used) if each in self._computed]
+        results = {value: self._allocate(value) for value in needed}
         # An assertion must not be overtaken by an effect.
         if needed or not op.is_pure or op.is_terminator:
             self._call_jobs()
-        for value in needed:
-            self._hand_over(value)
+        for value, shaped in results.items():
+            new = self._b(bufferization.ToTensor(shaped, restrict=True, writable=True, result=value.type))
+            value.replace_uses(new, self._stays)
+            del self._computed[value]
         if isinstance(op, RegionBranch):
             replace_in_regions(op, self._library)
 
@@ -101,20 +107,25 @@ class _Replacement:
         return not any(each in self._taken for each in (user, *user.ancestors()))
 
     def _call_jobs(self) -> None:
-        for job in self._graph.jobs:
-            self._caller.call(job)
-        self._graph.jobs.clear()
+        graph, processor = self._graph, self._library.processor
+        if not graph.jobs:
+            return
+        jobs = [
+            each for job in graph.jobs for each in (by_winograd(job, processor) if self._library.winograd else [job])
+        ]
+        graph.tensors = {value: lazy for value, lazy in graph.tensors.items() if any(map(self._stays, value.users))}
+        later = find(Load, *(lazy.element for lazy in graph.tensors.values()))
+        for step in chained(jobs, [*self._results, *(each.buffer for each in later)], processor):
+            self._caller.call(step)
+        graph.jobs.clear()
+        self._results.clear()
 
-    def _hand_over(self, value: Value) -> None:
-        """Makes it a real tensor, for all the users that have not been read yet."""
+    def _allocate(self, value: Value) -> Value:
+        """The buffer that makes it a real tensor, for all the users that have not been read yet."""
         lazy = self._graph.peek(value)
-        buffer = Buffer(lazy.element.type, extent(lazy.axes))
-        shaped = self._caller.allocate_result(buffer, value.type.expect(RankedType), lazy.sizes)
-        self._graph.add_store(lazy, buffer, flat(lazy.axes), value)
-        self._call_jobs()
-        new = self._b(bufferization.ToTensor(shaped, restrict=True, writable=True, result=value.type))
-        value.replace_uses(new, self._stays)
-        del self._computed[value]
+        self._results.append(buffer := Buffer(lazy.element.type, extent(lazy.axes)))
+        self._graph.add_store(lazy, load(buffer, flat(lazy.axes)), value)
+        return self._caller.allocate_result(buffer, value.type.expect(RankedType), lazy.sizes)
 
 
 def _remark(op: Op, why: str) -> None:

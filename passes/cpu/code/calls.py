@@ -9,13 +9,12 @@ from pyopt.ir import Builder, DenseAttr, MemRefType, Op, RankedType, SymbolTable
 from pyopt.ir.equivalence import equivalence_key
 from pyopt.passes.cpu.code.kernel import Kernel, flat_type
 from pyopt.passes.cpu.code.loops import Loops
-from pyopt.passes.cpu.code.sweeps import sweep
-from pyopt.passes.cpu.code.tiles import multiply
+from pyopt.passes.cpu.code.steps import emit_chain, emit_job
+from pyopt.passes.cpu.graph.chains import Chain
 from pyopt.passes.cpu.graph.constants import static
 from pyopt.passes.cpu.graph.expressions import Buffer
 from pyopt.passes.cpu.graph.jobs import Job
-from pyopt.passes.cpu.graph.numbers import Number, extent
-from pyopt.passes.cpu.graph.products import product_in
+from pyopt.passes.cpu.graph.numbers import Number
 from pyopt.passes.cpu.processors import CACHE_LINE, Processor
 
 # Less work than this is done before another thread would have started on it.
@@ -25,8 +24,8 @@ _WORTH_SHARING = 50_000
 class Library:
     """The kernels and weights of a module."""
 
-    def __init__(self, module: Op, processor: Processor, threads: int) -> None:
-        self._module, self.processor, self.threads = module, processor, threads
+    def __init__(self, module: Op, processor: Processor, threads: int, winograd: bool) -> None:
+        self._module, self.processor, self.threads, self.winograd = module, processor, threads, winograd
         self._symbols, self._first = SymbolTables(), module.regions[0].block.first
         self._kernels: dict[Hashable, func.Func] = {}
         self._globals: dict[DenseAttr, memref.Global] = {}
@@ -73,20 +72,11 @@ class Caller(Loops):
         self._memory[buffer] = self._flattened(shaped, buffer)
         return shaped
 
-    def call(self, job: Job) -> None:
-        library, self.b.loc = self._library, job.loc
-        parts = library.threads if job.work >= _WORTH_SHARING and job.stores and job.axes else 1
-        kernel = Kernel(library.processor, parts, job.loc)
-        total = job.reduction if job.stores else None
-        if total and (product := product_in(job.roots, job.axes, library.processor.lanes(total.type))):
-            multiply(kernel, product)
-            name = _name(
-                "product", extent(product.batch), extent(product.rows), product.columns.size, extent(product.depth)
-            )
-        else:
-            sweep(kernel, job.roots, job.axes, is_shared=True)
-            kind = "reduce" if total else "map" if job.stores else "check"
-            name = _name(kind, extent(job.axes), extent(total.over) if total else 1)
+    def call(self, step: Job | Chain) -> None:
+        library, self.b.loc = self._library, step.loc
+        parts = library.threads if step.work >= _WORTH_SHARING and step.axes else 1
+        kernel = Kernel(library.processor, parts, step.loc)
+        name = emit_chain(kernel, step) if isinstance(step, Chain) else emit_job(kernel, step)
         function = library.function(kernel, name)
         operands = [self._operand(each) if isinstance(each, Buffer) else each for each in kernel.arguments]
         for part in self.each_in_parallel(parts):
@@ -120,7 +110,3 @@ class Caller(Loops):
     def free(self) -> None:
         for allocation, user in self._last_users.values():
             Builder(user.loc).after(user).insert(memref.Dealloc(allocation))
-
-
-def _name(kind: str, *sizes: Number) -> str:
-    return f"{kind}_{'x'.join(str(size) if isinstance(size, int) else 'n' for size in sizes if size != 1) or 1}"

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from pyopt.dialects import arith, func
 from pyopt.ir import Builder, FunctionType, Location, MemRefType, Type, TypedAttribute, Value, index
 from pyopt.passes.cpu.code.loops import Loops, Span
@@ -21,8 +24,10 @@ class Kernel(Loops):
         self.function = func.Func.define("", [], [], sym_visibility="private", loc=loc)
         self._entry = self.function.body.block
         super().__init__(Builder(loc).at_end(self._entry))
-        self.processor, self.parts = processor, parts
-        self.part: Number = self.named(self._entry.add_arg(index, loc)) if parts > 1 else 0
+        self.processor, self._threads = processor, parts
+        self._thread: Number = self.named(self._entry.add_arg(index, loc)) if parts > 1 else 0
+        # Among how many the loops that are built now are shared.
+        self.parts = parts
         self.arguments: dict[Buffer | Value, Value] = {}
         self._constants: dict[TypedAttribute, Value] = {}
 
@@ -47,11 +52,18 @@ class Kernel(Loops):
         """The start of memory that this part has to itself. A dynamic size must be in the program's own values."""
         line = CACHE_LINE // element_size(element)
         size = ceil_div(size, line) * line if isinstance(size, int) else size
-        return load(Buffer(element, size * self.parts), self.part * size)
+        return load(Buffer(element, size * self._threads), self._thread * size)
 
     def own(self, count: Number) -> Span:
         """Those of `count` things that this part does."""
-        return self.share(count, self.part, self.parts)
+        return self.share(count, self._thread, self.parts) if self.parts > 1 else Span(0, count)
+
+    @contextmanager
+    def unshared(self) -> Iterator[None]:
+        """For the code inside a loop that is shared already."""
+        outer, self.parts = self.parts, 1
+        yield
+        self.parts = outer
 
     def finish(self) -> func.Func:
         self.b.insert(func.Return([]))

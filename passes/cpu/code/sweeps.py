@@ -44,7 +44,7 @@ def sweep(kernel: Kernel, roots: Sequence[Expr], axes: Sequence[Axis], is_shared
         for positions in kernel.points([axis for axis in axes[:-1] if axis is not across]):
             _sweep_squares(kernel, roots, positions, across, Lanes(along, min(lanes, _LARGEST_SQUARE)))
     else:
-        vectors = 1 if scattered(along, *roots) else CHAINS if find(Reduce, *roots) else 2
+        vectors = 1 if scattered(along, *roots) or len(roots) > 1 else CHAINS if find(Reduce, *roots) else 2
         for positions in kernel.points(axes[:-1]):
             _sweep_row(kernel, roots, positions, along, [*vector_runs(kernel, along.size, lanes, vectors)])
 

@@ -21,15 +21,21 @@ from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, ceil_div, ex
 from pyopt.passes.cpu.graph.products import Product
 
 
-def multiply(kernel: Kernel, product: Product) -> None:
+def pack_ahead(kernel: Kernel, product: Product) -> Load | None:
+    """The whole right side, for `multiply` to use many times with other rows. None if it needs no packing."""
+    tiles = _Tiles(kernel, _with_few_depth_axes(product), is_packed_ahead=True)
+    return tiles.pack_all() if isinstance(tiles.all_size, int) and not is_weight(product.right) else None
+
+
+def multiply(kernel: Kernel, product: Product, packed: Load | None = None) -> None:
     product = _with_few_depth_axes(product)
-    tiles = _Tiles(kernel, product)
+    tiles = _Tiles(kernel, product, packed is not None)
     if isinstance(product.columns.size, int):
-        tiles.emit()
+        tiles.emit(packed)
     else:
         axes = [*product.batch, *product.rows, product.columns]
         is_narrow = kernel.is_less(product.columns.size, tiles.plan.columns)
-        kernel.choose(is_narrow, lambda: sweep(kernel, product.roots, axes, is_shared=True), tiles.emit)
+        kernel.choose(is_narrow, lambda: sweep(kernel, product.roots, axes, is_shared=True), lambda: tiles.emit(None))
 
 
 def _with_few_depth_axes(product: Product) -> Product:
@@ -50,6 +56,8 @@ class _Slab(NamedTuple):
     # Along the outermost axis of the depth.
     start: Number
     length: Number
+    # Of its block, where the whole right side is packed.
+    offset: Number
     # The right side, whose columns count from the start of a panel if it is packed.
     right: Expr
 
@@ -70,9 +78,9 @@ class _Tile(NamedTuple):
 
 
 class _Tiles:
-    def __init__(self, kernel: Kernel, product: Product) -> None:
+    def __init__(self, kernel: Kernel, product: Product, is_packed_ahead: bool) -> None:
         self.kernel, self.product = kernel, product
-        self.plan = plan = blocking_of(product, kernel.processor, kernel.parts)
+        self.plan = plan = blocking_of(product, kernel.processor, kernel.parts, is_packed_ahead)
         self.total, self.left, self.right = product.total, product.left, product.right
         self.height, self.width, self.depth = extent(product.rows), product.columns.size, self.total.over
         self.strips = kernel.ceil_div(self.height, plan.rows)
@@ -84,37 +92,47 @@ class _Tiles:
         self.panel, self.lane = Axis(plan.panels), Axis(plan.columns)
         self.steps = (Axis(plan.slab), *self.depth[1:])
         self.block_size = extent([self.panel, *self.steps, self.lane])
+        self.right_batch = [axis for axis in product.batch if axis in self.right.axes]
+        self.all_size = extent(self.right_batch) * self.blocks * self.slabs * self.block_size
         # The sums of the slabs so far, tile after tile.
         self.tile_size = plan.rows * plan.columns
         all_rows = self.strips * plan.rows if isinstance(self.strips, int) else self.height + plan.rows
         self.sums_size = all_rows * plan.panels * plan.columns
 
-    def emit(self) -> None:
-        kernel, plan, product = self.kernel, self.plan, self.product
-        batch_size = extent(product.batch)
-        tasks = batch_size * self.blocks
+    def emit(self, packed: Load | None) -> None:
+        kernel = self.kernel
         self.sums = kernel.scratch(self.total.type, self.sums_size) if self.slabs != 1 else None
-        weights = self._packed_weights() if is_weight(self.right) else None
+        packed = load(self._packed_weights(), 0) if is_weight(self.right) else packed
+        for slab in self._each_slab(self.product.batch):
+            right = self.right
+            if packed:
+                right = self._in_block(packed.shifted(slab.offset))
+            elif self.plan.packs_right:
+                right = self._pack_right(slab, kernel.scratch(self.right.type, self.block_size))
+            self._multiply_slab(slab._replace(right=right))
+
+    def pack_all(self) -> Load:
+        packed = self.kernel.scratch(self.right.type, self.all_size)
+        for slab in self._each_slab(self.right_batch):
+            self._pack_right(slab, packed.shifted(slab.offset))
+        return packed
+
+    def _each_slab(self, batch_axes: Sequence[Axis]) -> Iterator[_Slab]:
+        kernel, plan, whole = self.kernel, self.plan, self.depth[0].size
+        tasks = extent(batch_axes) * self.blocks
         for task in kernel.each(Span(0, tasks) if plan.shares_strips else kernel.own(tasks)):
-            outer = kernel.floor_div(task, self.blocks) if batch_size != 1 else 0
-            batch, block = kernel.unflatten(outer, product.batch), task - outer * self.blocks
+            outer = kernel.floor_div(task, self.blocks) if extent(batch_axes) != 1 else 0
+            batch, block = kernel.unflatten(outer, batch_axes), task - outer * self.blocks
             first = block * plan.panels
             panels = Span(first, kernel.least(first + plan.panels, self.all_panels))
             for number in kernel.each(Span(0, self.slabs)):
-                start, whole = number * plan.slab, self.depth[0].size
                 is_even = isinstance(whole, int) and whole % plan.slab == 0
-                length = plan.slab if is_even else kernel.least(whole - start, plan.slab)
-                slab = _Slab(batch, panels, number, start, length, self.right)
-                if weights:
-                    moving = [axis for axis in product.batch if axis in self.right.axes]
-                    before = (flat(moving) * self.blocks + block) * self.slabs + number
-                    slab = slab._replace(right=self._in_block(load(weights, before * self.block_size)))
-                elif plan.packs_right:
-                    slab = slab._replace(right=self._pack_right(slab))
-                self._multiply_slab(slab)
+                length = plan.slab if is_even else kernel.least(whole - number * plan.slab, plan.slab)
+                before = (substituted(flat(self.right_batch), batch) * self.blocks + block) * self.slabs + number
+                yield _Slab(batch, panels, number, number * plan.slab, length, before * self.block_size, self.right)
 
     def _in_block(self, start: Load) -> Load:
-        return start.but(number=start.number + flat([self.panel, *self.steps, self.lane]))
+        return start.shifted(flat([self.panel, *self.steps, self.lane]))
 
     def _packed_weights(self) -> Buffer:
         plan, blocks, slabs = self.plan, static(self.blocks), static(self.slabs)
@@ -142,9 +160,9 @@ class _Tiles:
             width = self.width % columns if isinstance(self.width, int) else columns
             yield _Panels(Span(end, panels.upper), width, self.width - width - whole * columns)
 
-    def _pack_right(self, slab: _Slab) -> Load:
+    def _pack_right(self, slab: _Slab, start: Load) -> Load:
         kernel, plan, steps = self.kernel, self.plan, Axis(slab.length)
-        packed = self._in_block(kernel.scratch(self.right.type, self.block_size))
+        packed = self._in_block(start)
         for (first, end, _), width, shift in self._panel_runs(slab.panels):
             panel, lane = Axis(end - first), Axis(width)
             column = (first + panel) * plan.columns + shift + lane
@@ -152,7 +170,7 @@ class _Tiles:
                 [self.right], {**slab.batch, self.depth[0]: slab.start + steps, self.product.columns: column}
             )
             place = {self.panel: first - slab.panels.lower + panel, self.steps[0]: steps, self.lane: lane}
-            copy = store(value, packed.buffer, substituted(packed.number, place))
+            copy = store(value, placed([packed], place)[0])
             if not self.product.is_right_in_rows:
                 sweep(kernel, [copy], [panel, steps, *self.depth[1:], lane])
                 continue
@@ -199,11 +217,11 @@ class _Tiles:
 
     def _pack_left(self, lefts: list[Expr], packed: Load, length: Number) -> list[Expr]:
         steps = Axis(length)
-        places = [packed.number + flat(self.steps) * len(lefts) + at for at in range(len(lefts))]
-        copies = [store(left, packed.buffer, place) for left, place in zip(lefts, places, strict=True)]
+        places = [packed.shifted(flat(self.steps) * len(lefts) + at) for at in range(len(lefts))]
+        copies = [*map(store, lefts, places)]
         for positions in self.kernel.points([steps, *self.depth[1:]]):
             Point(self.kernel, {**positions, self.steps[0]: positions[steps]}).run(copies)
-        return [load(packed.buffer, place) for place in places]
+        return [*places]
 
     def _sum(self, slab: _Slab, tile: _Tile, lefts: list[Expr], place: Number) -> Sequence[Value]:
         """The innermost loop. It gives the vectors of the tile, row after row."""
@@ -258,9 +276,7 @@ class _Tiles:
         if self.sums is None:
             finish()
             return
-        so_far = self.sums.but(
-            number=self.sums.number + tile.number * self.tile_size + self.lane + columns - tile.column
-        )
+        so_far = self.sums.shifted(tile.number * self.tile_size + self.lane + columns - tile.column)
         fresh = sums
 
         def add_earlier() -> Sequence[Value]:
@@ -268,7 +284,7 @@ class _Tiles:
 
         def keep() -> None:
             for point in points(sums):
-                point.run([store(self.total, so_far.buffer, so_far.number)])
+                point.run([store(self.total, so_far)])
 
         sums = kernel.choose(kernel.is_less(0, slab.number), add_earlier, lambda: fresh)
         kernel.choose(kernel.is_less(slab.number + 1, self.slabs), keep, finish)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from pyopt.dialects.arith.reductions import combining_op
@@ -121,6 +121,9 @@ class Access(Numbered):
 class Load(Access):
     """If it has an operand, that is an index which is added to the number."""
 
+    def shifted(self, offset: Number) -> Load:
+        return self.but(number=self.number + offset)
+
 
 @dataclass(frozen=True, eq=False)
 class Store(Access):
@@ -139,8 +142,8 @@ def load(buffer: Buffer, number: Number) -> Load:
     return Load(buffer.element, (), number, buffer)
 
 
-def store(value: Expr, buffer: Buffer, number: Number) -> Store:
-    return Store(buffer.element, (value,), number, buffer)
+def store(value: Expr, place: Load) -> Store:
+    return Store(place.type, (value,), place.number, place.buffer)
 
 
 def combined(kind: str, left: Expr, right: Expr) -> Apply:
@@ -182,13 +185,13 @@ def replaced(roots: Sequence[Expr], old: Expr, new: Expr) -> list[Expr]:
     return rewritten(roots, lambda each: new if each is old else each)
 
 
-def placed(roots: Sequence[Expr], positions: Positions) -> list[Expr]:
+def placed(roots: Sequence[E], positions: Positions) -> list[E]:
     """With other numbers for some axes."""
 
     def change(each: Expr) -> Expr:
         return each.but(number=substituted(each.number, positions)) if isinstance(each, Numbered) else each
 
-    return rewritten(roots, change)
+    return cast("list[E]", rewritten(roots, change))
 
 
 def merged(roots: Sequence[Expr], axes: Iterable[Axis]) -> tuple[list[Expr], list[Axis]]:

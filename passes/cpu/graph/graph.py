@@ -142,13 +142,13 @@ class Graph:
         if isinstance(lazy.element, Load) and not lazy.element.operands and (lazy.is_linear or not linear):
             return lazy
         order = self.layout(lazy, linear)
-        buffer = Buffer(lazy.element.type, extent(order))
-        self.add_store(lazy, buffer, flat(order), value)
-        self.tensors[value] = Lazy(lazy.dims, load(buffer, flat(order))).simplified()
+        place = load(Buffer(lazy.element.type, extent(order)), flat(order))
+        self.add_store(lazy, place, value)
+        self.tensors[value] = Lazy(lazy.dims, place).simplified()
         return self.tensors[value]
 
-    def add_store(self, lazy: Lazy, buffer: Buffer, number: Number, origin: Value) -> None:
-        self.jobs.append(Job(lazy.axes, [store(lazy.element, buffer, number)], origin.loc))
+    def add_store(self, lazy: Lazy, place: Load, origin: Value) -> None:
+        self.jobs.append(Job(lazy.axes, [store(lazy.element, place)], origin.loc))
 
     def layout(self, lazy: Lazy, linear: bool) -> list[Axis]:
         """Its axes in order, but with those last along which vectors of it are best computed."""

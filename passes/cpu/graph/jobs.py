@@ -29,7 +29,9 @@ class Job(NamedTuple):
 
     @property
     def work(self) -> int:
-        """Roughly, in operations on one element."""
+        """Roughly, in operations on one element. Checks are too few to count."""
+        if not self.stores:
+            return 0
         terms = likely(extent(self.reduction.over)) if self.reduction else 0
         return likely(extent(self.axes)) * (terms + len(find(Apply, *self.roots)) + len(find(Access, *self.roots)))
 

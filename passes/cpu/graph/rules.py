@@ -87,7 +87,7 @@ def _put(graph: Graph, part: Lazy, whole: Lazy, offsets: Sequence[Number], origi
     place = whole.at(offset + flat(dim) for offset, dim in zip(offsets, part.dims, strict=True))
     assert isinstance(place, Load)
     if 0 not in part.sizes:
-        graph.add_store(part, place.buffer, place.number, origin)
+        graph.add_store(part, place, origin)
     return Lazy(part.dims, place).simplified()
 
 

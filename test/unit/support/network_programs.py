@@ -81,7 +81,8 @@ class Network:
         for at, (kind, operands) in enumerate(steps):
             names = {"max": ("maximumf", "maxsi"), "min": ("minimumf", "minsi"), "rem": ("remf", "remsi")}
             name = names.get(kind, (f"{kind}f", f"{kind}i"))[not self.is_float]
-            lines.append(f"%s{at} = arith.{name} {operands} : {self.element}")
+            op = "math.roundeven" if kind == "round" else f"arith.{name}"
+            lines.append(f"%s{at} = {op} {operands} : {self.element}")
         body = "\n".join([*lines, f"linalg.yield %s{len(steps) - 1} : {self.element}"])
         head = f"linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}"
         return self.structured(head, inputs, output, f"{{\n{body}\n}} -> RESULT")
@@ -90,7 +91,8 @@ class Network:
         """After a bias or a scale, as in a layer."""
         for _ in range(self.source.randint(0, 2)):
             x = self.elementwise(x, bound=False)
-        return self.generic([x], self.empty(x.shape), [range(x.rank)] * 2, [("rem", f"%a0, {self.scalar(7)}")])
+        steps = [("round", "%a0")] * self.is_float + [("rem", f"%{'s' if self.is_float else 'a'}0, {self.scalar(7)}")]
+        return self.generic([x], self.empty(x.shape), [range(x.rank)] * 2, steps)
 
     def elementwise(self, x, bound=True):
         source, every = self.source, [*range(x.rank)]

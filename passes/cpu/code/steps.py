@@ -1,0 +1,72 @@
+"""The kernel of a job, or of a chain of jobs. Each function gives a name for it."""
+
+from __future__ import annotations
+
+from pyopt.passes.cpu.code.kernel import Kernel
+from pyopt.passes.cpu.code.loops import Span
+from pyopt.passes.cpu.code.sweeps import sweep
+from pyopt.passes.cpu.code.tiles import multiply, pack_ahead
+from pyopt.passes.cpu.graph.chains import Chain
+from pyopt.passes.cpu.graph.constants import static
+from pyopt.passes.cpu.graph.expressions import Access, Expr, Load, placed, rewritten
+from pyopt.passes.cpu.graph.jobs import Job
+from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, ceil_div, extent, substituted
+from pyopt.passes.cpu.graph.products import Product, product_in
+
+
+def emit_job(kernel: Kernel, job: Job, packed: Load | None = None) -> str:
+    if product := _product_in(kernel, job):
+        multiply(kernel, product, packed)
+        return _name(
+            "product", extent(product.batch), extent(product.rows), product.columns.size, extent(product.depth)
+        )
+    sweep(kernel, job.roots, job.axes, is_shared=True)
+    total = job.reduction
+    return _name(
+        "reduce" if total else "map" if job.stores else "check", extent(job.axes), extent(total.over if total else ())
+    )
+
+
+def emit_chain(kernel: Kernel, chain: Chain) -> str:
+    """The last turn starts early enough to be whole. It falls to the same thread as the one that it overlaps."""
+    *batch, rows = chain.axes
+    count, turns, own = static(extent(batch)), ceil_div(static(rows.size), chain.block), Axis(chain.block)
+    shares_turns = count % kernel.parts != 0 and turns >= (2 if static(rows.size) % chain.block else 1) * kernel.parts
+    outer, inner = (Span(0, count), kernel.own(turns)) if shares_turns else (kernel.own(count), Span(0, turns))
+    pieces = {
+        buffer: kernel.scratch(buffer.element, static(buffer.size) // static(extent(chain.axes)) * chain.block)
+        for buffer in chain.inner
+    }
+
+    def in_piece(expr: Expr) -> Expr:
+        if not isinstance(expr, Access) or expr.buffer not in pieces:
+            return expr
+        piece, number = pieces[expr.buffer], substituted(expr.number, {**dict.fromkeys(batch, 0), rows: own})
+        return expr.but(buffer=piece.buffer, number=piece.number + number)
+
+    def turn(positions: Positions, start: Number) -> list[Job]:
+        positions = {**positions, rows: start + own}
+        return [
+            Job([own, *job.axes[len(chain.axes) :]], placed(rewritten(job.roots, in_piece), positions), job.loc)
+            for job in chain.jobs
+        ]
+
+    with kernel.unshared():
+        for number in kernel.each(outer):
+            positions = kernel.unflatten(number, batch)
+            products = [_product_in(kernel, job) for job in turn(positions, 0)]
+            packed = [pack_ahead(kernel, each) if each and own not in each.right.axes else None for each in products]
+            for counter in kernel.each(inner):
+                start = kernel.least(counter * chain.block, rows.size - chain.block)
+                for job, right in zip(turn(positions, start), packed, strict=True):
+                    emit_job(kernel, job, right)
+    return _name("chain", *(axis.size for axis in chain.axes))
+
+
+def _product_in(kernel: Kernel, job: Job) -> Product | None:
+    total = job.reduction if job.stores else None
+    return product_in(job.roots, job.axes, kernel.processor.lanes(total.type)) if total else None
+
+
+def _name(kind: str, *sizes: Number) -> str:
+    return f"{kind}_{'x'.join(str(size) if isinstance(size, int) else 'n' for size in sizes if size != 1) or 1}"
