@@ -10,7 +10,8 @@ from contextlib import suppress
 
 from pyopt.cli.signals import uninterrupted
 from pyopt.diagnostics import IRError
-from pyopt.syntax import Source
+from pyopt.ir import Op, verify
+from pyopt.syntax import Source, parse_source
 
 SPLIT_MARKER = "// -----"
 
@@ -21,6 +22,12 @@ def split_source(source: Source, marker: str) -> list[Source]:
         chunks.append(Source(text, source.name, line, len(marker) + 1 if chunks else 1))
         line += text.count("\n")
     return chunks
+
+
+def verified_module(source: Source, allow_unregistered: bool) -> Op:
+    module = parse_source(source, allow_unregistered)
+    verify(module)
+    return module
 
 
 def encode(text: str) -> bytes:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from click import UsageError
 
 from pyopt.cli.crash import reporting
-from pyopt.cli.files import encode, write_line, write_output
+from pyopt.cli.files import encode, verified_module, write_line, write_output
 from pyopt.cli.flags import Command, Flag, Values, at_least, refusal
-from pyopt.ir import FunctionLike, FunctionType, IRError, Op, Type, verify
-from pyopt.syntax import Source, parse_source
+from pyopt.ir import FunctionLike, FunctionType, IRError, Op, Type
+from pyopt.syntax import Source
 
 if TYPE_CHECKING:
     from pyopt.algebra.dtypes import Data
@@ -77,17 +77,11 @@ def _run_or_compare(flags: Values) -> int:
             raise UsageError(f"--{name} needs --native --optimize-for-cpu")
     sources = [Source.read(path) for path in (file, same_as) if path]
     with reporting(*sources):
-        modules = [_module(source, flags["allow_unregistered_dialect"]) for source in sources]
+        modules = [verified_module(source, flags["allow_unregistered_dialect"]) for source in sources]
         if not same_as:
             return _run(modules[0], flags, sources[0])
         _compare(modules[0], modules[1], sources[1].name, flags)
     return 0
-
-
-def _module(source: Source, allow_unregistered: bool) -> Op:
-    module = parse_source(source, allow_unregistered)
-    verify(module)
-    return module
 
 
 def _compare(before: Op, after: Op, after_name: str, flags: Values) -> None:

@@ -7,11 +7,11 @@ import os
 from click import UsageError
 
 from pyopt.cli.crash import reporting
-from pyopt.cli.files import SPLIT_MARKER, encode, split_source, write_output
+from pyopt.cli.files import SPLIT_MARKER, encode, split_source, verified_module, write_output
 from pyopt.cli.flags import Command, Flag, Values, refusal
-from pyopt.ir import Op, verify
+from pyopt.ir import Op
 from pyopt.pipeline.lowering import exporter, lower_for_linker
-from pyopt.syntax import Source, parse_source
+from pyopt.syntax import Source
 
 _KINDS = ("asm", "object", "header")
 
@@ -50,7 +50,8 @@ def _translate(flags: Values) -> int:
 
     def write() -> int:
         with reporting(source):
-            write_output(flags["o"], b"".join([_translated(_module(each, flags), flags) for each in chunks]))
+            modules = (verified_module(each, flags["allow_unregistered_dialect"]) for each in chunks)
+            write_output(flags["o"], b"".join([_translated(each, flags) for each in modules]))
         return 0
 
     if kind not in ("asm", "object"):
@@ -58,12 +59,6 @@ def _translate(flags: Values) -> int:
     from pyopt.cli.isolation import isolated
 
     return isolated(lambda starting: write())
-
-
-def _module(source: Source, flags: Values) -> Op:
-    module = parse_source(source, flags["allow_unregistered_dialect"])
-    verify(module)
-    return module
 
 
 def _translated(module: Op, flags: Values) -> bytes | bytearray:

@@ -14,6 +14,8 @@ from pyopt.pipeline.runner import run_pass
 # What a module that has callers defines, to be called before its code is unloaded.
 FINALIZER = "pyopt.finalize"
 C_INTERFACE_PREFIX = "_mlir_ciface_"
+# What a global's descriptor has for the pointer to free, so that freeing it fails where one can see why.
+GLOBAL_ALLOCATION = 0xDEADBEEF
 # What `time-kernels` adds: a function, and its attribute that says what each of its numbers is the time of.
 TIMES_FUNCTION, TIMED_CALLS = "pyopt.times", "pyopt.calls"
 

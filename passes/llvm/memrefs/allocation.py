@@ -32,12 +32,11 @@ from pyopt.passes.llvm.base import (
     types_of,
 )
 from pyopt.passes.llvm.descriptors import ALIGNED, ALLOCATED, OFFSET, SIZES, STRIDES, Descriptor, Unranked
+from pyopt.pipeline.lowering import GLOBAL_ALLOCATION
 from pyopt.rewrite import Converter, Lowerings
 
 lowerings = Lowerings()
 
-# What a global's descriptor has for the pointer to free, so that freeing it fails where one can see why.
-_NOT_ALLOCATED = 0xDEADBEEF
 _LEAST_ALIGNMENT = 16
 
 
@@ -188,4 +187,4 @@ def get_global(op: memref.GetGlobal, b: Converter) -> Value | None:
     size_in_bytes(b, b.types(type.element), shape.count)  # unused, but upstream's text has it
     whole = b(llvm.AddressOf(symbol=op.symbol, result=pointer_type))
     first = b(llvm.GetElementPtr.of(whole, _storage_type(b, type), [0] * (type.rank + 1)))
-    return shape.descriptor(b(llvm.IntToPtr(index_constant(b, _NOT_ALLOCATED), result=pointer_type)), first)
+    return shape.descriptor(b(llvm.IntToPtr(index_constant(b, GLOBAL_ALLOCATION), result=pointer_type)), first)

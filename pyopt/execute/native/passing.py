@@ -18,10 +18,11 @@ from pyopt.execute.native.loading import C_LIBRARY
 from pyopt.execute.native.storage import Storage
 from pyopt.execute.values import Array
 from pyopt.ir import BaseMemRefType, IRError, MemRefType, RankedType, ShapedType, Type, VectorType, compatible_shapes
+from pyopt.pipeline.lowering import GLOBAL_ALLOCATION
 
 WORD = 8
 # In place of the pointer to free, a global has the first of these, and an argument the second.
-_NOT_ALLOCATED = (0xDEADBEEF, 0)
+_NOT_ALLOCATED = (GLOBAL_ALLOCATION, 0)
 _ALIGNMENT = 64
 
 
