@@ -6,7 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pyopt.dialects import arith, func
-from pyopt.ir import Builder, FunctionType, Location, MemRefType, Type, TypedAttribute, Value, index
+from pyopt.ir import (
+    UNIT,
+    ArrayAttr,
+    Builder,
+    DictAttr,
+    FunctionType,
+    Location,
+    MemRefType,
+    Type,
+    TypedAttribute,
+    Value,
+    index,
+)
 from pyopt.passes.cpu.code.loops import Loops, Span
 from pyopt.passes.cpu.graph.expressions import Buffer, Load, load
 from pyopt.passes.cpu.graph.numbers import Number, ceil_div
@@ -68,4 +80,7 @@ class Kernel(Loops):
     def finish(self) -> func.Func:
         self.b.insert(func.Return([]))
         self.function.function_type = FunctionType(tuple(self._entry.arg_types), ())
+        # Memory that a kernel writes, it knows by one name.
+        marks = [{"llvm.noalias": UNIT} if isinstance(each, MemRefType) else {} for each in self._entry.arg_types]
+        self.function.attrs["arg_attrs"] = ArrayAttr(tuple(map(DictAttr.of, marks)))
         return self.function

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial, reduce
 from typing import NamedTuple
 
 from pyopt.dialects import arith, build, cf, memref, vector
@@ -162,12 +163,7 @@ class Point:
         outer = [(axis, Span(0, axis.size)) for axis in expr.over if axis is not inner]
         starts = [Point(kernel, {}, each).splat(expr.start) for each in own]
         totals = kernel.fold(outer, self._positions, starts, innermost)
-        if inner is None:
-            return totals[0]
-        result, *others = [self._across_lanes(expr.kind, each) for each in totals]
-        for each in others:
-            result = build.combine(self._b, expr.kind, result, each)
-        return result
+        return totals[0] if inner is None else self._across_lanes(expr, totals, count)
 
     def accumulate(self, expr: Reduce, total: Value) -> Value:
         if expr.kind == "add" and is_multiplication(expr.term):
@@ -175,11 +171,23 @@ class Point:
             return multiply_add(self._kernel, left, right, total)
         return build.combine(self._b, expr.kind, total, self.wide(expr.term))
 
-    def _across_lanes(self, kind: str, value: Value) -> Value:
-        if not isinstance(value.type, VectorType):
-            return value
-        any_order = ["reassoc"] * isinstance(value.type.element, FloatType)
-        return self._b(vector.Reduction(value, kind=kind, result=value.type.element, fastmath=any_order))
+    def _across_lanes(self, expr: Reduce, totals: Sequence[Value], count: int) -> Value:
+        """By halves, since LLVM would take the extreme of floats one lane after another."""
+
+        def part(whole: Value, start: int, width: int) -> Value:
+            size = whole.type.expect(VectorType).shape[0]
+            filler = Point(self._kernel, {}, Lanes(expr.over[0], size)).splat(expr.start)
+            return self._b(vector.Shuffle(whole, filler, mask=[min(at, size) for at in range(start, start + width)]))
+
+        combine = partial(build.combine, self._b, expr.kind)
+        vectors = [(each, each.type.shape[0]) for each in totals if isinstance(each.type, VectorType)]
+        scalars = [each for each in totals if not isinstance(each.type, VectorType)]
+        if vectors:
+            total = reduce(combine, [part(each, at, count) for each, size in vectors for at in range(0, size, count)])
+            while count := count // 2:
+                total = combine(part(total, 0, count), part(total, count, count))
+            scalars.append(self._lane(total, 0))
+        return reduce(combine, scalars)
 
 
 def multiply_add(kernel: Kernel, left: Value, right: Value, total: Value) -> Value:

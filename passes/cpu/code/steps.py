@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.ir import Type
 from pyopt.passes.cpu.code.kernel import Kernel
 from pyopt.passes.cpu.code.loops import Span
 from pyopt.passes.cpu.code.sweeps import sweep
@@ -12,6 +13,7 @@ from pyopt.passes.cpu.graph.expressions import Access, Expr, Load, placed, rewri
 from pyopt.passes.cpu.graph.jobs import Job
 from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, ceil_div, extent, substituted
 from pyopt.passes.cpu.graph.products import Product, product_in
+from pyopt.passes.cpu.processors import CACHE_LINE, element_size
 
 
 def emit_job(kernel: Kernel, job: Job, packed: Load | None = None) -> str:
@@ -33,16 +35,14 @@ def emit_chain(kernel: Kernel, chain: Chain) -> str:
     count, turns, own = static(extent(batch)), ceil_div(static(rows.size), chain.block), Axis(chain.block)
     shares_turns = count % kernel.parts != 0 and turns >= (2 if static(rows.size) % chain.block else 1) * kernel.parts
     outer, inner = (Span(0, count), kernel.own(turns)) if shares_turns else (kernel.own(count), Span(0, turns))
-    pieces = {
-        buffer: kernel.scratch(buffer.element, static(buffer.size) // static(extent(chain.axes)) * chain.block)
-        for buffer in chain.inner
-    }
+    steps = {each: _row_step(static(each.size) // static(extent(chain.axes)), each.element) for each in chain.inner}
+    pieces = {each: kernel.scratch(each.element, steps[each] * chain.block) for each in chain.inner}
 
     def in_piece(expr: Expr) -> Expr:
         if not isinstance(expr, Access) or expr.buffer not in pieces:
             return expr
-        piece, number = pieces[expr.buffer], substituted(expr.number, {**dict.fromkeys(batch, 0), rows: own})
-        return expr.but(buffer=piece.buffer, number=piece.number + number)
+        piece, within = pieces[expr.buffer], substituted(expr.number, dict.fromkeys(chain.axes, 0))
+        return expr.but(buffer=piece.buffer, number=piece.number + own * steps[expr.buffer] + within)
 
     def turn(positions: Positions, start: Number) -> list[Job]:
         positions = {**positions, rows: start + own}
@@ -61,6 +61,12 @@ def emit_chain(kernel: Kernel, chain: Chain) -> str:
                 for job, right in zip(turn(positions, start), packed, strict=True):
                     emit_job(kernel, job, right)
     return _name("chain", *(axis.size for axis in chain.axes))
+
+
+def _row_step(length: int, element: Type) -> int:
+    """A long row starts a cache line, and an odd number of them apart, so that rows fall into different sets."""
+    line = CACHE_LINE // element_size(element)
+    return length if length < line else (ceil_div(length, line) | 1) * line
 
 
 def _product_in(kernel: Kernel, job: Job) -> Product | None:
