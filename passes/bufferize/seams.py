@@ -52,7 +52,8 @@ class Seams:
         passed += [each.terminator.operands[each.at] for carried in flow.carried.values() for each in carried]
         shared = {*self._returned, *map(analysis.set_of, passed)}
         for access, use in flow.uses.items():
-            if use.escapes and analysis.set_of(access.value) in shared and None in map(users_of, access.op.results):
+            users = (users_of(each, flow.context.calls.borrows) for each in access.op.results)
+            if use.escapes and analysis.set_of(access.value) in shared and None in users:
                 analysis.copied[access] = Reason("{0} makes a memref that may outlive the tensor", (access.op,))
         sharing = Counter(analysis.set_of(view.result) for view in self._views)
         # One whose users all stay on tensors stays too, and is itself the copy.

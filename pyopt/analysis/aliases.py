@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from pyopt.ir import BaseMemRefType, Branch, Effect, FunctionLike, Op, RegionBranch, Value, ViewLike, index
 
@@ -60,8 +60,11 @@ def may_alias(left: Value, right: Value) -> bool:
     return not all(map(is_allocation, ones)) and not all(map(is_allocation, others))
 
 
-def users_of(buffer: Value) -> list[Op] | None:
-    """The ops that use a buffer or a view of it; None if one passes it on or stores it, so that there may be more."""
+def users_of(buffer: Value, borrows: Callable[[Op, Value], bool] = lambda *_: False) -> list[Op] | None:
+    """The ops that use a buffer or a view of it; None if one passes it on or stores it, so that there may be more.
+
+    `borrows` tells of an op that does not say what it does with an operand whether it keeps no name for it.
+    """
     names = [buffer]
     for name in names:
         for user in name.users:
@@ -71,6 +74,6 @@ def users_of(buffer: Value) -> list[Op] | None:
                 if not all(isinstance(type, BaseMemRefType) or type is index for type in user.result_types):
                     return None
                 names += [view for view in buffers(user.results) if view not in names]
-            elif not any(effect.value is name for effect in user.effects() or ()):
+            elif not any(effect.value is name for effect in user.effects() or ()) and not borrows(user, name):
                 return None
     return [user for name in names for user in name.users]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from typing import get_args
 
 from pyopt.algebra.meanings import meaning_of
-from pyopt.analysis.aliases import LONGEST_SEARCH, is_allocation, may_alias, origins
+from pyopt.analysis.aliases import LONGEST_SEARCH, is_allocation, may_alias, origins, users_of
 from pyopt.ir import (
     CallLike,
     Effect,
@@ -67,6 +68,7 @@ class Calls:
         self._symbols = SymbolTables()
         self._seen: set[FunctionLike] = set()
         self._summaries: dict[Op, Sequence[Effect] | None] = {}
+        self._is_borrowed = cache(lambda parameter: users_of(parameter) is not None)
 
     def effects(self, op: Op) -> Sequence[Effect] | None:
         """As `op.effects()`, where a call does to its arguments and to globals what its callee does."""
@@ -74,8 +76,7 @@ class Calls:
             return op.gather_effects(self.effects)
         if not isinstance(op, CallLike) or not isinstance(op.called, str):
             return op.effects()
-        callee = self._symbols.lookup(op, op.called)
-        if not isinstance(callee, FunctionLike) or callee.is_declaration:
+        if (callee := self._callee(op)) is None:
             return None
         for function in callees_first([callee], self._symbols, self._seen):
             self._summaries[function] = None if function.is_declaration else self._summary(function)
@@ -83,6 +84,17 @@ class Calls:
         summary = self._summaries.get(callee)
         given: dict[Value | None, Value] = dict(zip(callee.body.args, op.call_arguments, strict=False))
         return None if summary is None else [Effect(kind, given.get(value, value)) for kind, value in summary]
+
+    def borrows(self, op: Op, buffer: Value) -> bool:
+        """Whether the op is a call, of a function that neither passes the buffer on nor stores it."""
+        if not isinstance(op, CallLike) or (callee := self._callee(op)) is None:
+            return False
+        given = zip(callee.body.args, op.call_arguments, strict=False)
+        return all(self._is_borrowed(parameter) for parameter, argument in given if argument is buffer)
+
+    def _callee(self, call: CallLike) -> FunctionLike | None:
+        callee = self._symbols.lookup(call, call.called) if isinstance(call.called, str) else None
+        return callee if isinstance(callee, FunctionLike) and not callee.is_declaration else None
 
     def _summary(self, function: FunctionLike) -> list[Effect] | None:
         found: dict[Effect, None] = {}

@@ -67,9 +67,8 @@ def blocking_of(product: Product, processor: Processor, parts: int, is_packed_ah
         blocks = ceil_div(blocks, parts) * parts
     panels = ceil_div(all_panels, blocks) if is_static else max(1, room // (slab * inner * columns))
 
-    left = product.left
-    is_along_depth = isinstance(left, Load) and not left.operands and left.stride(product.depth[-1]) in (0, 1)
-    return Blocking(lanes, rows, columns, panels, slab, not is_along_depth and panels > 1, packs_right, shares_strips)
+    packs_left = not product.is_left_along_depth and panels > 1
+    return Blocking(lanes, rows, columns, panels, slab, packs_left, packs_right, shares_strips)
 
 
 def _evenly(size: int, most: int) -> int:

@@ -31,6 +31,7 @@ from pyopt.passes.cpu.graph.products import is_multiplication
 
 # So many vectors are summed side by side, since each step has to wait for the one before.
 CHAINS = 4
+_WIDEST_WINDOW = 7
 
 
 class Lanes(NamedTuple):
@@ -164,6 +165,28 @@ class Point:
         starts = [Point(kernel, {}, each).splat(expr.start) for each in own]
         totals = kernel.fold(outer, self._positions, starts, innermost)
         return totals[0] if inner is None else self._across_lanes(expr, totals, count)
+
+    def reduce_with_neighbours(self, expr: Reduce, along: Axis, count: int) -> list[Point]:
+        """The points from here on, with the reduction done for all in one loop, so that they share its loads."""
+        kernel, first = self._kernel, self._positions[along]
+        *loops, last = expr.over
+        # Neighbouring windows overlap, which shows only if a row of them is spelled out.
+        unrolled = range(last.size) if isinstance(last.size, int) and last.size <= _WIDEST_WINDOW else None
+
+        def points(positions: Positions) -> list[Point]:
+            return [Point(kernel, {**positions, along: first + at}, self._lanes) for at in range(count)]
+
+        def innermost(positions: Positions, totals: Sequence[Value]) -> Sequence[Value]:
+            for each in [{**positions, last: at} for at in unrolled] if unrolled else [positions]:
+                totals = [point.accumulate(expr, total) for point, total in zip(points(each), totals, strict=True)]
+            return totals
+
+        spans = [(axis, Span(0, axis.size)) for axis in (loops if unrolled else expr.over)]
+        totals = kernel.fold(spans, self._positions, [self.splat(expr.start)] * count, innermost)
+        neighbours = points(self._positions)
+        for point, total in zip(neighbours, totals, strict=True):
+            point.values[expr] = total
+        return neighbours
 
     def accumulate(self, expr: Reduce, total: Value) -> Value:
         if expr.kind == "add" and is_multiplication(expr.term):

@@ -18,13 +18,14 @@ from pyopt.passes.cpu.code.points import (
     scattered,
     vector_runs,
 )
-from pyopt.passes.cpu.graph.constants import is_weight, rearranged
+from pyopt.passes.cpu.graph.constants import is_weight, rearranged, static
 from pyopt.passes.cpu.graph.expressions import Expr, Load, Reduce, Store, find, merged, placed, replaced, rewritten
 from pyopt.passes.cpu.graph.jobs import in_memory_order, main_load
-from pyopt.passes.cpu.graph.numbers import Axis, Positions, likely
+from pyopt.passes.cpu.graph.numbers import Axis, Positions, ceil_div, likely
 
 # A square of this many rows is transposed in registers.
 _LARGEST_SQUARE = 8
+_MOST_NEIGHBOURS = 8
 
 
 def sweep(kernel: Kernel, roots: Sequence[Expr], axes: Sequence[Axis], is_shared: bool = False) -> None:
@@ -43,6 +44,9 @@ def sweep(kernel: Kernel, roots: Sequence[Expr], axes: Sequence[Axis], is_shared
     elif across := _axis_to_transpose(roots, axes, lanes):
         for positions in kernel.points([axis for axis in axes[:-1] if axis is not across]):
             _sweep_squares(kernel, roots, positions, across, Lanes(along, min(lanes, _LARGEST_SQUARE)))
+    elif slide := _axis_to_slide_along(roots, axes):
+        for positions in kernel.points([axis for axis in axes[:-1] if axis is not slide]):
+            _sweep_windows(kernel, roots, positions, slide, Lanes(along, lanes))
     else:
         vectors = 1 if scattered(along, *roots) or len(roots) > 1 else CHAINS if find(Reduce, *roots) else 2
         for positions in kernel.points(axes[:-1]):
@@ -98,6 +102,32 @@ def _sweep_row(kernel: Kernel, roots: Sequence[Expr], positions: Positions, alon
     for run in runs:
         for counter in kernel.each(run):
             Point(kernel, {**positions, along: counter}, Lanes(along, run.step)).run(roots)
+
+
+def _axis_to_slide_along(roots: Sequence[Expr], axes: Sequence[Axis]) -> Axis | None:
+    """One along which neighbours share some of what they reduce: their weights, or the overlap of their windows."""
+    *outer, inner = axes
+    for total in find(Reduce, *roots):
+        if outer and isinstance(outer[-1].size, int) and inner in total.axes and not scattered(inner, *roots):
+            loads, slide, last = find(Load, total), outer[-1], total.over[-1]
+            steps = [(each.stride(slide), each.stride(last)) for each in loads if inner in each.axes]
+            if any(likely(step) < likely(window_step * last.size) for step, window_step in steps):
+                return slide
+    return None
+
+
+def _sweep_windows(kernel: Kernel, roots: Sequence[Expr], positions: Positions, slide: Axis, lanes: Lanes) -> None:
+    (total,), size = find(Reduce, *roots), static(slide.size)
+    count = ceil_div(size, ceil_div(size, _MOST_NEIGHBOURS))
+    for span in (Span(0, size - size % count, count), Span(size - size % count, size, size % count)):
+        for first in kernel.each(span):
+            for run in [*vector_runs(kernel, lanes.axis.size, lanes.width, 1)]:
+                for counter in kernel.each(run):
+                    corner = Point(
+                        kernel, {**positions, slide: first, lanes.axis: counter}, Lanes(lanes.axis, run.step)
+                    )
+                    for point in corner.reduce_with_neighbours(total, slide, span.step):
+                        point.run(roots)
 
 
 def _axis_to_transpose(roots: Sequence[Expr], axes: Sequence[Axis], lanes: int) -> Axis | None:

@@ -49,6 +49,12 @@ class Product(NamedTuple):
         """Whether vectors can be loaded from the right side as it lies."""
         return is_contiguous(self.right, self.columns)
 
+    @property
+    def is_left_along_depth(self) -> bool:
+        """Whether a row of the left side can be read as it lies."""
+        left = self.left
+        return isinstance(left, Load) and not left.operands and any(left.stride(each) in (0, 1) for each in self.depth)
+
 
 def is_contiguous(expr: Expr, axis: Axis) -> bool:
     return isinstance(expr, Load) and not expr.operands and expr.stride(axis) == 1
@@ -94,5 +100,6 @@ def _cycles_per_element(way: Product, lanes: int) -> float:
     vectors = ceil_div(columns, lanes)
     multiplying = depth * max(rows * vectors, 8) / 2 / (rows * columns)
     packing = 0 if is_weight(way.right) else depth / rows / lanes * (2 if way.is_right_in_rows else 4)
+    packing += 0 if way.is_left_along_depth or is_weight(way.left) else depth / columns
     scattering = sum(each.stride(way.columns) != 1 for each in way.roots if isinstance(each, Store))
     return multiplying + packing + 2 * scattering
