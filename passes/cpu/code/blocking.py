@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from pyopt.passes.cpu.code.points import scattered
 from pyopt.passes.cpu.graph.constants import is_weight
 from pyopt.passes.cpu.graph.expressions import Load
 from pyopt.passes.cpu.graph.numbers import ceil_div, extent, likely
@@ -67,7 +68,8 @@ def blocking_of(product: Product, processor: Processor, parts: int, is_packed_ah
         blocks = ceil_div(blocks, parts) * parts
     panels = ceil_div(all_panels, blocks) if is_static else max(1, room // (slab * inner * columns))
 
-    packs_left = not product.is_left_along_depth and panels > 1
+    is_computed_in_rows = not isinstance(product.left, Load) and not scattered(product.depth[-1], product.left)
+    packs_left = not product.is_left_along_depth and (panels > 1 or is_computed_in_rows)
     return Blocking(lanes, rows, columns, panels, slab, packs_left, packs_right, shares_strips)
 
 

@@ -32,9 +32,13 @@ def sweep(kernel: Kernel, roots: Sequence[Expr], axes: Sequence[Axis], is_shared
     """If it `is_shared`, each part of the kernel does its share."""
     target = next((each for each in roots if isinstance(each, Store)), None)
     axes = in_memory_order(axes, target)
-    roots, axes = merged(with_merged_depth(_with_weights_in_order(roots, axes)), axes)
     lanes = lane_count(kernel, *roots)
-    along = _vector_axis(roots, axes, lanes) if target else None
+    # A reduction that has vectors of its own finds its weights as they should be.
+    for version in (_with_weights_in_order(roots, axes), roots):
+        roots, few = merged(with_merged_depth(version), axes)
+        if along := _vector_axis(roots, few, lanes) if target else None:
+            break
+    axes = few
     if is_shared and kernel.parts > 1:
         roots, axes = _own_share(kernel, roots, axes, along, lanes)
         along = along and axes[-1]
@@ -66,12 +70,7 @@ def _with_weights_in_order(roots: Sequence[Expr], axes: Sequence[Axis]) -> list[
         return [*roots]
     depth = [axis for each in find(Reduce, *roots) for axis in each.over]
     order = [*axes[:-1], *depth, axes[-1]]
-    # One that a reduction runs along is as it should be.
-    moved = [
-        each
-        for each in scattered(axes[-1], *roots)
-        if is_weight(each) and not any(is_one_vector(each, axis) for axis in depth[-1:])
-    ]
+    moved = [*filter(is_weight, scattered(axes[-1], *roots))]
     return rewritten(roots, lambda each: rearranged(each, order) if each in moved else each)
 
 

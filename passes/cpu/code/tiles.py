@@ -12,13 +12,14 @@ from pyopt.ir import Value
 from pyopt.passes.cpu.code.blocking import blocking_of
 from pyopt.passes.cpu.code.kernel import Kernel
 from pyopt.passes.cpu.code.loops import Span
-from pyopt.passes.cpu.code.points import Lanes, Point, multiply_add
+from pyopt.passes.cpu.code.points import Lanes, Point, multiply_add, scattered
 from pyopt.passes.cpu.code.sweeps import sweep, with_merged_depth
 from pyopt.passes.cpu.graph.constants import constant_buffer, is_weight, rearranged, static, values_of
 from pyopt.passes.cpu.graph.expressions import Buffer, Expr, Load, combined, load, placed, replaced, store
 from pyopt.passes.cpu.graph.jobs import in_memory_order, main_load
 from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, ceil_div, extent, flat, likely, substituted
 from pyopt.passes.cpu.graph.products import Product
+from pyopt.passes.cpu.processors import CACHE_LINE, element_size
 
 
 def pack_ahead(kernel: Kernel, product: Product) -> Load | None:
@@ -217,6 +218,10 @@ class _Tiles:
 
     def _pack_left(self, lefts: list[Expr], packed: Load, length: Number) -> list[Expr]:
         steps = Axis(length)
+        if not scattered(self.steps[-1], *lefts):
+            places = [packed.shifted(at * extent(self.steps) + flat(self.steps)) for at in range(len(lefts))]
+            sweep(self.kernel, placed([*map(store, lefts, places)], {self.steps[0]: steps}), [steps, *self.depth[1:]])
+            return [*places]
         places = [packed.shifted(flat(self.steps) * len(lefts) + at) for at in range(len(lefts))]
         copies = [*map(store, lefts, places)]
         for positions in self.kernel.points([steps, *self.depth[1:]]):
@@ -254,9 +259,10 @@ class _Tiles:
             return
         start = substituted(slab.right.number, {**positions, **dict.fromkeys((self.panel, *self.steps, self.lane), 0)})
         done = tile.number * extent(self.steps) + substituted(flat(self.steps), positions)
-        ahead = self.kernel.index(start + self.block_size + done * ceil_div(self.plan.columns, strips))
-        memory = self.kernel.memory(slab.right.buffer)
-        self.kernel.b.insert(memref.Prefetch(memory, [ahead], is_write=False, locality=2, is_data_cache=True))
+        pace, memory = ceil_div(self.plan.columns, strips), self.kernel.memory(slab.right.buffer)
+        for at in range(0, pace, CACHE_LINE // element_size(self.right.type)):
+            ahead = self.kernel.index(start + self.block_size + done * pace + at)
+            self.kernel.b.insert(memref.Prefetch(memory, [ahead], is_write=False, locality=2, is_data_cache=True))
 
     def _finish(self, slab: _Slab, tile: _Tile, sums: Sequence[Value]) -> None:
         kernel, columns = self.kernel, self.product.columns
