@@ -31,7 +31,7 @@ from pyopt.passes.cpu.graph.products import is_multiplication
 
 # So many vectors are summed side by side, since each step has to wait for the one before.
 CHAINS = 4
-_WIDEST_WINDOW = 7
+WIDEST_WINDOW = 7
 
 
 class Lanes(NamedTuple):
@@ -171,7 +171,7 @@ class Point:
         kernel, first = self._kernel, self._positions[along]
         *loops, last = expr.over
         # Neighbouring windows overlap, which shows only if a row of them is spelled out.
-        unrolled = range(last.size) if isinstance(last.size, int) and last.size <= _WIDEST_WINDOW else None
+        unrolled = range(last.size) if isinstance(last.size, int) and last.size <= WIDEST_WINDOW else None
 
         def points(positions: Positions) -> list[Point]:
             return [Point(kernel, {**positions, along: first + at}, self._lanes) for at in range(count)]

@@ -12,7 +12,7 @@ from pyopt.ir import Value
 from pyopt.passes.cpu.code.blocking import blocking_of
 from pyopt.passes.cpu.code.kernel import Kernel
 from pyopt.passes.cpu.code.loops import Span
-from pyopt.passes.cpu.code.points import Lanes, Point, multiply_add, scattered
+from pyopt.passes.cpu.code.points import WIDEST_WINDOW, Lanes, Point, multiply_add, scattered
 from pyopt.passes.cpu.code.sweeps import sweep, with_merged_depth
 from pyopt.passes.cpu.graph.constants import constant_buffer, is_weight, rearranged, static, values_of
 from pyopt.passes.cpu.graph.expressions import Buffer, Expr, Load, combined, load, placed, replaced, store
@@ -45,7 +45,13 @@ def _with_few_depth_axes(product: Product) -> Product:
     roots = product.roots
     if is_weight(product.right):
         roots = replaced(roots, product.right, rearranged(product.right, [*product.batch, *depth, product.columns]))
-    return product._replace(roots=with_merged_depth(roots, product.left))
+    product = product._replace(roots=with_merged_depth(roots, product.left))
+    *outer, last = product.depth
+    if outer and len(product.rows) == 1 and likely(last.size) <= WIDEST_WINDOW:
+        # LLVM would unroll it, and keep in registers what the windows of neighbouring rows share. There are too few.
+        turned = product.total.but(over=(*outer[:-1], last, outer[-1]))
+        return product._replace(roots=replaced(product.roots, product.total, turned))
+    return product
 
 
 class _Slab(NamedTuple):
