@@ -122,7 +122,7 @@ class _Replacement:
 
     def _allocate(self, value: Value) -> Value:
         """The buffer that makes it a real tensor, for all the users that have not been read yet."""
-        lazy = self._graph.peek(value)
+        lazy = self._graph.tensors.pop(value)
         self._results.append(buffer := Buffer(lazy.element.type, extent(lazy.axes)))
         self._graph.add_store(lazy, load(buffer, flat(lazy.axes)), value)
         return self._caller.allocate_result(buffer, value.type.expect(RankedType), lazy.sizes)

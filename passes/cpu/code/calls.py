@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from pyopt.dialects import bufferization, build, func, memref
+from pyopt.dialects import bufferization, func, memref
 from pyopt.ir import Builder, DenseAttr, MemRefType, Op, RankedType, SymbolTables, TensorType, Value
 from pyopt.ir.equivalence import equivalence_key
 from pyopt.passes.cpu.code.kernel import Kernel, flat_type
 from pyopt.passes.cpu.code.loops import Loops
 from pyopt.passes.cpu.code.steps import emit_chain, emit_job
 from pyopt.passes.cpu.graph.chains import Chain
-from pyopt.passes.cpu.graph.constants import static
 from pyopt.passes.cpu.graph.expressions import Buffer
 from pyopt.passes.cpu.graph.jobs import Job
 from pyopt.passes.cpu.graph.numbers import Number
@@ -39,13 +38,13 @@ class Library:
 
     def weights(self, buffer: Buffer, b: Builder) -> Value:
         assert buffer.data is not None
-        shape = (static(buffer.size),)
-        value = DenseAttr(TensorType(shape, buffer.element), buffer.data.tobytes())
+        type = flat_type(buffer)
+        value = DenseAttr(TensorType(type.shape, buffer.element), buffer.data.tobytes())
         if value not in self._globals:
             new = memref.Global(
                 sym_name=f"weights_{len(self._globals)}",
                 sym_visibility="private",
-                type=MemRefType(shape, buffer.element),
+                type=type,
                 initial_value=value,
                 constant=True,
                 alignment=CACHE_LINE,
@@ -63,7 +62,7 @@ class Caller(Loops):
         self._library = library
         self._memory: dict[Buffer, Value] = {}
         # For each allocation that is not a result, the op after which it is no longer needed.
-        self._last_users: dict[Buffer, tuple[Value, Op]] = {}
+        self._last_users: dict[Buffer, Op] = {}
 
     def allocate_result(self, buffer: Buffer, type: RankedType, sizes: Sequence[Number]) -> Value:
         """With its shape, since it will become a tensor."""
@@ -85,7 +84,7 @@ class Caller(Loops):
         assert self.b.anchor is not None and self.b.anchor.prev is not None
         for each in kernel.arguments:
             if isinstance(each, Buffer) and each in self._last_users:
-                self._last_users[each] = self._last_users[each][0], self.b.anchor.prev
+                self._last_users[each] = self.b.anchor.prev
 
     def _operand(self, buffer: Buffer) -> Value:
         b = self.b
@@ -94,19 +93,19 @@ class Caller(Loops):
             type = MemRefType(buffer.tensor.type.expect(RankedType).shape, buffer.element)
             return self._flattened(b(bufferization.ToBuffer(buffer.tensor, read_only=True, buffer=type)), buffer)
         if buffer.data is not None:
-            return build.cast(b, self._library.weights(buffer, b), flat_type(buffer.element))
+            return self._library.weights(buffer, b)
         if buffer not in self._memory:
-            size = buffer.size
-            type = MemRefType((size if isinstance(size, int) else None,), buffer.element)
-            new = memref.Alloc([] if isinstance(size, int) else [self.index(size)], alignment=CACHE_LINE, result=type)
-            self._last_users[buffer] = b(new), new
-            self._memory[buffer] = build.cast(b, new.result, flat_type(buffer.element))
+            new = memref.Alloc(self._dynamic_sizes(buffer), alignment=CACHE_LINE, result=flat_type(buffer))
+            self._memory[buffer] = b(new)
+            self._last_users[buffer] = new
         return self._memory[buffer]
 
     def _flattened(self, shaped: Value, buffer: Buffer) -> Value:
-        type = flat_type(buffer.element)
-        return self.b(memref.ReinterpretCast.to(shaped, type, [self.index(buffer.size)]))
+        return self.b(memref.ReinterpretCast.to(shaped, flat_type(buffer), self._dynamic_sizes(buffer)))
+
+    def _dynamic_sizes(self, buffer: Buffer) -> list[Value]:
+        return [] if isinstance(buffer.size, int) else [self.index(buffer.size)]
 
     def free(self) -> None:
-        for allocation, user in self._last_users.values():
-            Builder(user.loc).after(user).insert(memref.Dealloc(allocation))
+        for buffer, user in self._last_users.items():
+            Builder(user.loc).after(user).insert(memref.Dealloc(self._memory[buffer]))

@@ -25,8 +25,8 @@ from pyopt.passes.cpu.graph.numbers import Number, ceil_div
 from pyopt.passes.cpu.processors import CACHE_LINE, Processor, element_size
 
 
-def flat_type(element: Type) -> MemRefType:
-    return MemRefType((None,), element)
+def flat_type(buffer: Buffer) -> MemRefType:
+    return MemRefType((buffer.size if isinstance(buffer.size, int) else None,), buffer.element)
 
 
 class Kernel(Loops):
@@ -47,7 +47,7 @@ class Kernel(Loops):
         return self._argument(value, value.type)
 
     def memory(self, buffer: Buffer) -> Value:
-        return self._argument(buffer, flat_type(buffer.element))
+        return self._argument(buffer, flat_type(buffer))
 
     def _argument(self, source: Buffer | Value, type: Type) -> Value:
         if source not in self.arguments:

@@ -124,6 +124,20 @@ class Network:
         steps = [("mul", source.choice(["%a0, %a1", "%a1, %a0"])), ("add", "%a2, %s0")]
         return self.bounded(self.generic([x, other], output, [every, right, result], steps))
 
+    def attention(self, x):
+        """A product that is too large for the cache, a reduction of each row, and a product that is small again."""
+        every, wide = [*range(x.rank)], max(150_000 * x.shape[-1] // prod(x.shape), 8) + self.source.randint(0, 9)
+        if x.rank < 2 or wide > 2000 or x.shape[-1] > 70:
+            return self.product(x)
+        batch, steps = every[: self.source.choice([0, x.rank - 2])], [("mul", "%a0, %a1"), ("add", "%a2, %s0")]
+        for size in (wide, self.size([wide * 30])):
+            sizes, right, result = [*x.shape, size], [*batch, *self.source.sample([x.rank - 1, x.rank], 2)], every[:-1]
+            other, output = self.operand([sizes[dim] for dim in right], 0.3), self.start([*x.shape[:-1], size])
+            x = self.bounded(self.generic([x, other], output, [every, right, [*result, x.rank]], steps))
+            total = self.generic([x], self.start(x.shape[:-1], -3), [every, result], [("max", "%a0, %a1")])
+            x = self.generic([x, total], self.empty(x.shape), [every, result, every], [("sub", "%a0, %a1")])
+        return x
+
     def reduction(self, x):
         kept = sorted(self.source.sample(range(x.rank), max(x.rank - self.source.randint(1, 2), 0)))
         output, kind = self.start([x.shape[dim] for dim in kept], -3), self.source.choice(["add", "max", "min"])
@@ -132,14 +146,16 @@ class Network:
         normalized = self.generic([x, total], self.empty(x.shape), [every, kept, every], [("sub", "%a0, %a1")])
         return self.source.choice([total, normalized, normalized])
 
-    def window(self, x):
+    def window(self, x, is_usual=False):
         """A convolution or pooling, in a layout that fits the rank."""
         if x.rank not in (3, 4):
             return self.reshape(x, 4)
-        source, spatial, last = self.source, x.rank - 2, self.source.random() < 0.4
+        source, spatial, last = self.source, x.rank - 2, x.shape[-1] > 22 or self.source.random() < 0.3
         places = [*range(1, x.rank - 1)] if last else [*range(2, x.rank)]
         window = source.choice([[3] * spatial, [3] * spatial, [1] * spatial, [source.randint(1, 4) for _ in places]])
         stride, dilation = source.choice([(1, 1), (1, 1), (1, 1), (2, 1), (1, 2), (3, 2)])
+        if is_usual:
+            window, stride, dilation = [3] * spatial, 1, 1
         reach = dict(zip(places, [(each - 1) * dilation for each in window], strict=True))
         if source.random() < 0.7 or any(x.shape[dim] <= reach[dim] for dim in places):
             x = self.pad(x, [[(reach.get(dim, 0) + odd) // 2 for dim in range(x.rank)] for odd in (0, 1)])
@@ -148,9 +164,11 @@ class Network:
         filters = self.size([max(batch * prod(outputs), channels * prod(window))])
         hw = "hw"[-spatial:]
         data, kind = f"n{hw}c" if last else f"nc{hw}", source.choice(["conv", "conv", "conv", "depthwise", "pooling"])
-        if kind == "conv":
+        if kind == "conv" or is_usual:
             name = f"conv_{spatial}d_{data}_{f'{hw}cf' if last else f'fc{hw}'}"
-            weights = self.operand([*window, channels, filters] if last else [filters, channels, *window], 0.85)
+            weights = self.operand(
+                [*window, channels, filters] if last else [filters, channels, *window], 0.85 + is_usual
+            )
         elif kind == "depthwise":
             name, filters = f"depthwise_conv_{spatial}d_{data}_{f'{hw}c' if last else f'c{hw}'}", channels
             weights = self.operand([*window, channels] if last else [channels, *window], 0.85)
@@ -220,9 +238,14 @@ def network_program(source):
     net, shape = Network(source), []
     for _ in range(source.choice([1, 2, 2, 3, 4, 4])):
         shape.insert(source.randint(0, len(shape)), net.size(shape))
-    x = net.operand(shape, 0)
+    if source.random() < 0.25:
+        shape = [source.randint(1, 2), *(source.randint(5, 22) for _ in range(source.randint(1, 2))), net.size([400])]
+        shape[-1] = max(shape[-1], 24)
+        x = net.window(net.operand(shape, 0), is_usual=True)
+    else:
+        x = net.operand(shape, 0)
     layers = [net.product] * 4 + [net.window] * 4 + [net.elementwise, net.reduction, net.transpose, net.reshape] * 2
-    layers += [net.pad, net.slice, net.concatenate, net.unknown]
+    layers += [net.pad, net.slice, net.concatenate, net.unknown, net.attention, net.attention]
     for _ in range(source.randint(1, 6)):
         net.values.append(x)
         x = source.choice(layers)(x) if x.rank and prod(x.shape) < 4 * MOST_ELEMENTS else x

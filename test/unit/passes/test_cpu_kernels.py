@@ -1,0 +1,190 @@
+"""What `optimize-for-cpu` promises beside its results: accuracy, shared kernels, other CPUs, and safe calls."""
+
+import math
+import platform
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import pyopt
+from pyopt.execute.native.compiler import binding
+
+from support import ROOT, command, module_of, python_calls
+
+MODELS = ROOT / "test/Inputs/models"
+NUMBERS = np.random.default_rng(0)
+
+
+def tensor(shape):
+    return f"tensor<{''.join(f'{size}x' for size in shape)}f32>"
+
+
+def weights(array):
+    return f'arith.constant dense<"0x{array.tobytes().hex()}"> : {tensor(array.shape)}'
+
+
+def random(*shape):
+    return NUMBERS.standard_normal(shape, np.float32)
+
+
+def kernels(module):
+    return [op.sym_name for op in module.child_ops if op.name == "func.func" and op.visibility == "private"]
+
+
+def arrays(name):
+    return np.load(MODELS / f"{name}.input.npy"), np.load(MODELS / f"{name}.expected.npy")
+
+
+@pytest.mark.parametrize(("name", "threads"), [("mlp", 1), ("resnet", 2), ("bert", 3), ("gpt2", 1)])
+def test_networks_give_pytorchs_results_and_leave_no_op_without_a_kernel(name, threads):
+    given, expected = arrays(name)
+    remarks = []
+    with pyopt.handling_diagnostics(remarks.append):
+        program = pyopt.compile(pyopt.parse_file(MODELS / f"{name}.mlir"), optimize=True, threads=threads)
+    np.testing.assert_allclose(program.forward(given), expected, atol=1e-5)
+    assert not remarks
+
+
+@pytest.mark.parametrize(("name", "exact"), [("exp", math.exp), ("erf", math.erf), ("tanh", math.tanh)])
+def test_approximations_have_their_stated_accuracy(name, exact):
+    text = f"""func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {{
+      %y = math.{name} %x : tensor<?xf32>
+      return %y : tensor<?xf32> }}"""
+    function = pyopt.compile(module_of(text), optimize=True).f
+    small = np.geomspace(1e-37, 1, 20_000)
+    x = np.float32([*np.linspace(-86.7, 88.72, 100_000), *np.linspace(-10, 10, 200_000), *small, *-small])
+    assert np.abs(function(x) / np.array([*map(exact, x.tolist())]) - 1).max() < 4e-7
+    special = np.float32([np.inf, -np.inf, np.nan, 0.0, -0.0, 3e38, -3e38, 89, -110] * 16)
+    ends = [math.inf, 0.0] if name == "exp" else [1.0, -1.0]
+    assert [*map(repr, function(special).tolist())] == [
+        *map(repr, [*ends, math.nan, exact(0.0), exact(-0.0), *ends * 2])
+    ] * 16
+
+
+def convolution(data, filters):
+    result = tensor([data.shape[0], data.shape[1] - 2, data.shape[2] - 2, filters.shape[-1]])
+    return f"""func.func @f(%x: {tensor(data.shape)}) -> {result} {{
+      %w = {weights(filters)}
+      %zero = arith.constant dense<0.0> : {result}
+      %y = linalg.conv_2d_nhwc_hwcf ins(%x, %w : {tensor(data.shape)}, {tensor(filters.shape)}) outs(%zero : {result}) -> {result}
+      return %y : {result} }}"""
+
+
+@pytest.mark.parametrize(("height", "width"), [(18, 18), (15, 21), (5, 40)])
+def test_winograds_convolution_is_close(height, width):
+    data, filters = random(2, height, width, 64), random(3, 3, 64, 48)
+    text = convolution(data, filters)
+    quick, plain = (module_of(text, f"optimize-for-cpu{{cpu=avx2 winograd={each}}}") for each in ("true", "false"))
+    assert len(kernels(plain)) == 1 < len(kernels(quick))
+    (expected,) = pyopt.run(module_of(text), data)
+    assert np.abs(pyopt.compile(quick).f(data) - expected).max() < 5e-6 * np.abs(expected).max()
+
+
+def test_weights_that_are_not_finite_are_used_as_they_are():
+    data, filters = random(2, 18, 18, 64), random(3, 3, 64, 48)
+    filters[0, 0, 0, 0] = np.inf
+    found = pyopt.compile(module_of(convolution(data, filters)), optimize=True).f(data)
+    assert np.array_equal(found[..., 0], data[:, :-2, :-2, 0] * np.inf)
+
+
+def attention(heads, length):
+    data, scores = tensor([heads, length, 16]), tensor([heads, length, length])
+    maps = "[affine_map<(h, i, j, k) -> (h, i, k)>, affine_map<(h, i, j, k) -> (h, j, k)>, affine_map<(h, i, j, k) -> (h, i, j)>]"
+    return f"""func.func @f(%q: {data}, %k: {data}, %v: {data}) -> {data} {{
+      %none = arith.constant dense<0.0> : {scores}
+      %zero = arith.constant dense<0.0> : {data}
+      %s = linalg.batch_matmul indexing_maps = {maps} ins(%q, %k : {data}, {data}) outs(%none : {scores}) -> {scores}
+      %p = linalg.softmax dimension(2) ins(%s : {scores}) outs(%none : {scores}) -> {scores}
+      %y = linalg.batch_matmul ins(%p, %v : {scores}, {data}) outs(%zero : {data}) -> {data}
+      return %y : {data} }}"""
+
+
+@pytest.mark.parametrize(("heads", "threads"), [(1, 2), (3, 1), (3, 2), (4, 2)])
+def test_attention_never_stores_all_its_scores(heads, threads):
+    module = module_of(attention(heads, 503), f"optimize-for-cpu{{cpu=avx2 threads={threads}}}")
+    assert int(re.search(r"@f_area : memref<(\d+)", str(module))[1]) < 503 * 503 * 2
+    inputs = random(3, heads, 503, 16)
+    (expected,) = pyopt.run(module_of(attention(heads, 503)), *inputs)
+    np.testing.assert_allclose(pyopt.compile(module).f(*inputs), expected, atol=2e-5)
+
+
+def test_calls_from_several_threads_do_not_disturb_each_other():
+    function = pyopt.compile(module_of(attention(2, 300)), optimize=True, threads=2).f
+    inputs = random(4, 3, 2, 300, 16)
+    expected = [function(*each) for each in inputs]
+    with ThreadPoolExecutor(4) as pool:
+        found = [*pool.map(lambda each: function(*each), [*inputs] * 20)]
+    assert np.array_equal(found, expected * 20)
+
+
+def layers(count):
+    type = tensor([24, 24])
+    lines = [
+        f"%w{at} = {weights(random(24, 24))}\n"
+        f"%y{at} = linalg.matmul ins(%x{at}, %w{at} : {type}, {type}) outs(%zero : {type}) -> {type}\n"
+        f"%x{at + 1} = math.tanh %y{at} : {type}\n"
+        for at in range(count)
+    ]
+    zero = f"%zero = arith.constant dense<0.0> : {type}"
+    return f"func.func @f(%x0: {type}) -> {type} {{\n{zero}\n{''.join(lines)}return %x{count} : {type}\n}}"
+
+
+def test_equal_layers_share_one_kernel_and_two_buffers():
+    module = module_of(layers(10), "optimize-for-cpu{cpu=avx2}")
+    assert kernels(module) == ["product_24x24x24"]
+    assert f"@f_area : memref<{2 * 24 * 24 * 4}xi8>" in str(module)
+
+
+def test_the_work_grows_linearly():
+    def calls(count):
+        module = module_of(layers(count))
+        return python_calls(lambda: pyopt.run_passes(module, "optimize-for-cpu{cpu=avx2}"))
+
+    assert calls(1) < calls(40) < 11 * calls(4)
+
+
+def test_arguments_are_read_where_they_lie():
+    assert "memref.copy" not in str(module_of(attention(1, 8), "optimize-for-cpu{cpu=avx2},tensors-to-loops"))
+
+
+def translated(cpu, *flags):
+    lowered = module_of((MODELS / "mlp.mlir").read_text(), f"optimize-for-cpu{{cpu={cpu}}}")
+    done = command("pyopt-translate", *flags, stdin=str(lowered))
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64" or not binding().get_host_cpu_features()["avx2"], reason="needs AVX2"
+)
+def test_code_for_avx2_runs(tmp_path):
+    assembly = translated("avx2", "--emit=asm", "--mcpu=haswell")
+    assert re.search("vfmadd.*ymm", assembly) and "zmm" not in assembly
+    translated("avx2", "--emit=object", "--mcpu=haswell", "-o", tmp_path / "mlp.o")
+    translated("avx2", "--emit=header", "-o", tmp_path / "mlp.h")
+    subprocess.run(["cc", "-I.", ROOT / "examples/call_network.c", "mlp.o", "-lm"], cwd=tmp_path, check=True)
+    given, expected = arrays("mlp")
+    printed = subprocess.check_output([tmp_path / "a.out"], input=" ".join(map(str, given.ravel())), text=True)
+    np.testing.assert_allclose(np.float32(printed.split()), expected.ravel(), atol=1e-4)
+
+
+def test_code_for_neon_compiles():
+    assert re.search(r"fmla\s+v\d+\.4s", translated("neon", "--emit=asm", "--mtriple=aarch64-linux-gnu"))
+
+
+def test_a_profile_has_each_kernel():
+    flags = ["--native", "--optimize-for-cpu", "--profile", "--repeat=3", "--input", MODELS / "mlp.input.npy"]
+    done = command("pyopt-run", MODELS / "mlp.mlir", *flags)
+    assert re.search(r"^ +\d+\.\d+ +\d+\.\d% +1  product_4x10x32 +line \d+$", done.stderr, re.MULTILINE), done.stderr
+
+
+def test_kernel_times_add_up_over_calls():
+    program = pyopt.compile(module_of(attention(2, 300)), optimize=True, profile=True)
+    assert [each.seconds for each in pyopt.kernel_times(program)][:1] == [0]
+    program.f(*random(3, 2, 300, 16))
+    assert sum(each.seconds for each in pyopt.kernel_times(program)) > 0
+    with pytest.raises(pyopt.IRError, match="without `profile`"):
+        pyopt.kernel_times(pyopt.compile(module_of(layers(1)), optimize=True))
