@@ -3,6 +3,7 @@ from __future__ import annotations
 from pyopt.ir import FunctionLike, IRError, Op
 from pyopt.passes.cpu.processors import processor_named
 from pyopt.pipeline import Option, Pass
+from pyopt.pipeline.linking import inner_modules
 
 
 class ForProcessor(Pass):
@@ -34,6 +35,8 @@ class LinalgToCpuKernels(ForProcessor, name="linalg-to-cpu-kernels"):
 
         if self.threads < 1:
             raise IRError(f"the option 'threads' must be at least 1, but is {self.threads}")
+        for inner in inner_modules(op):
+            self.run(inner)
         library = Library(op, processor_named(self.cpu), self.threads, self.winograd)
         for function in op.child_ops:
             if isinstance(function, FunctionLike) and not function.is_schedule:

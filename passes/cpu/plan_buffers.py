@@ -22,6 +22,7 @@ from pyopt.ir import (
 )
 from pyopt.passes.cpu.processors import CACHE_LINE, element_size
 from pyopt.pipeline import Pass
+from pyopt.pipeline.linking import inner_modules
 
 # Code reaches its globals by offsets of 32 bits.
 _MOST_KEPT = 1 << 30
@@ -46,6 +47,8 @@ class PlanBuffers(Pass, name="plan-buffers"):
     """
 
     def run(self, op: Op) -> None:
+        for inner in inner_modules(op):
+            self.run(inner)
         symbols, kept = SymbolTables(), 0
         for function in [each for each in op.child_ops if isinstance(each, FunctionLike)]:
             for block in dict.fromkeys(each.block for each in function.find(memref.Alloc)):
@@ -59,7 +62,7 @@ class PlanBuffers(Pass, name="plan-buffers"):
                 if kept + size <= _MOST_KEPT:
                     kept += size
                     new = _globals(function, size)
-                    area = _borrow(b, last, *(symbols.insert(op, each, function) for each in new))
+                    area = _borrow(b, last, *(symbols.insert(op, each) for each in new))
                 else:
                     area = b(memref.Alloc([], alignment=CACHE_LINE, result=MemRefType((size,), i8)))
                     Builder(last.loc).after(last).insert(memref.Dealloc(area))

@@ -17,7 +17,7 @@ from pyopt.passes.cpu.graph.products import Product
 from pyopt.passes.cpu.processors import Processor, element_size
 
 # Each row needs a register for its address.
-_MOST_ROWS, _MOST_VECTORS = 8, 8
+_MOST_ROWS = 8
 _LONGEST_SLAB, _UNPACKED_SLAB = 512, 32
 
 
@@ -36,12 +36,14 @@ class Blocking(NamedTuple):
     shares_strips: bool
 
 
-def blocking_of(product: Product, processor: Processor, parts: int, is_packed_ahead: bool) -> Blocking:
+def blocking_of(
+    product: Product, processor: Processor, parts: int, is_packed_ahead: bool, most_vectors: int
+) -> Blocking:
     size, lanes = element_size(product.total.type), processor.lanes(product.total.type)
     height, width, batch = (
         likely(each) for each in (extent(product.rows), product.columns.size, extent(product.batch))
     )
-    rows, vectors = _best_tile(height, ceil_div(width, lanes), processor, isinstance(product.columns.size, int))
+    rows, vectors = _best_tile(height, ceil_div(width, lanes), processor, most_vectors)
     columns, strips = vectors * lanes, ceil_div(height, rows)
     outer, inner = likely(product.depth[0].size), likely(extent(product.depth[1:]))
 
@@ -77,7 +79,7 @@ def _evenly(size: int, most: int) -> int:
     return ceil_div(size, ceil_div(size, most))
 
 
-def _best_tile(height: int, width: int, processor: Processor, is_static: bool) -> tuple[int, int]:
+def _best_tile(height: int, width: int, processor: Processor, most_vectors: int) -> tuple[int, int]:
     """Its rows, and the vectors in each. The right side's vectors and one of the left side's need registers too."""
 
     def cycles(rows: int, vectors: int) -> float:
@@ -96,7 +98,7 @@ def _best_tile(height: int, width: int, processor: Processor, is_static: bool) -
 
     tiles = [
         (rows, vectors)
-        for vectors in range(1, min(width, _MOST_VECTORS if is_static else 4) + 1)
+        for vectors in range(1, min(width, most_vectors) + 1)
         for rows in range(1, min(height, _MOST_ROWS) + 1)
         if rows * vectors + (vectors if rows > 1 else 0) + 1 <= processor.registers
     ]

@@ -25,7 +25,7 @@ class Library:
 
     def __init__(self, module: Op, processor: Processor, threads: int, winograd: bool) -> None:
         self._module, self.processor, self.threads, self.winograd = module, processor, threads, winograd
-        self._symbols, self._first = SymbolTables(), module.regions[0].block.first
+        self._symbols = SymbolTables()
         self._kernels: dict[Hashable, func.Func] = {}
         self._globals: dict[DenseAttr, memref.Global] = {}
 
@@ -33,7 +33,7 @@ class Library:
         function = kernel.finish()
         if (key := equivalence_key(function)) not in self._kernels:
             function.sym_name = name
-            self._kernels[key] = self._symbols.insert(self._module, function, self._first)
+            self._kernels[key] = self._symbols.insert(self._module, function)
         return self._kernels[key]
 
     def weights(self, buffer: Buffer, b: Builder) -> Value:
@@ -50,7 +50,7 @@ class Library:
                 alignment=CACHE_LINE,
                 loc=b.loc,
             )
-            self._globals[value] = self._symbols.insert(self._module, new, self._first)
+            self._globals[value] = self._symbols.insert(self._module, new)
         return b(memref.GetGlobal(symbol=self._globals[value].sym_name, result=self._globals[value].type))
 
 

@@ -30,13 +30,21 @@ def pack_ahead(kernel: Kernel, product: Product) -> Load | None:
 
 def multiply(kernel: Kernel, product: Product, packed: Load | None = None) -> None:
     product = _with_few_depth_axes(product)
-    tiles = _Tiles(kernel, product, packed is not None)
     if isinstance(product.columns.size, int):
-        tiles.emit(packed)
-    else:
-        axes = [*product.batch, *product.rows, product.columns]
-        is_narrow = kernel.is_less(product.columns.size, tiles.plan.columns)
-        kernel.choose(is_narrow, lambda: sweep(kernel, product.roots, axes, is_shared=True), lambda: tiles.emit(None))
+        _Tiles(kernel, product, packed is not None).emit(packed)
+        return
+
+    def if_wide_enough(vectors: int) -> None:
+        """Else with narrower tiles, and at last with none."""
+        if not vectors:
+            sweep(kernel, product.roots, [*product.batch, *product.rows, product.columns], is_shared=True)
+            return
+        is_narrow = kernel.is_less(product.columns.size, vectors * kernel.processor.lanes(product.total.type))
+        kernel.choose(
+            is_narrow, lambda: if_wide_enough(vectors // 4), lambda: _Tiles(kernel, product, False, vectors).emit(None)
+        )
+
+    if_wide_enough(4)
 
 
 def _with_few_depth_axes(product: Product) -> Product:
@@ -85,9 +93,9 @@ class _Tile(NamedTuple):
 
 
 class _Tiles:
-    def __init__(self, kernel: Kernel, product: Product, is_packed_ahead: bool) -> None:
+    def __init__(self, kernel: Kernel, product: Product, is_packed_ahead: bool, most_vectors: int = 8) -> None:
         self.kernel, self.product = kernel, product
-        self.plan = plan = blocking_of(product, kernel.processor, kernel.parts, is_packed_ahead)
+        self.plan = plan = blocking_of(product, kernel.processor, kernel.parts, is_packed_ahead, most_vectors)
         self.total, self.left, self.right = product.total, product.left, product.right
         self.height, self.width, self.depth = extent(product.rows), product.columns.size, self.total.over
         self.strips = kernel.ceil_div(self.height, plan.rows)

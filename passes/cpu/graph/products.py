@@ -99,7 +99,7 @@ def _cycles_per_element(way: Product, lanes: int) -> float:
     # Two multiply-adds a cycle, if there are eight that do not wait for each other.
     vectors = ceil_div(columns, lanes)
     multiplying = depth * max(rows * vectors, 8) / 2 / (rows * columns)
-    packing = 0 if is_weight(way.right) else depth / rows / lanes * (2 if way.is_right_in_rows else 4)
+    packing = 0 if is_weight(way.right) else depth / rows / lanes * (2 if way.is_right_in_rows else 8)
     packing += 0 if way.is_left_along_depth or is_weight(way.left) else depth / columns
     scattering = sum(each.stride(way.columns) != 1 for each in way.roots if isinstance(each, Store))
     return multiplying + packing + 2 * scattering

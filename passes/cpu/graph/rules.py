@@ -146,4 +146,6 @@ def has_rule(op: Op) -> bool:
 def read(op: Op, graph: Graph) -> None:
     require_plain(op, [*op.operand_types, *op.result_types])
     results = read_structured(op, graph) if isinstance(op, Structured) else [_RULES[type(op)](op, graph)]
+    if any(isinstance(size, int) and size < 0 for lazy in results if lazy for size in lazy.sizes):
+        raise Declined(op, "has a negative size")
     graph.tensors.update((result, lazy) for result, lazy in zip(op.results, results, strict=True) if lazy)

@@ -4,14 +4,13 @@
 // UNKNOWN: pyopt does not know the CPU 'avx3'
 
 // The transpose is done at compile time, and the bias and the activation on the tile.
+// CHECK: func.func @layer(%{{.*}}: tensor<4x2xf32>, %{{.*}}: tensor<8xf32>) -> tensor<4x8xf32>
+// CHECK: call @product_4x8x2
+// CHECK-NOT: call
 // CHECK: func.func private @product_4x8x2
 // CHECK: vector.fma
 // CHECK: arith.maximumf
 // CHECK: memref.global {{.*}} dense<[1.000000e+00, 3.000000e+00, 5.000000e+00
-// CHECK: func.func @layer(%{{.*}}: tensor<4x2xf32>, %{{.*}}: tensor<8xf32>) -> tensor<4x8xf32>
-// CHECK: call @product_4x8x2
-// CHECK-NOT: call
-// CHECK: return
 func.func @layer(%x: tensor<4x2xf32>, %bias: tensor<8xf32>) -> tensor<4x8xf32> {
   %stored = arith.constant dense<[[1., 2.], [3., 4.], [5., 6.], [7., 8.], [9., 0.], [1., 2.], [3., 4.], [5., 6.]]> : tensor<8x2xf32>
   %zero = arith.constant dense<0.0> : tensor<4x8xf32>
@@ -37,4 +36,17 @@ func.func @horner(%x: tensor<8xi32>, %init: tensor<i32>) -> tensor<i32> {
       linalg.yield %next : i32
     }
   return %total : tensor<i32>
+}
+
+// -----
+
+// CHECK: module @inner
+// CHECK: call @map_8
+module @outer {
+  module @inner {
+    func.func @twice(%x: tensor<8xi32>) -> tensor<8xi32> {
+      %sum = arith.addi %x, %x : tensor<8xi32>
+      return %sum : tensor<8xi32>
+    }
+  }
 }

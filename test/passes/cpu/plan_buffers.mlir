@@ -1,11 +1,11 @@
 // RUN: pyopt %s --plan-buffers --check-semantics | FileCheck %s
 
 // The third buffer takes the first one's place. A call from inside finds the area in use, and allocates its own.
-// CHECK: memref.global "private" @sum_area : memref<128xi8>
 // CHECK: func.func @sum
 // CHECK: memref.view %{{.*}}[%c0]
 // CHECK: memref.view %{{.*}}[%c64]
 // CHECK: memref.view %{{.*}}[%c0_{{[0-9]+}}]
+// CHECK: memref.global "private" @sum_area : memref<128xi8>
 func.func @sum(%x: i32, %again: i1) -> i32 {
   %a = memref.alloc() : memref<i32>
   memref.store %x, %a[] : memref<i32>
