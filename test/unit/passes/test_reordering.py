@@ -90,6 +90,18 @@ def test_parts_of_one_buffer_must_lie_apart(change):
     keeps_meaning(on_two_parts(4), change)
 
 
+def test_two_views_of_the_same_bytes_may_overlap():
+    text = """
+    func.func @f(%bytes: memref<32xi8>, %at: index) {
+      %c0 = arith.constant 0 : index
+      %source = memref.view %bytes[%c0][] : memref<32xi8> to memref<4xi32>
+      %target = memref.view %bytes[%at][] : memref<32xi8> to memref<4xi32>
+      linalg.copy ins(%source : memref<4xi32>) outs(%target : memref<4xi32>)
+      return
+    }"""
+    declines(text, schedule.copy_to_memref, "another name or subscript")
+
+
 @pytest.mark.parametrize("change", [schedule.vectorize, schedule.promote, lambda op: schedule.tile(op, [0, 2])])
 def test_a_reduction_sees_its_own_writes_through_an_input(change):
     text = generic("a ak a", {"a": 2, "k": 3}, kind="memref")
