@@ -11,7 +11,7 @@ from pyopt.passes.cpu.graph.chains import Chain
 from pyopt.passes.cpu.graph.constants import static
 from pyopt.passes.cpu.graph.expressions import Access, Expr, Load, placed, rewritten
 from pyopt.passes.cpu.graph.jobs import Job
-from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, ceil_div, extent, substituted
+from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, Symbol, ceil_div, extent, substituted
 from pyopt.passes.cpu.graph.products import Product, product_in
 from pyopt.passes.cpu.processors import CACHE_LINE, element_size
 
@@ -54,13 +54,21 @@ def emit_chain(kernel: Kernel, chain: Chain) -> str:
     with kernel.unshared():
         for number in kernel.each(outer):
             positions = kernel.unflatten(number, batch)
-            products = [_product_in(kernel, job) for job in turn(positions, 0)]
-            packed = [pack_ahead(kernel, each) if each and own not in each.right.axes else None for each in products]
+            # With a start that is known, weights would cost less than in the turns, and another side might be packed.
+            packed = [_packed_ahead(kernel, job, own) for job in turn(positions, Symbol() if turns > 1 else 0)]
             for counter in kernel.each(inner):
                 start = kernel.least(counter * chain.block, rows.size - chain.block)
                 for job, right in zip(turn(positions, start), packed, strict=True):
                     emit_job(kernel, job, right)
     return _name("chain", *(axis.size for axis in chain.axes))
+
+
+def _packed_ahead(kernel: Kernel, job: Job, rows: Axis) -> Load | None:
+    """The right side of its product, if that is the same for all rows."""
+    product, total = _product_in(kernel, job), job.reduction
+    # The job's factor is asked, since in the product's the rows may have merged with another axis.
+    is_same = product and total and rows not in total.term.operands[product.side].axes
+    return pack_ahead(kernel, product) if product and is_same else None
 
 
 def _row_step(length: int, element: Type) -> int:

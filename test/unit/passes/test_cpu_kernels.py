@@ -111,6 +111,48 @@ def test_attention_never_stores_all_its_scores(heads, threads):
     np.testing.assert_allclose(pyopt.compile(module).f(*inputs), expected, atol=2e-5)
 
 
+def whole(*shape):
+    return NUMBERS.integers(-2, 3, shape).astype(np.float32)
+
+
+def optimized(text, pipeline="optimize-for-cpu{cpu=avx2}"):
+    with pyopt.handling_diagnostics(lambda remark: None):
+        return pyopt.compile(module_of(text, pipeline)).f
+
+
+def test_a_chain_packs_a_factor_anew_if_its_rows_are_among_the_columns():
+    x, v = whole(1000, 3, 48), whole(48, 3)
+    data, result = tensor(x.shape), tensor([1000, 3, 3])
+    maps = "[affine_map<(i, j, n, k) -> (i, j, k)>, affine_map<(i, j, n, k) -> (k, n)>, affine_map<(i, j, n, k) -> (i, j, n)>]"
+    text = f"""func.func @f(%x: {data}, %v: {tensor(v.shape)}) -> {result} {{
+      %zero = arith.constant dense<0.0> : {result}
+      %size = math.absf %x : {data}
+      %y = linalg.generic {{indexing_maps = {maps}, iterator_types = ["parallel", "parallel", "parallel", "reduction"]}}
+          ins(%size, %v : {data}, {tensor(v.shape)}) outs(%zero : {result}) {{
+      ^bb0(%a: f32, %b: f32, %partial: f32):
+        %negated = arith.negf %a : f32
+        %term = arith.mulf %negated, %b : f32
+        %sum = arith.addf %partial, %term : f32
+        linalg.yield %sum : f32
+      }} -> {result}
+      return %y : {result} }}"""
+    assert np.array_equal(optimized(text)(x, v), -abs(x) @ v)
+
+
+def test_a_chain_multiplies_by_the_factor_that_it_has_packed():
+    w, x = whole(512, 1000), whole(512, 64)
+    wide, sums = tensor([1000, 64]), tensor([1000])
+    maps = "[affine_map<(i, j, k) -> (k, i)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (i, j)>]"
+    text = f"""func.func @f(%x: {tensor(x.shape)}) -> {sums} {{
+      %w = {weights(w)}
+      %none = arith.constant dense<0.0> : {wide}
+      %zero = arith.constant dense<0.0> : {sums}
+      %y = linalg.matmul indexing_maps = {maps} ins(%w, %x : {tensor(w.shape)}, {tensor(x.shape)}) outs(%none : {wide}) -> {wide}
+      %sums = linalg.reduce {{ arith.addf }} ins(%y : {wide}) outs(%zero : {sums}) dimensions = [1]
+      return %sums : {sums} }}"""
+    assert np.array_equal(optimized(text)(x), (w.T @ x).sum(axis=1))
+
+
 def test_calls_from_several_threads_do_not_disturb_each_other():
     function = pyopt.compile(module_of(attention(2, 300)), optimize=True, threads=2).f
     inputs = random(4, 3, 2, 300, 16)
