@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from pyopt.dialects import bufferization, func, memref
-from pyopt.ir import Builder, DenseAttr, MemRefType, Op, RankedType, SymbolTables, TensorType, Value
+from pyopt.ir import Builder, DenseAttr, MemRefType, Op, RankedType, SymbolTables, Value
 from pyopt.ir.equivalence import equivalence_key
 from pyopt.passes.cpu.code.kernel import Kernel, flat_type
 from pyopt.passes.cpu.code.loops import Loops
 from pyopt.passes.cpu.code.steps import emit_chain, emit_job
 from pyopt.passes.cpu.graph.chains import Chain
+from pyopt.passes.cpu.graph.constants import attribute_of
 from pyopt.passes.cpu.graph.expressions import Buffer
 from pyopt.passes.cpu.graph.jobs import Job
 from pyopt.passes.cpu.graph.numbers import Number
@@ -38,13 +39,12 @@ class Library:
 
     def weights(self, buffer: Buffer, b: Builder) -> Value:
         assert buffer.data is not None
-        type = flat_type(buffer)
-        value = DenseAttr(TensorType(type.shape, buffer.element), buffer.data.tobytes())
+        value = attribute_of(buffer.data, buffer.element)
         if value not in self._globals:
             new = memref.Global(
                 sym_name=f"weights_{len(self._globals)}",
                 sym_visibility="private",
-                type=type,
+                type=flat_type(buffer),
                 initial_value=value,
                 constant=True,
                 alignment=CACHE_LINE,

@@ -6,14 +6,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pyopt.algebra.dtypes import Data, dtype_of
-from pyopt.ir import DenseAttr, TensorType, Type
+from pyopt.algebra.dtypes import Data
+from pyopt.execute.values import constant_value
+from pyopt.ir import DenseAttr, TensorType, Type, i1
 from pyopt.passes.cpu.graph.expressions import Buffer, Constant, Expr, Load, constant, load
 from pyopt.passes.cpu.graph.numbers import Axis, Number, extent, flat, substituted
 
 
 def constant_buffer(data: Data, element: Type) -> Buffer:
     return Buffer(element, data.size, data=data.ravel())
+
+
+def data_of(attr: DenseAttr) -> Data:
+    data: Data = constant_value(attr).data
+    return data
+
+
+def attribute_of(data: Data, element: Type) -> DenseAttr:
+    """Of one dimension. True is -1 in an array, and 1 in an attribute."""
+    return DenseAttr(TensorType((data.size,), element), (data & 1 if element is i1 else data).tobytes())
 
 
 def is_weight(expr: Expr) -> bool:
@@ -27,8 +38,7 @@ def is_weight(expr: Expr) -> bool:
 def values_of(weight: Expr, axes: Sequence[Axis]) -> Data:
     """With a dimension for each of the axes, which has size 1 if the weight or Constant does not depend on that one."""
     if isinstance(weight, Constant):
-        raw = DenseAttr.of_attrs(TensorType((1,), weight.type), [weight.value]).data
-        return np.frombuffer(raw, dtype_of(weight.type)).reshape([1] * len(axes))
+        return data_of(DenseAttr.of_attrs(TensorType((1,) * len(axes), weight.type), [weight.value]))
     assert isinstance(weight, Load) and weight.buffer.data is not None
     data, start = weight.buffer.data, static(substituted(weight.number, dict.fromkeys(axes, 0)))
     shape = [static(axis.size) if axis in weight.axes else 1 for axis in axes]
@@ -40,7 +50,7 @@ def weight_of(values: Data, axes: Sequence[Axis], element: Type) -> Expr:
     """The inverse of `values_of`, in row-major order."""
     moving = [axis for axis, size in zip(axes, values.shape, strict=True) if size != 1]
     if not moving:
-        return constant(DenseAttr(TensorType((1,), element), values.tobytes()).element())
+        return constant(attribute_of(values, element).element())
     return load(constant_buffer(values, element), flat(moving))
 
 

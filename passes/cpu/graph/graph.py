@@ -5,9 +5,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 
-import numpy as np
-
-from pyopt.algebra.dtypes import dtype_of
 from pyopt.dialects import arith, build, tensor
 from pyopt.ir import (
     Builder,
@@ -21,7 +18,7 @@ from pyopt.ir import (
     index,
     number_attr,
 )
-from pyopt.passes.cpu.graph.constants import constant_buffer
+from pyopt.passes.cpu.graph.constants import constant_buffer, data_of
 from pyopt.passes.cpu.graph.expressions import (
     Apply,
     Buffer,
@@ -124,7 +121,7 @@ class Graph:
             return Lazy.row_major(Buffer(element, product(sizes), tensor=value), sizes)
         if attr.is_splat:
             return Lazy(dims_of(sizes), constant(attr.element()))
-        return Lazy.row_major(constant_buffer(np.frombuffer(attr.data, dtype_of(element)), element), sizes)
+        return Lazy.row_major(constant_buffer(data_of(attr), element), sizes)
 
     def use(self, value: Value, repeatedly: bool = False) -> Lazy:
         """The tensor, stored first if its elements would else be computed more than once."""

@@ -153,6 +153,16 @@ def test_a_chain_multiplies_by_the_factor_that_it_has_packed():
     assert np.array_equal(optimized(text)(x), (w.T @ x).sum(axis=1))
 
 
+def test_true_is_negative_in_weights_too():
+    text = """func.func @f(%x: tensor<4xi1>) -> tensor<4xi1> {
+      %stored = arith.constant dense<[true, false, true, false]> : tensor<4xi1>
+      %true = arith.constant dense<true> : tensor<4xi1>
+      %w = linalg.copy ins(%stored : tensor<4xi1>) outs(%x : tensor<4xi1>) -> tensor<4xi1>
+      %least = arith.minsi %w, %true : tensor<4xi1>
+      return %least : tensor<4xi1> }"""
+    assert optimized(text)(np.zeros(4, bool)).all()
+
+
 def test_calls_from_several_threads_do_not_disturb_each_other():
     function = pyopt.compile(module_of(attention(2, 300)), optimize=True, threads=2).f
     inputs = random(4, 3, 2, 300, 16)
