@@ -5,6 +5,7 @@ from pyopt.ir import (
     ArrayAttr,
     Builder,
     DenseAttr,
+    FunctionLike,
     FunctionType,
     MemRefType,
     Op,
@@ -33,7 +34,8 @@ class TimeKernels(Pass, name="time-kernels"):
     """
 
     def run(self, op: Op) -> None:
-        calls, symbols = [each for each in op.find(func.Call) if each.no_inline], SymbolTables()
+        functions, symbols = [each for each in op.child_ops if isinstance(each, FunctionLike)], SymbolTables()
+        calls = [each for function in functions for each in function.find(func.Call) if each.no_inline]
         if TIMES_FUNCTION in symbols.symbols_in(op):
             raise op.error("has been timed already")
         type = MemRefType((len(calls),), f64)

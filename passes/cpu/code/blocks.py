@@ -102,6 +102,10 @@ class _Replacement:
             del self._computed[value]
         if isinstance(op, RegionBranch):
             replace_in_regions(op, self._library)
+            return
+        for each in op.find(Structured):
+            if each is not op:
+                _remark(each, f"'{each.name}' op has no kernel inside '{op.name}'")
 
     def _stays(self, user: Op) -> bool:
         return not any(each in self._taken for each in (user, *user.ancestors()))

@@ -1,4 +1,5 @@
 // RUN: pyopt %s --optimize-for-cpu=cpu=avx2 --check-semantics --verify-diagnostics --split-input-file | FileCheck %s
+// RUN: pyopt %s --optimize-for-cpu=cpu=avx2 --time-kernels --verify-diagnostics --split-input-file -o /dev/null
 // RUN: not pyopt %s --optimize-for-cpu=cpu=avx3 --split-input-file 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 
 // UNKNOWN: pyopt does not know the CPU 'avx3'
@@ -49,4 +50,20 @@ module @outer {
       return %sum : tensor<8xi32>
     }
   }
+}
+
+// -----
+
+// CHECK: func.func @rows
+// CHECK: linalg.square
+func.func @rows(%x: tensor<2x8xf32>) -> tensor<2x8xf32> {
+  %y = scf.forall (%i) in (2) shared_outs(%all = %x) -> tensor<2x8xf32> {
+    %row = tensor.extract_slice %all[%i, 0] [1, 8] [1, 1] : tensor<2x8xf32> to tensor<8xf32>
+    // expected-remark @+1 {{has no kernel inside 'scf.forall', so it will run as plain loops}}
+    %squares = linalg.square ins(%row : tensor<8xf32>) outs(%row : tensor<8xf32>) -> tensor<8xf32>
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %squares into %all[%i, 0] [1, 8] [1, 1] : tensor<8xf32> into tensor<2x8xf32>
+    }
+  }
+  return %y : tensor<2x8xf32>
 }
