@@ -26,7 +26,7 @@ from pyopt.ir import (
     index,
 )
 from pyopt.passes.cpu.graph.expressions import Apply, Check, Expr, Index, Load, combined, counter
-from pyopt.passes.cpu.graph.graph import INDEX_ARITHMETIC, Graph
+from pyopt.passes.cpu.graph.graph import Graph, polynomial_of
 from pyopt.passes.cpu.graph.numbers import Axis, Number
 from pyopt.rewrite import Declined
 
@@ -38,6 +38,12 @@ def require_plain(op: Op, types: Sequence[Type]) -> None:
         is_tensor = isinstance(type, TensorType) and type.encoding is None and 0 not in type.shape
         if (type.scalar if is_tensor else type) not in _ELEMENTS:
             raise Declined(op, f"has a value of the type '{type}'")
+
+
+def require_positive(op: Op, sizes: Sequence[Number]) -> None:
+    """A size that the type leaves open may still be a constant."""
+    if any(isinstance(size, int) and size < 1 for size in sizes):
+        raise Declined(op, "has a size that is not positive")
 
 
 class Body:
@@ -79,8 +85,9 @@ class Body:
         numbers = [each.number for each in operands if isinstance(each, Index)]
         if len(numbers) == len(operands):
             moving = [each for each in operands if any(isinstance(symbol, Axis) for symbol in each.axes)]
-            if op.__class__ in INDEX_ARITHMETIC and (len(moving) < 2 or not isinstance(op, arith.MulI)):
-                return counter(INDEX_ARITHMETIC[op.__class__](*numbers))
+            is_nonlinear = len(moving) > 1 and isinstance(op, arith.MulI)
+            if not is_nonlinear and (number := polynomial_of(op, numbers)) is not None:
+                return counter(number)
             if isinstance(op, affine.Apply) and is_linear(op.map.results[0]):
                 return counter(op.map.results[0].evaluate(numbers[: op.map.dims], numbers[op.map.dims :]))
         is_known = isinstance(op, Elementwise) and op.dialect in ("arith", "math")

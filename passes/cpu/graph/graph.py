@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from pyopt.dialects import arith, build, tensor
 from pyopt.ir import (
@@ -43,7 +43,7 @@ from pyopt.passes.cpu.processors import Processor
 # These bound the work of each step, so that a long chain of ops takes linear time.
 _MOST_NODES, _MOST_TERMS = 64, 8
 _QUICK_OPS = (arith.AddF, arith.SubF, arith.MulF, arith.NegF, arith.ExtF, arith.TruncF, arith.ExtSI, arith.ExtUI)
-INDEX_ARITHMETIC: dict[type[Op], Callable[[Number, Number], Number]] = {
+_INDEX_ARITHMETIC: dict[type[Op], Callable[[Number, Number], Number]] = {
     arith.AddI: operator.add,
     arith.SubI: operator.sub,
     arith.MulI: operator.mul,
@@ -74,11 +74,8 @@ class Graph:
         op = value.op
         if isinstance(op, tensor.Dim) and op.constant_dim is not None:
             return self._sizes.setdefault((op.source, op.constant_dim), Known(value))
-        if op is not None and type(op) in INDEX_ARITHMETIC:
-            number = INDEX_ARITHMETIC[type(op)](*map(self.number, op.operands))
-            if sum(map(len, terms_of(number))) <= _MOST_TERMS:
-                return number
-        return Known(value)
+        number = None if op is None else polynomial_of(op, map(self.number, op.operands))
+        return Known(value) if number is None else number
 
     def sizes(self, value: Value) -> list[Number]:
         if value in self.tensors:
@@ -163,6 +160,14 @@ class Graph:
             return axes_of_one_factor(total, way.side, lazy.axes)
         source = main_load(total or lazy.element, lazy.axes)
         return [axis for axis in lazy.axes if source and source.buffer.data is None and source.stride(axis) == 1]
+
+
+def polynomial_of(op: Op, operands: Iterable[Number]) -> Number | None:
+    """The result of index arithmetic. None for another op, and if it would be long."""
+    if type(op) not in _INDEX_ARITHMETIC:
+        return None
+    number = _INDEX_ARITHMETIC[type(op)](*operands)
+    return number if sum(map(len, terms_of(number))) <= _MOST_TERMS else None
 
 
 def _with_last(dim: Dim, last: list[Axis]) -> Dim:

@@ -86,7 +86,9 @@ def axes_of_one_factor(total: Reduce, side: int, axes: Sequence[Axis]) -> list[A
 
 def _with_right(side: int, roots: Sequence[Expr], total: Reduce, axes: list[Axis]) -> Product | None:
     columns, rows = (axes_of_one_factor(total, each, axes) for each in (side, 1 - side))
-    if not columns:
+    right = total.term.operands[side]
+    # A weight that is the same all along the depth would be packed once for each step of it.
+    if not columns or (is_weight(right) and not right.axes >= {*total.over}):
         return None
     batch = [axis for axis in axes if axis not in columns and axis not in rows]
     roots, rows = merged(roots, rows)

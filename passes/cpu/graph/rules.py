@@ -8,8 +8,8 @@ from typing import Any
 from pyopt.dialects import tensor
 from pyopt.dialects.linalg.structured import Structured
 from pyopt.ir import Op, RankedType, Value
-from pyopt.passes.cpu.graph.bodies import Body, require_plain
-from pyopt.passes.cpu.graph.expressions import Buffer, Load, counter, load
+from pyopt.passes.cpu.graph.bodies import Body, require_plain, require_positive
+from pyopt.passes.cpu.graph.expressions import Buffer, Load, Scalar, counter, load
 from pyopt.passes.cpu.graph.graph import Graph
 from pyopt.passes.cpu.graph.numbers import Number, extent, flat
 from pyopt.passes.cpu.graph.structured import read_structured
@@ -93,10 +93,11 @@ def _put(graph: Graph, part: Lazy, whole: Lazy, offsets: Sequence[Number], origi
 
 def _pad(op: tensor.Pad, graph: Graph) -> Lazy:
     """The source is computed straight into the middle, and its other users read it there."""
-    padding, source = op.uniform_padding, graph.peek(op.source)
+    uniform, source = op.uniform_padding, graph.peek(op.source)
+    padding = None if uniform is None else graph.scalar(uniform)
     low, high = [*map(graph.number, op.low)], [*map(graph.number, op.high)]
-    if padding is None:
-        raise Declined(op, "pads with a value that depends on the place")
+    if padding is None or (isinstance(padding, Scalar) and padding.value.block is op.body.block):
+        raise Declined(op, "pads with a value that its body makes")
     if any(isinstance(each, int) and each < 0 for each in (*low, *high)):
         raise Declined(op, "pads by a negative amount")
     sizes = [before + size + after for before, size, after in zip(low, source.sizes, high, strict=True)]
@@ -107,7 +108,7 @@ def _pad(op: tensor.Pad, graph: Graph) -> Lazy:
     offsets: list[Number] = [0] * len(sizes)
     for dim in graph.dim_order(source):
         for offsets[dim], sizes[dim] in ((0, low[dim]), (low[dim] + source.sizes[dim], high[dim])):
-            _put(graph, Lazy(dims_of(sizes), graph.scalar(padding)), whole, offsets, op.result)
+            _put(graph, Lazy(dims_of(sizes), padding), whole, offsets, op.result)
         offsets[dim], sizes[dim] = low[dim], source.sizes[dim]
     return whole
 
@@ -146,6 +147,5 @@ def has_rule(op: Op) -> bool:
 def read(op: Op, graph: Graph) -> None:
     require_plain(op, [*op.operand_types, *op.result_types])
     results = read_structured(op, graph) if isinstance(op, Structured) else [_RULES[type(op)](op, graph)]
-    if any(isinstance(size, int) and size < 0 for lazy in results if lazy for size in lazy.sizes):
-        raise Declined(op, "has a negative size")
+    require_positive(op, [size for lazy in results if lazy for size in lazy.sizes])
     graph.tensors.update((result, lazy) for result, lazy in zip(op.results, results, strict=True) if lazy)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pyopt.dialects.arith.reductions import REDUCTION_KINDS, combining_op, neutral_value
 from pyopt.dialects.linalg.structured import PARALLEL, Structured, is_indexed
 from pyopt.ir import AffineMap, FloatType, Value, number_attr
-from pyopt.passes.cpu.graph.bodies import Body, is_linear
+from pyopt.passes.cpu.graph.bodies import Body, is_linear, require_positive
 from pyopt.passes.cpu.graph.expressions import Apply, Constant, Expr, Reduce, Scalar, combined, find, nodes
 from pyopt.passes.cpu.graph.folding import folded
 from pyopt.passes.cpu.graph.graph import Graph
@@ -26,6 +26,7 @@ def read_structured(op: Structured, graph: Graph) -> list[Lazy | None]:
     ranges = [graph.sizes(op.operands[at])[dim] for at, dim in op.loop_sources]
     _store_what_must_be(op, graph, read, ranges)
     loops = _loop_axes(op, graph, read, ranges)
+    require_positive(op, [axis.size for axis in axes_of(loops)])
     elements = _elements(op, graph, read, loops)
     # A job has one reduction at most: the latest is the one whose tiles are finished here.
     if len(find(Reduce, *elements.values())) > op.is_all_parallel:

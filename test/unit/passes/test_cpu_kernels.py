@@ -198,6 +198,18 @@ def test_the_work_grows_linearly():
     assert calls(1) < calls(40) < 11 * calls(4)
 
 
+def test_a_long_chain_of_squares_of_an_index_is_no_polynomial():
+    squares = "".join(f"%n{at + 1} = arith.muli %n{at}, %n{at} : index\n" for at in range(40))
+    text = f"""func.func @f(%n0: index) -> tensor<4xindex> {{
+      %y = tensor.generate {{
+      ^bb0(%i: index):
+        {squares}
+        tensor.yield %n40 : index
+      }} : tensor<4xindex>
+      return %y : tensor<4xindex> }}"""
+    assert optimized(text)(3).tolist() == [pow(3, 2**40, 2**64) - 2**64] * 4
+
+
 def test_arguments_are_read_where_they_lie():
     assert "memref.copy" not in str(module_of(attention(1, 8), "optimize-for-cpu{cpu=avx2},tensors-to-loops"))
 
