@@ -20,7 +20,9 @@ from pyopt.ir import (
     i8,
     i32,
 )
-from pyopt.passes.cpu.processors import CACHE_LINE, element_size
+from pyopt.ir.builtin.elements import storage_size
+from pyopt.passes.cpu.graph.numbers import ceil_div
+from pyopt.passes.cpu.processors import CACHE_LINE
 from pyopt.pipeline import Pass
 from pyopt.pipeline.linking import inner_modules
 
@@ -87,7 +89,7 @@ def _planned_size(op: Op) -> int:
     is_whole_bytes = isinstance(type.element, IntegerType | FloatType) and type.element.width in (1, 8, 16, 32, 64)
     if not (is_plain and is_whole_bytes) or [each.block for each in frees] != [op.block]:
         return 0
-    return -(-type.element_count * element_size(type.element) // CACHE_LINE) * CACHE_LINE
+    return ceil_div(type.element_count * storage_size(type.element), CACHE_LINE) * CACHE_LINE
 
 
 def _places(block: Block) -> tuple[dict[Op, int], int]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pyopt.diagnostics import did_you_mean
-from pyopt.ir import IRError, NumberType, Type
+from pyopt.ir import IRError, Type
+from pyopt.ir.builtin.elements import storage_size
 
 _KB = 1024
 CACHE_LINE = 64
@@ -20,11 +21,7 @@ class Processor(NamedTuple):
     l2: int
 
     def lanes(self, element: Type) -> int:
-        return self.vector_size // element_size(element)
-
-
-def element_size(element: Type) -> int:
-    return (element.expect(NumberType).width + 7) // 8
+        return self.vector_size // storage_size(element)
 
 
 # By LLVM's names. The first of each line stands for a CPU that has its instructions and is not listed.

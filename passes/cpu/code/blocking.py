@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.code.points import scattered
 from pyopt.passes.cpu.graph.constants import is_weight
 from pyopt.passes.cpu.graph.expressions import Load
 from pyopt.passes.cpu.graph.numbers import ceil_div, extent, likely
 from pyopt.passes.cpu.graph.products import Product
-from pyopt.passes.cpu.processors import Processor, element_size
+from pyopt.passes.cpu.processors import Processor
 
 # Each row needs a register for its address.
 _MOST_ROWS = 8
@@ -39,7 +40,7 @@ class Blocking(NamedTuple):
 def blocking_of(
     product: Product, processor: Processor, parts: int, is_packed_ahead: bool, most_vectors: int
 ) -> Blocking:
-    size, lanes = element_size(product.total.type), processor.lanes(product.total.type)
+    size, lanes = storage_size(product.total.type), processor.lanes(product.total.type)
     height, width, batch = (
         likely(each) for each in (extent(product.rows), product.columns.size, extent(product.batch))
     )

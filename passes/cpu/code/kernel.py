@@ -19,10 +19,11 @@ from pyopt.ir import (
     Value,
     index,
 )
+from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.code.loops import Loops, Span
 from pyopt.passes.cpu.graph.expressions import Buffer, Load, load
 from pyopt.passes.cpu.graph.numbers import Number, ceil_div
-from pyopt.passes.cpu.processors import CACHE_LINE, Processor, element_size
+from pyopt.passes.cpu.processors import CACHE_LINE, Processor
 
 
 def flat_type(buffer: Buffer) -> MemRefType:
@@ -62,7 +63,7 @@ class Kernel(Loops):
 
     def scratch(self, element: Type, size: Number) -> Load:
         """The start of memory that this part has to itself. A dynamic size must be in the program's own values."""
-        line = CACHE_LINE // element_size(element)
+        line = CACHE_LINE // storage_size(element)
         size = ceil_div(size, line) * line if isinstance(size, int) else size
         return load(Buffer(element, size * self._threads), self._thread * size)
 

@@ -7,8 +7,7 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 from pyopt.dialects import arith, build, cf, memref, vector
-from pyopt.ir import FloatType, Type, Value, VectorType, i1, index
-from pyopt.ir.builtin.elements import DenseAttr
+from pyopt.ir import DenseAttr, FloatType, Type, Value, VectorType, i1, index
 from pyopt.passes.cpu.code.kernel import Kernel
 from pyopt.passes.cpu.code.loops import Span
 from pyopt.passes.cpu.graph.expressions import (
@@ -27,7 +26,6 @@ from pyopt.passes.cpu.graph.expressions import (
     nodes,
 )
 from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, likely, stride, substituted
-from pyopt.passes.cpu.graph.products import is_multiplication
 
 # So many vectors are summed side by side, since each step has to wait for the one before.
 CHAINS = 4
@@ -189,7 +187,7 @@ class Point:
         return neighbours
 
     def accumulate(self, expr: Reduce, total: Value) -> Value:
-        if expr.kind == "add" and is_multiplication(expr.term):
+        if expr.is_sum_of_products:
             left, right = map(self.wide, expr.term.operands)
             return multiply_add(self._kernel, left, right, total)
         return build.combine(self._b, expr.kind, total, self.wide(expr.term))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pyopt.ir import Type
+from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.code.kernel import Kernel
 from pyopt.passes.cpu.code.loops import Span
 from pyopt.passes.cpu.code.sweeps import sweep
@@ -13,7 +14,7 @@ from pyopt.passes.cpu.graph.expressions import Access, Expr, Load, placed, rewri
 from pyopt.passes.cpu.graph.jobs import Job
 from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, Symbol, ceil_div, extent, substituted
 from pyopt.passes.cpu.graph.products import Product, product_in
-from pyopt.passes.cpu.processors import CACHE_LINE, element_size
+from pyopt.passes.cpu.processors import CACHE_LINE
 
 
 def emit_job(kernel: Kernel, job: Job, packed: Load | None = None) -> str:
@@ -73,7 +74,7 @@ def _packed_ahead(kernel: Kernel, job: Job, rows: Axis) -> Load | None:
 
 def _row_step(length: int, element: Type) -> int:
     """A long row starts a cache line, and an odd number of them apart, so that rows fall into different sets."""
-    line = CACHE_LINE // element_size(element)
+    line = CACHE_LINE // storage_size(element)
     return length if length < line else (ceil_div(length, line) | 1) * line
 
 

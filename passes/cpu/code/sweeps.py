@@ -19,7 +19,17 @@ from pyopt.passes.cpu.code.points import (
     vector_runs,
 )
 from pyopt.passes.cpu.graph.constants import is_weight, rearranged, static
-from pyopt.passes.cpu.graph.expressions import Expr, Load, Reduce, Store, find, merged, placed, replaced, rewritten
+from pyopt.passes.cpu.graph.expressions import (
+    Expr,
+    Load,
+    Reduce,
+    find,
+    first_store,
+    merged,
+    placed,
+    replaced,
+    rewritten,
+)
 from pyopt.passes.cpu.graph.jobs import in_memory_order, main_load
 from pyopt.passes.cpu.graph.numbers import Axis, Positions, ceil_div, likely
 
@@ -30,7 +40,7 @@ _MOST_NEIGHBOURS = 8
 
 def sweep(kernel: Kernel, roots: Sequence[Expr], axes: Sequence[Axis], is_shared: bool = False) -> None:
     """If it `is_shared`, each part of the kernel does its share."""
-    target = next((each for each in roots if isinstance(each, Store)), None)
+    target = first_store(roots)
     axes = in_memory_order(axes, target)
     lanes = lane_count(kernel, *roots)
     # A reduction that has vectors of its own finds its weights as they should be.
@@ -133,15 +143,18 @@ def _axis_to_transpose(roots: Sequence[Expr], axes: Sequence[Axis], lanes: int) 
     """One along which a load that is scattered along the innermost has whole vectors."""
     *outer, inner = axes
     side = min(lanes, _LARGEST_SQUARE)
-    loads = [each for each in scattered(inner, *roots) if isinstance(each, Load) and not each.operands]
-    fitting = (axis for axis in outer for each in loads if is_one_vector(each, axis) and likely(axis.size) >= side)
+    fitting = (axis for axis in outer if likely(axis.size) >= side and _turned_loads(roots, inner, axis))
     return None if find(Reduce, *roots) or likely(inner.size) < side else next(fitting, None)
+
+
+def _turned_loads(roots: Sequence[Expr], along: Axis, across: Axis) -> list[Load]:
+    loads = (each for each in scattered(along, *roots) if isinstance(each, Load))
+    return [each for each in loads if not each.operands and is_one_vector(each, across)]
 
 
 def _sweep_squares(kernel: Kernel, roots: Sequence[Expr], positions: Positions, across: Axis, lanes: Lanes) -> None:
     along, side = lanes
-    turned = [each for each in scattered(along, *roots) if isinstance(each, Load) and not each.operands]
-    turned = [each for each in turned if is_one_vector(each, across)]
+    turned = _turned_loads(roots, along, across)
     height, width = (kernel.floor_div(axis.size, side) * side for axis in (across, along))
     for row in kernel.each(Span(0, height, side)):
         for column in kernel.each(Span(0, width, side)):

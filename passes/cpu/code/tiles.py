@@ -9,6 +9,7 @@ import numpy as np
 
 from pyopt.dialects import memref
 from pyopt.ir import Value
+from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.code.blocking import blocking_of
 from pyopt.passes.cpu.code.kernel import Kernel
 from pyopt.passes.cpu.code.loops import Span
@@ -19,7 +20,7 @@ from pyopt.passes.cpu.graph.expressions import Buffer, Expr, Load, combined, loa
 from pyopt.passes.cpu.graph.jobs import in_memory_order, main_load
 from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, ceil_div, extent, flat, likely, substituted
 from pyopt.passes.cpu.graph.products import Product
-from pyopt.passes.cpu.processors import CACHE_LINE, element_size
+from pyopt.passes.cpu.processors import CACHE_LINE
 
 
 def pack_ahead(kernel: Kernel, product: Product) -> Load | None:
@@ -274,7 +275,7 @@ class _Tiles:
         start = substituted(slab.right.number, {**positions, **dict.fromkeys((self.panel, *self.steps, self.lane), 0)})
         done = tile.number * extent(self.steps) + substituted(flat(self.steps), positions)
         pace, memory = ceil_div(self.plan.columns, strips), self.kernel.memory(slab.right.buffer)
-        for at in range(0, pace, CACHE_LINE // element_size(self.right.type)):
+        for at in range(0, pace, CACHE_LINE // storage_size(self.right.type)):
             ahead = self.kernel.index(start + self.block_size + done * pace + at)
             self.kernel.b.insert(memref.Prefetch(memory, [ahead], is_write=False, locality=2, is_data_cache=True))
 

@@ -10,10 +10,11 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from pyopt.ir import Location
+from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.graph.expressions import Access, Buffer, Load, find, placed
 from pyopt.passes.cpu.graph.jobs import Job, in_memory_order
 from pyopt.passes.cpu.graph.numbers import Axis, ceil_div, extent, flat, likely
-from pyopt.passes.cpu.processors import Processor, element_size
+from pyopt.passes.cpu.processors import Processor
 
 _MOST_JOBS = 16
 # Rows come in multiples of this, which most heights of a tile divide.
@@ -53,7 +54,7 @@ def _buffers_read(job: Job) -> list[Buffer]:
 
 
 def _bytes(buffer: Buffer) -> int:
-    return likely(buffer.size) * element_size(buffer.element)
+    return likely(buffer.size) * storage_size(buffer.element)
 
 
 def _outer_axes(job: Job, processor: Processor) -> Iterator[list[Axis]]:
@@ -138,4 +139,4 @@ class _Attempt:
 
     def _bytes_per_turn(self, load: Load) -> int:
         moving = [each for each in load.axes if isinstance(each, Axis) and each not in self._axes]
-        return min(_bytes(load.buffer), likely(extent(moving)) * element_size(load.type))
+        return min(_bytes(load.buffer), likely(extent(moving)) * storage_size(load.type))

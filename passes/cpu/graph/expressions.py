@@ -88,6 +88,10 @@ class Reduce(Expr):
     def term(self) -> Expr:
         return self.operands[0]
 
+    @property
+    def is_sum_of_products(self) -> bool:
+        return self.kind == "add" and isinstance(self.term, Apply) and self.term.kind is combining_op("mul", self.type)
+
 
 @dataclass(frozen=True, eq=False)
 class Check(Expr):
@@ -170,6 +174,14 @@ def nodes(*roots: Expr) -> list[Expr]:
 
 def find(kind: type[E], *roots: Expr) -> list[E]:
     return [each for each in nodes(*roots) if isinstance(each, kind)]
+
+
+def reduction_in(*roots: Expr) -> Reduce | None:
+    return next(iter(find(Reduce, *roots)), None)
+
+
+def first_store(roots: Iterable[Expr]) -> Store | None:
+    return next((each for each in roots if isinstance(each, Store)), None)
 
 
 def rewritten(roots: Sequence[Expr], change: Callable[[Expr], Expr]) -> list[Expr]:

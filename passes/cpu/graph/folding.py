@@ -14,7 +14,6 @@ from pyopt.ir import Block, f32, f64
 from pyopt.passes.cpu.graph.constants import is_weight, values_of, weight_of
 from pyopt.passes.cpu.graph.expressions import Apply, Constant, Expr, Reduce, combined, rewritten
 from pyopt.passes.cpu.graph.numbers import likely
-from pyopt.passes.cpu.graph.products import is_multiplication
 
 
 def folded(expr: Expr) -> Expr:
@@ -56,7 +55,7 @@ def _merged_into_product(expr: Apply) -> Expr | None:
     inner, known = expr.operands if expr.kind is arith.SubF else _known_last(expr.operands)
     is_shifted = isinstance(inner, Apply) and inner.kind is arith.AddF
     total, shift = _known_last(inner.operands) if is_shifted else (inner, None)
-    if not (isinstance(total, Reduce) and total.kind == "add" and is_multiplication(total.term) and _is_known(known)):
+    if not (isinstance(total, Reduce) and total.is_sum_of_products and _is_known(known)):
         return None
     if expr.kind is arith.SubF:
         negated = _finite(Apply(expr.type, (known,), arith.NegF, ()))

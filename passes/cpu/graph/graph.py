@@ -32,6 +32,7 @@ from pyopt.passes.cpu.graph.expressions import (
     find,
     load,
     nodes,
+    reduction_in,
     store,
 )
 from pyopt.passes.cpu.graph.jobs import Job, main_load
@@ -155,7 +156,7 @@ class Graph:
         return sorted(range(len(lazy.dims)), key=lambda dim: any(axis in fast for axis in lazy.dims[dim]))
 
     def _fast_axes(self, lazy: Lazy) -> list[Axis]:
-        total = next(iter(find(Reduce, lazy.element)), None)
+        total = reduction_in(lazy.element)
         if total and (way := product_in([total], lazy.axes, self._processor.lanes(total.type))):
             return axes_of_one_factor(total, way.side, lazy.axes)
         source = main_load(total or lazy.element, lazy.axes)

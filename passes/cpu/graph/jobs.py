@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pyopt.ir import Location
-from pyopt.passes.cpu.graph.expressions import Access, Apply, Expr, Load, Reduce, Store, find
+from pyopt.passes.cpu.graph.expressions import Access, Apply, Expr, Load, Reduce, Store, find, reduction_in
 from pyopt.passes.cpu.graph.numbers import Axis, extent, likely
 
 
@@ -25,7 +25,7 @@ class Job(NamedTuple):
 
     @property
     def reduction(self) -> Reduce | None:
-        return next(iter(find(Reduce, *self.roots)), None)
+        return reduction_in(*self.roots)
 
     @property
     def work(self) -> int:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyopt.dialects.arith.reductions import combining_op
 from pyopt.ir import i1
 from pyopt.passes.cpu.graph.constants import is_weight
-from pyopt.passes.cpu.graph.expressions import Apply, Expr, Load, Reduce, Store, find, merged
+from pyopt.passes.cpu.graph.expressions import Expr, Load, Reduce, Store, find, first_store, merged, reduction_in
 from pyopt.passes.cpu.graph.jobs import in_memory_order
 from pyopt.passes.cpu.graph.numbers import Axis, ceil_div, extent, likely
 
@@ -60,17 +59,12 @@ def is_contiguous(expr: Expr, axis: Axis) -> bool:
     return isinstance(expr, Load) and not expr.operands and expr.stride(axis) == 1
 
 
-def is_multiplication(expr: Expr) -> bool:
-    return isinstance(expr, Apply) and expr.kind is combining_op("mul", expr.type)
-
-
 def product_in(roots: Sequence[Expr], axes: Sequence[Axis], lanes: int) -> Product | None:
     """Of the two ways to see it, the quicker."""
-    total = next(iter(find(Reduce, *roots)), None)
-    if total is None or total.kind != "add" or total.type is i1 or not is_multiplication(total.term):
+    total = reduction_in(*roots)
+    if total is None or total.type is i1 or not total.is_sum_of_products:
         return None
-    target = next((each for each in roots if isinstance(each, Store)), None)
-    ways = [_with_right(side, roots, total, in_memory_order(axes, target)) for side in (1, 0)]
+    ways = [_with_right(side, roots, total, in_memory_order(axes, first_store(roots))) for side in (1, 0)]
     worthwhile = [
         way
         for way in ways

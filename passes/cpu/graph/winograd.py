@@ -35,7 +35,7 @@ from pyopt.passes.cpu.graph.expressions import (
 )
 from pyopt.passes.cpu.graph.jobs import Job
 from pyopt.passes.cpu.graph.numbers import Axis, Number, ceil_div, extent, flat, likely, stride
-from pyopt.passes.cpu.graph.products import is_contiguous, is_multiplication
+from pyopt.passes.cpu.graph.products import is_contiguous
 from pyopt.passes.cpu.processors import CACHE_LINE, Processor
 
 _WINDOW = 3
@@ -87,7 +87,7 @@ def by_winograd(job: Job, processor: Processor) -> list[Job]:
 
 def _convolution_in(job: Job) -> _Convolution | None:
     total = job.reduction
-    if total is None or total.kind != "add" or total.type is not f32 or not is_multiplication(total.term):
+    if total is None or total.type is not f32 or not total.is_sum_of_products:
         return None
     data, weights = sorted(total.term.operands, key=is_weight)
     if not is_weight(weights) or len(job.stores) != len(job.roots):
@@ -135,9 +135,8 @@ def _jobs(convolution: _Convolution, sizes: Sequence[int]) -> Iterator[Job]:
     parts = [*itertools.product(*map(_pieces, slides, sizes))]
 
     def at_point(expr: Load, number: int, pieces: Sequence[_Piece]) -> Load:
-        return placed([expr], {points: number, **{axis: each.tile for axis, each in zip(tiles, pieces, strict=True)}})[
-            0
-        ]
+        numbers = {axis: each.tile for axis, each in zip(tiles, pieces, strict=True)}
+        return placed([expr], {points: number, **numbers})[0]
 
     def at_offsets(roots: Sequence[Expr], offsets: Sequence[int], pieces: Sequence[_Piece]) -> list[Expr]:
         starts = zip(slides, pieces, sizes, offsets, strict=True)
