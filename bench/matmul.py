@@ -6,6 +6,7 @@ import sys
 import tempfile
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# These would keep OpenBLAS from choosing its best kernels for this CPU.
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(name, None)
 

@@ -1,4 +1,4 @@
-"""The `pyopt`, `pyopt-run` and `pyopt-translate` commands."""
+"""The `pyopt`, `pyopt-run`, `pyopt-translate` and `pyopt-reduce` commands."""
 
 import gc
 import importlib
@@ -34,3 +34,7 @@ def pyopt_run() -> None:
 
 def pyopt_translate() -> None:
     _run_and_exit("pyopt.cli.translate")
+
+
+def pyopt_reduce() -> None:
+    _run_and_exit("pyopt.cli.reduce")

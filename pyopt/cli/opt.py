@@ -66,7 +66,7 @@ def _run(flags: Values) -> int:
 
         update_checks(file)
         return 0
-    steps = _steps(flags["steps"])
+    steps = steps_of(flags["steps"])
     if flags["dump_pass_pipeline"]:
         print(f"Pass Manager with {len(steps)} passes:\n{pipeline_text(steps)}", file=sys.stderr)
     marker = flags["split_input_file"]
@@ -104,7 +104,7 @@ def _listing(flags: Values) -> str:
     return listings.passes() if flags["list_passes"] else listings.dialects()
 
 
-def _steps(given: list[tuple[str, str]]) -> list[Step]:
+def steps_of(given: list[tuple[str, str]]) -> list[Step]:
     steps: list[Pass | Nested] = []
     for name, text in given:
         steps += parse_pipeline(text) if name == "pass-pipeline" else [pass_class(name).with_options(text)]
@@ -126,12 +126,17 @@ def _job(steps: list[Step], flags: Values) -> Job:
 
         # Outermost, so that the others have shown a pass's result before it is refused.
         instruments.insert(0, SemanticsChecker(flags["max_steps"]))
-    context = [f"--load-plugin={plugin}" for plugin in flags["load_plugin"]]
-    context += [
-        f"--{name.replace('_', '-')}" for name in ("allow_unregistered_dialect", "check_semantics") if flags[name]
-    ]
     checks = flags["allow_unregistered_dialect"], flags["verify_each"], flags["verify_diagnostics"]
-    return Job(steps, printing, *checks, instruments, context)
+    return Job(steps, printing, *checks, instruments, context_flags(flags))
+
+
+def context_flags(flags: Values) -> list[str]:
+    """Those that another run needs beside the pipeline, to fail in the same way."""
+    switches = [name for name in ("allow_unregistered_dialect", "check_semantics") if flags[name]]
+    return [
+        *(f"--load-plugin={each}" for each in flags["load_plugin"]),
+        *(f"--{each.replace('_', '-')}" for each in switches),
+    ]
 
 
 def _watchers(printing: PrintOptions, flags: Values) -> list[Instrument]:
