@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pyopt.analysis import Dominance, is_dead, is_effect_free
-from pyopt.dialects import build, scf, tensor
+from pyopt.dialects import build, scf, tensor, vector
 from pyopt.dialects.tiling import Tile, Tileable, Tiled, tiling_of
 from pyopt.ir import DestinationStyle, Loop, Mixed, Op, RankedType, TensorType, Value, constant_int
 from pyopt.ir.interfaces.slices import Slice
@@ -236,6 +236,7 @@ def fuse_into(producer: Op, container: Op) -> list[Op]:
                     raise
         if value.op is producer:
             at = user.statement if isinstance(user, tensor.InsertSliceOp) else user
+            at = at.parent_op if isinstance(at.parent_op, vector.Mask) else at
             fused.append(Rewriter().before(at).clone(producer))
             for old, new in zip(producer.results, fused[-1].results, strict=True):
                 old.replace_uses(new, lambda each, user=user: each is user)  # type: ignore[misc]
