@@ -85,9 +85,9 @@ def _extends(outer: Counted, band: Sequence[Counted]) -> bool:
 
 
 def _is_plain(loop: Counted) -> bool:
-    """Whether it counts from 0 by 1, up to what may be a symbol."""
+    """Whether it counts from 0 by 1, up to what may be a symbol. Its count becomes a divisor, so it must not be 0."""
     is_normal = isinstance(loop, affine.For) and loop.step == 1 and loop.lower.constant == 0
-    return is_normal and set(roles_of(bound_operands(loop))) <= {Role.SYMBOL}
+    return is_normal and trip_count(loop) != 0 and set(roles_of(bound_operands(loop))) <= {Role.SYMBOL}
 
 
 def _merge_bodies(band: Sequence[Counted]) -> None:
