@@ -10,6 +10,7 @@ from collections.abc import Hashable, Mapping
 from pyopt.analysis.aliases import buffers, may_alias
 from pyopt.dialects import func, llvm, scf
 from pyopt.ir import UNIT, Builder, DictAttr, Op, SymbolTables, Value
+from pyopt.ir.blocks import inputs_of
 from pyopt.ir.equivalence import nested_key
 from pyopt.passes.llvm.convert_func_to_llvm import is_fixed
 
@@ -49,7 +50,7 @@ def share_nests(module: Op) -> None:
     for owner in [op for op in module.child_ops if isinstance(op, func.Func)]:
         nests = [op for op in owner.child_ops if isinstance(op, scf.For) and not op.results]
         for nest in nests if len(nests) >= _FEWEST_NESTS else ():
-            used = [*dict.fromkeys([*nest.operands, *nest.body.captured_values()])]
+            used = inputs_of(nest)
             if (arguments := _arguments(nest, used)) is None:
                 continue
             roles: dict[Value, Hashable] = {x: (at, x.type, hints) for at, (x, hints) in enumerate(arguments.items())}

@@ -6,6 +6,7 @@ from pyopt.dialects import arith, build, func, scf, tensor
 from pyopt.dialects.scf.canonicalize.loops import trip_count
 from pyopt.dialects.scf.counting import next_counter
 from pyopt.ir import Builder, FunctionLike, Loop, Op, Region, SymbolTable, SymbolTables, Value, index
+from pyopt.ir.blocks import inputs_of
 from pyopt.passes.loops.counted import body_of, is_below, keep_branch
 from pyopt.passes.structured.carried import Carried
 from pyopt.rewrite import Declined, Rewriter, transformation
@@ -105,7 +106,7 @@ def outline(loop: Op, name: str, symbols: SymbolTables | None = None) -> tuple[f
         raise Declined(loop, "is not a loop in a function")
     if any(op.depends_on_parent() for op in loop.walk()):
         raise Declined(loop, "holds an op that would mean something else in another function")
-    used = [*dict.fromkeys([*loop.operands, *(value for each in loop.regions for value in each.captured_values())])]
+    used = inputs_of(loop)
     function = func.Func.define(name, [value.type for value in used], loop.result_types, loc=loop.loc)
     (symbols or SymbolTables()).insert(table, function, owner)
     b, arguments = Rewriter().at(loop), dict(zip(used, function.body.args, strict=True))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pyopt.analysis import is_effect_free, is_speculatable
 from pyopt.dialects import affine, bufferization, build, linalg, scf, tensor
 from pyopt.ir import AffineMap, Block, Builder, Mixed, Op, Value, affine_dims, affine_symbols, constant_int, index
-from pyopt.ir.blocks import CloneMap
+from pyopt.ir.blocks import CloneMap, inputs_of
 from pyopt.ir.interfaces.slices import DimOp, same_mixed
 from pyopt.passes.loops.bounds import Bounds, Size, upper_bound_outside
 from pyopt.passes.loops.counted import always_runs
@@ -58,16 +58,12 @@ class _Needs:
                 self.args.add(value)
             else:
                 self.ops.add(value.op)
-                pending += _inputs(value.op)
+                pending += inputs_of(value.op)
 
     def copy(self, b: Builder, block: Block, mapping: CloneMap) -> None:
         for op in block.ops:
             if op in self.ops and op.results[0] not in mapping:
                 b.clone(op, mapping)
-
-
-def _inputs(op: Op) -> list[Value]:
-    return [*op.operands, *(value for region in op.regions for value in region.captured_values())]
 
 
 def _check_packing(op: tensor.Pad, loops: list[scf.For], order: Sequence[int]) -> tuple[_Needs, list[scf.For]]:
@@ -227,7 +223,7 @@ def _carried(op: tensor.Pad, loops: list[scf.For], transpose: Sequence[int]) -> 
         )
         require(op, is_own or (bounds.is_at_most(size, own) and bounds.is_at_most(own, size)), "may change its size")
     needs = _Needs(loop, [*op.results, *cut.operands[1:]])
-    readers = [each for each in needs.ops if each not in cycle and {arg, op.source} & {*_inputs(each)}]
+    readers = [each for each in needs.ops if each not in cycle and {arg, op.source} & {*inputs_of(each)}]
     is_fixed = needs.args <= {arg} and all(isinstance(each, DimOp) for each in readers)
     require(op, is_fixed and all(map(is_effect_free, needs.ops)), "pads a carried tensor differently on each trip")
     return _Carried(arg, part, cut.source, cut)

@@ -24,8 +24,8 @@ def split_source(source: Source, marker: str) -> list[Source]:
     return chunks
 
 
-def verified_module(source: Source, allow_unregistered: bool) -> Op:
-    module = parse_source(source, allow_unregistered)
+def verified_module(source: Source, allow_unregistered: bool, keep_names: bool = False) -> Op:
+    module = parse_source(source, allow_unregistered, keep_names)
     verify(module)
     return module
 

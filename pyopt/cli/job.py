@@ -10,14 +10,14 @@ from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from typing import NamedTuple
 
 from pyopt.cli.crash import INTERNAL_ERROR, Reported, culprits, report_exception
-from pyopt.cli.files import encode, write_output
+from pyopt.cli.files import encode, verified_module, write_output
 from pyopt.cli.report import show
 from pyopt.cli.signals import uninterrupted
 from pyopt.diagnostics import Diagnostic, IRError, handling_diagnostics
-from pyopt.ir import Op, verify
+from pyopt.ir import Op
 from pyopt.pipeline import PipelineError
 from pyopt.pipeline.runner import Instrument, Step, pipeline_text, run_steps
-from pyopt.syntax import PrintOptions, Source, parse_source, print_op
+from pyopt.syntax import PrintOptions, Source, print_op
 
 
 class Outcome(NamedTuple):
@@ -83,9 +83,7 @@ class Job(NamedTuple):
             yield
 
     def _read(self, source: Source) -> Op:
-        module = parse_source(source, self.allow_unregistered, self.printing.keep_names)
-        verify(module)
-        return module
+        return verified_module(source, self.allow_unregistered, self.printing.keep_names)
 
     def _transform(self, source: Source) -> str:
         with self._stage("Parser"):

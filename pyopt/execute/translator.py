@@ -22,6 +22,7 @@ from pyopt.execute.elementwise import Elementwise, Kernel, kernel_of
 from pyopt.execute.rules import Closure, evaluate, translate
 from pyopt.execute.source import OpSource
 from pyopt.ir import Block, Branch, IntegralType, IRError, Op, Region, ShapedType, Value, VectorType
+from pyopt.ir.blocks import inputs_of
 from pyopt.ir.interfaces.traits import StackAllocation
 
 if TYPE_CHECKING:
@@ -32,11 +33,6 @@ _DEEPEST = 12
 # An op that calls out to numpy takes about as long as this many trips of a scalar loop.
 _STEPS_PER_RULE = 10
 _BLOCK_GROUPS = 16
-
-
-def inputs_of(op: Op) -> list[Value]:
-    """Its operands, and what its regions use from outside; each once."""
-    return [*dict.fromkeys([*op.operands, *(value for region in op.regions for value in region.captured_values())])]
 
 
 def counted(machine: Machine, lower: int, upper: int, step: int) -> range:

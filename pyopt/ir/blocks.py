@@ -247,3 +247,8 @@ def remap_early_uses(originals: list[Op], copies: list[Op], mapping: CloneMap) -
         for at, operand in enumerate(original.operands):
             if (new := mapping.get(operand)) in defined and op.operands[at] is not new:
                 op.set_operand(at, mapping[operand])
+
+
+def inputs_of(op: Op) -> list[Value]:
+    """Its operands, and what its regions use from outside; each once."""
+    return [*dict.fromkeys([*op.operands, *(value for region in op.regions for value in region.captured_values())])]

@@ -17,6 +17,7 @@ from pyopt.ir import (
     Value,
     splat_attr,
 )
+from pyopt.ir.interfaces.slices import without_dims
 from pyopt.rewrite.folding import make_constant
 
 
@@ -92,11 +93,7 @@ def _results(module: Op) -> list[tuple[FunctionLike, int]]:
 
 def _drop_results(places: Sequence[tuple[FunctionLike, int]]) -> None:
     for function, at in places:
-        _set_results(function, _without(at, function.function_type.results), partial(_without, at))
-
-
-def _without(at: int, items: Sequence[Any]) -> list[Any]:
-    return [*items[:at], *items[at + 1 :]]
+        _set_results(function, without_dims(function.function_type.results, [at]), partial(without_dims, dropped=[at]))
 
 
 def _unused_arguments(module: Op) -> list[tuple[FunctionLike, int]]:
@@ -106,8 +103,8 @@ def _unused_arguments(module: Op) -> list[tuple[FunctionLike, int]]:
 
 def _drop_arguments(places: Sequence[tuple[FunctionLike, int]]) -> None:
     for function, at in places:
-        function.set_signature(inputs=_without(at, function.function_type.inputs))
-        function.arg_attrs = (function.arg_attrs and _without(at, function.arg_attrs)) or None
+        function.set_signature(inputs=without_dims(function.function_type.inputs, [at]))
+        function.arg_attrs = without_dims(function.arg_attrs or (), [at]) or None
         function.body.block.erase_args([at])
 
 

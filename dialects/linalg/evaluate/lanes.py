@@ -9,8 +9,8 @@ from pyopt.dialects.linalg import Index, Structured
 from pyopt.dialects.linalg.evaluate.boxes import Box, counter
 from pyopt.execute import Array, Kernel, Machine, Translator, evaluate, kernel_of
 from pyopt.execute.rules import lane_rules
-from pyopt.execute.translator import inputs_of
 from pyopt.ir import IRError, Op, ShapedType, Value
+from pyopt.ir.blocks import inputs_of
 
 # The value of everything that a body uses or has defined so far.
 Values = dict[Value, Any]

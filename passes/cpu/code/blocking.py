@@ -13,7 +13,7 @@ from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.code.points import scattered
 from pyopt.passes.cpu.graph.constants import is_weight
 from pyopt.passes.cpu.graph.expressions import Load
-from pyopt.passes.cpu.graph.numbers import ceil_div, extent, likely
+from pyopt.passes.cpu.graph.numbers import ceil_div, evenly, extent, likely
 from pyopt.passes.cpu.graph.products import Product
 from pyopt.passes.cpu.processors import Processor
 
@@ -59,25 +59,21 @@ def blocking_of(
     # The next block of weights is fetched while this one is in use.
     room = processor.l2 // (3 if is_constant else 2) // size
     longest = _UNPACKED_SLAB if not (packs_right or is_near) else room // columns if is_constant else _LONGEST_SLAB
-    slab = (
-        _evenly(outer, max(1, longest // inner)) if isinstance(product.depth[0].size, int) else max(1, longest // inner)
-    )
+    deepest = max(1, longest // inner)
+    slab = evenly(outer, deepest) if isinstance(product.depth[0].size, int) else deepest
 
     all_panels = ceil_div(width, columns)
-    blocks = ceil_div(all_panels, max(1, room // (slab * inner * columns)))
+    most_panels = max(1, room // (slab * inner * columns))
+    blocks = ceil_div(all_panels, most_panels)
     is_static = isinstance(product.columns.size, int)
     shares_strips = parts > 1 and (not is_static or (batch % parts != 0 and (height > width or all_panels < 2 * parts)))
     if not shares_strips and batch % parts:
         blocks = ceil_div(blocks, parts) * parts
-    panels = ceil_div(all_panels, blocks) if is_static else max(1, room // (slab * inner * columns))
+    panels = ceil_div(all_panels, blocks) if is_static else most_panels
 
     is_computed_in_rows = not isinstance(product.left, Load) and not scattered(product.depth[-1], product.left)
     packs_left = not product.is_left_along_depth and (panels > 1 or is_computed_in_rows)
     return Blocking(lanes, rows, columns, panels, slab, packs_left, packs_right, shares_strips)
-
-
-def _evenly(size: int, most: int) -> int:
-    return ceil_div(size, ceil_div(size, most))
 
 
 def _best_tile(height: int, width: int, processor: Processor, most_vectors: int) -> tuple[int, int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pyopt.dialects import bufferization, tensor
 from pyopt.dialects.linalg.structured import Structured
 from pyopt.ir import Block, Builder, Diagnostic, Op, RankedType, RegionBranch, Value, emit
+from pyopt.ir.blocks import inputs_of
 from pyopt.passes.cpu.code.calls import Caller, Library
 from pyopt.passes.cpu.graph.chains import chained
 from pyopt.passes.cpu.graph.expressions import Buffer, Load, find, load
@@ -90,8 +91,7 @@ class _Replacement:
         if op.is_terminator:
             needed = [each for each in self._computed if any(self._stays(user) for user in each.users)]
         else:
-            used = [*op.operands, *(value for region in op.regions for value in region.captured_values())]
-            needed = [each for each in dict.fromkeys(used) if each in self._computed]
+            needed = [each for each in inputs_of(op) if each in self._computed]
         results = {value: self._allocate(value) for value in needed}
         # An assertion must not be overtaken by an effect.
         if needed or not op.is_pure or op.is_terminator:

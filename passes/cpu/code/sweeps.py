@@ -31,7 +31,7 @@ from pyopt.passes.cpu.graph.expressions import (
     rewritten,
 )
 from pyopt.passes.cpu.graph.jobs import in_memory_order, main_load
-from pyopt.passes.cpu.graph.numbers import Axis, Positions, ceil_div, likely
+from pyopt.passes.cpu.graph.numbers import Axis, Positions, evenly, likely
 
 # A square of this many rows is transposed in registers.
 _LARGEST_SQUARE = 8
@@ -127,7 +127,7 @@ def _axis_to_slide_along(roots: Sequence[Expr], axes: Sequence[Axis]) -> Axis | 
 
 def _sweep_windows(kernel: Kernel, roots: Sequence[Expr], positions: Positions, slide: Axis, lanes: Lanes) -> None:
     (total,), size = find(Reduce, *roots), static(slide.size)
-    count = ceil_div(size, ceil_div(size, _MOST_NEIGHBOURS))
+    count = evenly(size, _MOST_NEIGHBOURS)
     for span in (Span(0, size - size % count, count), Span(size - size % count, size, size % count)):
         for first in kernel.each(span):
             for run in [*vector_runs(kernel, lanes.axis.size, lanes.width, 1)]:

@@ -24,9 +24,11 @@ from pyopt.passes.cpu.processors import CACHE_LINE
 
 
 def pack_ahead(kernel: Kernel, product: Product) -> Load | None:
-    """The whole right side, for `multiply` to use many times with other rows. None if it needs no packing."""
+    """The whole right side, for `multiply` to use many times with other rows. None for weights and dynamic sizes."""
+    if is_weight(product.right):
+        return None
     tiles = _Tiles(kernel, _with_few_depth_axes(product), is_packed_ahead=True)
-    return tiles.pack_all() if isinstance(tiles.all_size, int) and not is_weight(product.right) else None
+    return tiles.pack_all() if isinstance(tiles.all_size, int) else None
 
 
 def multiply(kernel: Kernel, product: Product, packed: Load | None = None) -> None:

@@ -13,7 +13,7 @@ from pyopt.ir import Location
 from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.graph.expressions import Access, Buffer, Load, find, placed
 from pyopt.passes.cpu.graph.jobs import Job, in_memory_order
-from pyopt.passes.cpu.graph.numbers import Axis, ceil_div, extent, flat, likely
+from pyopt.passes.cpu.graph.numbers import Axis, evenly, extent, flat, likely
 from pyopt.passes.cpu.processors import Processor
 
 _MOST_JOBS = 16
@@ -135,7 +135,7 @@ class _Attempt:
             most = max(most // _GRAIN, 1 if again < room * 7 // 8 else 4) * _GRAIN
         if again > room * 7 // 8 and again > 2 * row_size * most:
             return None
-        return Chain(self._jobs, self._axes, ceil_div(likely(rows.size), ceil_div(likely(rows.size), most)), inner)
+        return Chain(self._jobs, self._axes, evenly(likely(rows.size), most), inner)
 
     def _bytes_per_turn(self, load: Load) -> int:
         moving = [each for each in load.axes if isinstance(each, Axis) and each not in self._axes]

@@ -157,3 +157,8 @@ def likely(number: Number) -> int:
 
 def ceil_div(dividend: int, divisor: int) -> int:
     return -(-dividend // divisor)
+
+
+def evenly(size: int, most: int) -> int:
+    """The length of the fewest pieces, each at most so long, that cover the size with the least to spare."""
+    return ceil_div(size, ceil_div(size, most))

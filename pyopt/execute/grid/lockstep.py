@@ -12,8 +12,9 @@ from pyopt.algebra.dtypes import Data
 from pyopt.execute.grid.steps import Step
 from pyopt.execute.grid.threads import PerThread, ThreadMachine, of_some
 from pyopt.execute.rules import Closure, translate
-from pyopt.execute.translator import Translator, counter_values, inputs_of
+from pyopt.execute.translator import Translator, counter_values
 from pyopt.ir import Branch, CallLike, FunctionLike, IntegralType, Loop, Op, RegionBranch, Value, i1
+from pyopt.ir.blocks import inputs_of
 
 
 class LockstepTranslator(Translator):

@@ -14,9 +14,10 @@ from pyopt.algebra.meanings import UndefinedBehaviour
 from pyopt.execute.elementwise import Kernel, as_array, kernel_of
 from pyopt.execute.grid.threads import PerThread, ThreadMachine
 from pyopt.execute.rules import evaluate, lane_rules, moving_rules
-from pyopt.execute.translator import Translator, inputs_of
+from pyopt.execute.translator import Translator
 from pyopt.execute.values import Array
 from pyopt.ir import ComplexType, MemRefType, NumberType, Op, Type, Value, VectorType, i64
+from pyopt.ir.blocks import inputs_of
 from pyopt.ir.registry import OpTable
 
 simulate: OpTable[Callable[..., Any]] = OpTable("simulate")

@@ -13,13 +13,14 @@ import pyopt
 from pyopt.execute.native.compiler import binding
 
 from support import ROOT, command, module_of, python_calls
+from support.structured_ops import shaped
 
 MODELS = ROOT / "test/Inputs/models"
 NUMBERS = np.random.default_rng(0)
 
 
 def tensor(shape):
-    return f"tensor<{''.join(f'{size}x' for size in shape)}f32>"
+    return shaped(shape, "f32")
 
 
 def weights(array):

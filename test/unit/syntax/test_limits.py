@@ -36,8 +36,8 @@ def test_a_thousand_deep_goes_through_every_pass(kind, capsys):
         try:
             pyopt.run_passes(pyopt.parse(text), [each()])
         except pyopt.IRError as error:
-            needs_more = each.name.startswith("transform") or "wave" in each.name
-            assert needs_more or "LLVM has no type for 'tuple<" in error.message, f"{each.name}: {error}"
+            refusals = ("LLVM has no type for 'tuple<", "could not find a nested named sequence")
+            assert "wave" in each.name or any(text in error.message for text in refusals), f"{each.name}: {error}"
 
 
 def test_a_thousand_deep_runs():
