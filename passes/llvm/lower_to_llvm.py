@@ -88,9 +88,9 @@ def _erase_schedules(root: Op) -> None:
 
 _STAGES = (
     _Stage("transform", _erase_schedules),
-    _Stage("polynomial mod_arith rns", _pass("polynomial-to-standard")),
+    _Stage("polynomial mod_arith rns random", _pass("polynomial-to-standard")),
     _Stage("shaped", _mark_runner_inputs),
-    _Stage("shaped polynomial mod_arith rns", _pass("tensors-to-loops")),
+    _Stage("shaped polynomial mod_arith rns random", _pass("tensors-to-loops")),
     _Stage("affine", _pass("lower-affine")),
     _Stage("vector", _pass("decompose-vector-ops")),
     _Stage("memref vector.type_cast", prepare_buffers),

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from pyopt.ir import Op
+from pyopt.passes.heir.preparing import leave_only_rings
 from pyopt.passes.polynomial.mod_arith_to_arith import ModArithToArith
 from pyopt.passes.polynomial.polynomial_to_mod_arith import PolynomialToModArith
 
@@ -13,5 +14,6 @@ class PolynomialToStandard(PolynomialToModArith, name="polynomial-to-standard"):
     """
 
     def run(self, op: Op) -> None:
+        leave_only_rings(op)
         super().run(op)
         ModArithToArith().run(op)

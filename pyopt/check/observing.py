@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,6 +64,8 @@ class Subject:
     def observe(self, inputs: Inputs, max_steps: int) -> Observation:
         machine, printed = self.machine, list[str]()
         machine.write = printed.append
+        # Both programs get the same bytes in place of the operating system's.
+        machine.entropy = Random(0).randbytes
         arguments = [self._argument(at, numbers, inputs.scattered) for at, numbers in enumerate(inputs.numbers)]
         returned = machine.run(self.function, arguments, max_steps, self.signature)
         return Observation(

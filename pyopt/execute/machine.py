@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import copy_context
@@ -42,6 +43,8 @@ class Machine:
     def __init__(self, write: Callable[[str], object] = lambda text: None) -> None:
         # Takes what the program prints.
         self.write = write
+        # Gives so many random bytes.
+        self.entropy: Callable[[int], bytes] = os.urandom
         self.symbols = SymbolTables()
         # The buffer of each global that has been used.
         self.globals: dict[Op, MemRef] = {}
