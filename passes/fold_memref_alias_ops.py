@@ -108,8 +108,12 @@ def vector_of_view(op: vector.Load | vector.Store | vector.MaskedLoad | vector.M
         return False
     rank, source_rank = view.result.type.rank, view.view_source.type.expect(MemRefType).rank
     shape = () if isinstance(view.result.type.element, VectorType) else op.vector_type.shape
-    if len(shape) > min(rank, source_rank) or memref.strides_of(view.view_source.type).strides[-1:] not in ((), (1,)):
+    if memref.strides_of(view.view_source.type).strides[-1:] not in ((), (1,)):
         return False
+    if len(shape) > min(rank, source_rank):
+        # From a view of one element, a row goes on through the source.
+        is_row = isinstance(view, memref.SubView) and rank == 0 and len(shape) == 1 <= source_rank
+        return is_row and _access_source(op, "base", view, rewriter)
     walked = [back for back in range(1, len(shape) + 1) if shape[-back] != 1 or op.vector_type.scalable[-back]]
     fits = all(_source_dim(view, rank - back) == source_rank - back for back in walked)
     return fits and _access_source(op, "base", view, rewriter)
@@ -119,7 +123,7 @@ def vector_of_view(op: vector.Load | vector.Store | vector.MaskedLoad | vector.M
 def transfer_of_view(op: vector.TransferRead | vector.TransferWrite, rewriter: Rewriter) -> bool:
     """Only one that is in bounds, since the source's bounds are not the view's."""
     view = _view_of(op.base)
-    if view is None or op.mask is not None or not all(op.in_bounds) or isinstance(op.parent_op, vector.Mask):
+    if view is None or not all(op.in_bounds) or isinstance(op.parent_op, vector.Mask):
         return False
     dims = {dim: _source_dim(view, dim) for dim in op.permutation_map.positions if dim is not None}
     if None in dims.values():

@@ -1,13 +1,13 @@
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping
 
+from pyopt.analysis.callers import all_callers
 from pyopt.dialects import func, memref
-from pyopt.ir import BaseMemRefType, Op, SymbolTables, UnrankedMemRefType, Value
+from pyopt.ir import BaseMemRefType, Op, UnrankedMemRefType, Value
 from pyopt.ir.interfaces.functions import dictionaries_or_none
 from pyopt.ir.interfaces.slices import without_dims
-from pyopt.ir.interfaces.symbols import symbol_references
+from pyopt.passes.tidy.signatures import drop_results
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Rewriter
 
@@ -29,16 +29,9 @@ class DropEquivalentBufferResults(Pass, name="drop-equivalent-buffer-results"):
     """
 
     def run(self, op: Op) -> None:
-        symbols = SymbolTables()
-        users: dict[Op | None, list[Op]] = defaultdict(list)
-        for user in op.walk():
-            for reference in symbol_references(user):
-                users[symbols.lookup(user, reference)].append(user)
-        for function in op.find(func.Func):
-            calls = [
-                user for user in users[function] if isinstance(user, func.Call) and user.callee == function.sym_name
-            ]
-            if function.visibility != "private" or len(calls) != len(users[function]):
+        for function, users in all_callers(op).items():
+            calls = [user for user in users if isinstance(user, func.Call)]
+            if not isinstance(function, func.Func) or function.visibility != "private" or len(calls) != len(users):
                 continue
             returns, results = function.returns, range(len(function.function_type.results))
             found = {at: {memref.uncast(each.operands[at]) for each in returns} for at in results}
@@ -48,20 +41,13 @@ class DropEquivalentBufferResults(Pass, name="drop-equivalent-buffer-results"):
                 if len(values) == 1 and _is_buffer_argument(only := values.pop())
             }
             if dropped:
-                _drop_results(function, dropped)
-                for call in dict.fromkeys(calls):
+                drop_results(function, dropped)
+                for call in calls:
                     _update_call(call, dropped)
 
 
 def _is_buffer_argument(value: Value) -> bool:
     return value.op is None and value.block.is_entry and isinstance(value.type, BaseMemRefType)
-
-
-def _drop_results(function: func.Func, dropped: Mapping[int, int]) -> None:
-    function.set_signature(results=without_dims(function.function_type.results, dropped))
-    function.res_attrs = dictionaries_or_none(without_dims(function.res_attrs or (), dropped))
-    for terminator in function.returns:
-        terminator.set_operands(without_dims(terminator.operands, dropped))
 
 
 def _update_call(call: func.Call, dropped: Mapping[int, int]) -> None:

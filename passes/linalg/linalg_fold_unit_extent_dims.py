@@ -21,6 +21,7 @@ from pyopt.ir.interfaces.reassociation import groups_of
 from pyopt.ir.interfaces.slices import Slice, fold_mixed, with_dims, without_dims
 from pyopt.passes.linalg.borrowed_patterns import canonicalizations
 from pyopt.passes.linalg.operands import accesses_of, bound_all_loops, rebuild
+from pyopt.passes.tidy.result_dims import dim_from_operands
 from pyopt.pipeline import Option, Pass
 from pyopt.rewrite import Patterns, Rewriter, apply_patterns
 
@@ -249,29 +250,4 @@ def rearrange_empty(op: Op, rewriter: Rewriter) -> bool:
     return rewriter.replace(op, tensor.Empty(sizes, result=type))
 
 
-def _earlier_dim(op: Op, source: Value, dim: int) -> Value | None:
-    """A size of a structured op's result that is at hand before `op`. Sharing it, a chain is followed only once."""
-    users = source.users if isinstance(source.op, linalg.Structured) else ()
-    asked = (user for user in users if isinstance(user, tensor.Dim) and user.constant_dim == dim)
-    return next((user.result for user in asked if user.parent is op.parent and user.is_before(op)), None)
-
-
-@_clean_up(tensor.Dim)
-def dim_from_operands(op: tensor.Dim, rewriter: Rewriter) -> bool:
-    """The size of a result is computed from the operands of the op that gives it."""
-    producer, dim = op.source.op, op.constant_dim
-    if producer is None or dim is None:
-        return False
-    if isinstance(producer, linalg.Structured):
-        position = producer.init_positions()[op.source.index]
-        loop = producer.indexing_maps[position].positions[dim]
-        position, dim = (position, dim) if loop is None else producer.loop_sources[loop]
-        source = producer.operands[position]
-        size = _earlier_dim(op, source, dim) or build.size(rewriter, source, dim)
-    elif isinstance(producer, tensor.InsertSlice) and (dest := tensor.first_destination(op.source, tensor.InsertSlice)):
-        size = build.size(rewriter, dest, dim)
-    elif tensor.result_size.get(type(producer)):
-        size = tensor.size_from_operands(rewriter, op.source, dim)
-    else:
-        return False
-    return rewriter.replace(op, build.index_value(rewriter, size))
+_clean_up(tensor.Dim)(dim_from_operands)

@@ -143,6 +143,8 @@ def _as_fill(op: linalg.Generic) -> linalg.Fill | None:
     value, output = op.yielded[0], op.outputs[0]
     if value in op.body.args[:-1] and not linalg.is_indexed(op.operands[value.index].type):
         value = op.operands[value.index]
+    elif op.inputs:  # mlir-opt keeps these
+        return None
     return linalg.Fill.of(value, output) if not op.contains(value) and op.overwrites(len(op.inputs)) else None
 
 

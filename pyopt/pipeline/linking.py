@@ -22,7 +22,7 @@ _OTHERS = """
 _C_NAMES = frozenset([*_OTHERS.split(), *(name + suffix for name in _MATH.split() for suffix in ("", "f", "l"))])
 
 
-def _rename(table: Op, names: Mapping[str, str]) -> None:
+def rename_symbols(table: Op, names: Mapping[str, str]) -> None:
     def renamed(attr: Attribute) -> Attribute:
         if isinstance(attr, SymbolRefAttr) and attr.root in names:
             return SymbolRefAttr(names[attr.root], attr.nested)
@@ -50,7 +50,7 @@ def avoid_c_names(module: Op, may_rename: Callable[[Symbol], bool]) -> dict[str,
         if name in _C_NAMES and isinstance(op, Symbol) and op.dialect != "llvm" and not op.is_declaration
         if may_rename(op)
     }
-    _rename(module, names)
+    rename_symbols(module, names)
     return names
 
 
@@ -87,6 +87,6 @@ def merge_inner_modules(module: Op) -> None:
                 problem = f"@{name} is in two modules, but machine code has one set of names"
                 raise IRError(problem, pair[inner].loc).note("here is the other", pair[module].loc)
         for table, names in new_names.items():
-            _rename(table, names)
+            rename_symbols(table, names)
         for op in inner.child_ops:
             module.regions[0].block.insert(op.detach())

@@ -18,7 +18,7 @@ from pyopt.pipeline.passes import all_passes
 
 from support import ROOT, python_calls
 
-COMPANIONS = {"canonicalize", "evaluate", "bufferize", "semantics", "simulate"}
+COMPANIONS = {"canonicalize", "evaluate", "bufferize", "ranges", "semantics", "simulate"}
 
 
 def imports_of(path):

@@ -17,6 +17,10 @@ PASSES = [
     "fold-memref-alias-ops",
     "expand-strided-metadata",
     "strip-debuginfo",
+    "int-range-optimizations",
+    "arith-unsigned-when-equivalent",
+    "remove-dead-values",
+    "control-flow-sink",
 ]
 
 

@@ -1,0 +1,1 @@
+"""The small passes that stand between the large ones."""
