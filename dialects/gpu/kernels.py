@@ -34,6 +34,7 @@ _LAUNCH_SIZE = DENSE_I32S.where("i32 dense array attribute with 3 elements", lam
 class Module(ModuleLike, name="gpu.module"):
     """A unit of code for a GPU, and the targets to compile it for."""
 
+    holds_kernels: ClassVar[bool] = True
     sym_name = Attr(SYMBOL_NAME)
     targets = OptionalAttr(ArrayOf(ANY_ATTR).where("a non-empty array of targets", len))
     syntax = "$sym_name ($targets^)? attr-dict-with-keyword $body"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from functools import reduce
 
@@ -17,6 +18,7 @@ from pyopt.ir import MemRefType, Op
 
 shared_memory_tests.append(gpu.is_shared)
 
+_LENGTH_MODIFIER = re.compile(r"(%[-+ #0-9.]*)(?:hh?|ll?|z)")
 _ALONG_AXIS: dict[type[Op], Callable[[Threads, int], Data | int]] = {
     gpu.ThreadId: Threads.thread_ids,
     gpu.BlockId: Threads.workgroup_ids,
@@ -65,6 +67,15 @@ def _id(op: gpu.IdOp, grid: Grid) -> Array:
 @simulate(gpu.Barrier)
 def barrier(op: Op, grid: Grid) -> None:
     grid.barrier()
+
+
+@simulate(gpu.Printf)
+def _print(op: gpu.Printf, grid: Grid, arguments: list[Array]) -> None:
+    text, columns = _LENGTH_MODIFIER.sub(r"\1", op.text), [each.items() for each in arguments]
+    try:
+        grid.write("".join(text % tuple(column[at] for column in columns) for at in range(grid.threads.count)))
+    except (TypeError, ValueError) as error:
+        raise CannotRun(f"cannot be run with this format: {error}") from None
 
 
 @simulate(gpu.Shuffle)

@@ -9,6 +9,7 @@ from pyopt.dialects.gpu.attributes import DIMENSION, REDUCTION, SHUFFLE_MODE
 from pyopt.ir import (
     I32,
     INDEX,
+    STRING,
     AnyFloat,
     AnyInteger,
     Attr,
@@ -18,6 +19,7 @@ from pyopt.ir import (
     IsolatedFromAbove,
     Op,
     Operand,
+    Operands,
     OptionalAttr,
     Pure,
     Result,
@@ -99,6 +101,14 @@ class Barrier(Op, name="gpu.barrier"):
     """Waits for every thread of the workgroup, and makes their writes visible."""
 
     syntax = "attr-dict"
+
+
+class Printf(Op, name="gpu.printf"):
+    """Prints from each thread that reaches it, as C's `printf` does."""
+
+    text = Attr(STRING, "format")
+    arguments = Operands(_Number | index)
+    syntax = "$text attr-dict (`,` $arguments^ `:` type($arguments))?"
 
 
 class Shuffle(Op, name="gpu.shuffle"):

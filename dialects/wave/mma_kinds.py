@@ -55,7 +55,7 @@ class MmaKind(NamedTuple):
 
     def along_k(self, lane: Expr, element: NumberType) -> IndexMapping:
         count, position = self.size * self.k // _LANES, Expr.of(GPR_NUM)
-        if not self.is_split and (self.k, element.width) != (128, 8):
+        if not self.is_split and (count, element.width) != (32, 8):
             return IndexMapping.of(lane // self.size * count, count, 1)
         run = count // 2
         return IndexMapping.of(position // run * (self.k // 2) + lane // self.size * run + position % run, count, 1)

@@ -117,7 +117,7 @@ _STAGES = (
 def _refusal(op: Op) -> IRError:
     types = [value.type for value in (*op.operands, *op.results, *op.block_args)]
     types += [*op.function_type.inputs, *op.function_type.results] if isinstance(op, FunctionLike) else []
-    if op.dialect in ("wave", "gpu", "amdgpu"):
+    if op.dialect in ("wave", "gpu", "amdgpu", "nvgpu", "rocdl"):
         why = "it is for a GPU, which --wave-to-gpu-module compiles for"
     elif emulated := next(filter(is_emulated, types), None):
         why = f"LLVM has no arithmetic on '{emulated.scalar}', and pyopt has no formula for this op"

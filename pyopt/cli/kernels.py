@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.execute.calling import Outcome, call, signature_error
-from pyopt.execute.grid import Grid, Launch, declared_launch
-from pyopt.ir import FunctionLike, Op, registry
+from pyopt.execute.grid import Grid, Launch, launch_of
+from pyopt.ir import FunctionLike, Op
 from pyopt.pipeline.passes import create_pass
 from pyopt.pipeline.runner import flatten, run_steps
 
@@ -21,7 +21,7 @@ def _has_constraints(function: FunctionLike) -> bool:
 
 
 def is_kernel(function: FunctionLike, launch: Launch) -> bool:
-    uses_threads = any(op.dialect in ("wave", "gpu", "amdgpu") for op in function.walk())
+    uses_threads = any(op.dialect in ("wave", "gpu", "amdgpu", "rocdl", "nvgpu", "stream") for op in function.walk())
     return any(launch) or _has_constraints(function) or uses_threads
 
 
@@ -30,12 +30,10 @@ def grid_for(module: Op, function: FunctionLike, launch: Launch) -> Grid:
     if function.function_type.results:
         raise signature_error(function, "a kernel cannot return values; it writes to its arguments")
     is_wave = _has_constraints(function) or any(op.dialect == "wave" for op in function.walk())
-    if is_wave:
-        registry.load_companion("wave", "simulate")
-    known = [launch, *(declared(function) for declared in declared_launch.all_for(type(function)))]
+    launch = launch_of(function, launch)
     if is_wave:
         run_steps(module, list(flatten([create_pass("wave-compile")])))
-    return Grid(function, Launch(*[next(filter(None, each), None) for each in zip(*known, strict=True)]))
+    return Grid(function, launch)
 
 
 def run_kernel(module: Op, function: FunctionLike, inputs: Sequence[Any], launch: Launch) -> Outcome:

@@ -39,10 +39,15 @@ def functions_of(module: Op) -> dict[str, FunctionLike]:
     return found
 
 
+def is_for_device(function: FunctionLike) -> bool:
+    return any(isinstance(op, SymbolTable) and op.holds_kernels for op in function.ancestors())
+
+
 def find_entry(module: Op, name: str | None = None) -> FunctionLike:
-    """The function of that name; by default `main`, or else the only public one."""
+    """The function of that name; by default `main`, or else the only public one, or the only public kernel."""
     functions = functions_of(module)
     public = [key for key, function in functions.items() if function.visibility == "public"]
+    public = [key for key in public if is_for_device(functions[key])] or public
     default = "main" if "main" in functions else public[0] if len(public) == 1 else None
     name = name.removeprefix("@") if name else default
     nested = [key for key in functions if key.endswith(f"::{name}")]
@@ -104,9 +109,9 @@ def converted_inputs(function: FunctionLike, given: Sequence[Any], convert: Call
     return arguments
 
 
-def prepare_arguments(function: FunctionLike, given: Sequence[Any]) -> list[Any]:
-    """Run-time values for the function's arguments."""
-    types = function.function_type.inputs
+def prepare_arguments(function: FunctionLike, given: Sequence[Any], types: Sequence[Type] = ()) -> list[Any]:
+    """Run-time values for the function's arguments, or for the `types` that stand for them."""
+    types = types or function.function_type.inputs
     return converted_inputs(
         function, given, lambda at, each: from_numbers(Array(checked_numbers(each, types[at])), types[at])
     )
@@ -127,9 +132,10 @@ def call(
     machine: Machine | None = None,
 ) -> Outcome:
     """Runs the function. It is an error if a result depends on uninitialised memory or poison."""
-    machine, signature = machine or Machine(), function.function_type
+    machine = machine or Machine()
+    signature = machine.signature(function, inputs)
     machine.write = write
-    arguments = prepare_arguments(function, inputs)
+    arguments = prepare_arguments(function, inputs, signature.inputs)
     returned = machine.run(function, arguments, max_steps)
     results = []
     for at, (value, type) in enumerate(zip(returned, signature.results, strict=True)):

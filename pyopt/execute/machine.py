@@ -88,6 +88,10 @@ class Machine:
             *outer, op = [function, *ops_in_traceback(caught.__traceback__)]
             raise self.explained(error, op, [each for each in outer if isinstance(each, CallLike)][-3:]) from None
 
+    def signature(self, function: FunctionLike, inputs: Sequence[Any] = ()) -> FunctionType:
+        """The types in which the function gets these inputs from outside."""
+        return function.function_type
+
     def start(self, function: FunctionLike, arguments: Sequence[Any]) -> tuple[Any, ...]:
         """What `run` does once the machine is fresh."""
         return self.call(function, arguments)

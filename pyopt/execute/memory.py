@@ -234,10 +234,14 @@ class MemRef:
         self.store(indices, change(old))
         return old
 
+    def check_indices(self, indices: Sequence[Data]) -> None:
+        """For arrays of one shape."""
+        check_all_indices(indices, self.sizes)
+
     def locate(self, indices: Sequence[Any], shape: tuple[int, ...] = ()) -> Data:
         """The positions for indices that are numbers or Arrays, broadcast together and with `shape`."""
         *along, everywhere = np.broadcast_arrays(*map(integers, indices), np.broadcast_to(0, shape))
-        check_all_indices(along, self.sizes)
+        self.check_indices(along)
         return np.broadcast_to(self.positions_of(along), everywhere.shape)
 
     def _checked(self, positions: Data) -> Data:

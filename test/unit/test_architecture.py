@@ -16,7 +16,7 @@ from pyopt.execute.grid import simulate
 from pyopt.ir import registry
 from pyopt.pipeline.passes import all_passes
 
-from support import ROOT, python_calls
+from support import GPU_DIALECTS, ROOT, python_calls
 
 COMPANIONS = {"canonicalize", "evaluate", "bufferize", "ranges", "semantics", "simulate"}
 
@@ -109,7 +109,7 @@ def test_every_pass_has_an_example_that_runs(found):
 def test_every_op_that_can_run_has_an_evaluation():
     """Terminators, definitions and linalg.index are run by the op around them, and kernels by the simulator."""
     tables = (evaluate, translate, elementwise, kernel, meaning)
-    ops = [op for op in registry.all_ops() if op.dialect not in ("wave", "normalform", "gpu", "amdgpu", "transform")]
+    ops = [op for op in registry.all_ops() if op.dialect not in (*GPU_DIALECTS, "normalform", "transform")]
     ops = [op for op in ops if not issubclass(op, llvm.ForeignOp) and op.__module__ != llvm.Comdat.__module__]
     missing = {op.name for op in ops if not op.is_terminator and not any(table.get(op) for table in tables)}
     assert sorted(missing) == sorted(

@@ -8,7 +8,7 @@ from pyopt.syntax import PrintOptions, print_op
 from support import ROOT, llvm, module_of, needs_llvm
 
 FILES = sorted((ROOT / "test").rglob("roundtrip*.mlir"))
-NOT_UPSTREAM = {"ckks", "mod_arith", "normalform", "polynomial", "random", "rns", "wave"}
+NOT_UPSTREAM = {"ckks", "flow", "hal", "mod_arith", "normalform", "polynomial", "random", "rns", "stream", "wave"}
 GENERIC = PrintOptions(generic=True)
 
 

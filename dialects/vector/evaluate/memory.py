@@ -66,7 +66,8 @@ class _Lanes:
         shape = base.shape
         indices = [np.asarray(each, np.int64) for each in indices]
         if not all(0 <= each.min() <= each.max() < size for each, size in zip(indices, shape, strict=True)):
-            check_all_indices([np.broadcast_to(each, on.shape)[on] for each in indices], shape)
+            used = [np.broadcast_to(each, on.shape)[on] for each in indices]
+            base.check_indices(used) if isinstance(base, MemRef) else check_all_indices(used, shape)
         if isinstance(base, MemRef):
             positions = base.positions_of(indices)
         else:

@@ -97,15 +97,20 @@ class _Accesses:
     def __init__(self, cells: int, verb: str, participle: str) -> None:
         self.verb, self.participle = verb, participle
         self.waves, self.last = np.zeros(cells, np.uint64), np.zeros(cells, np.int32)
+        # The waves that have since the last signal, while a barrier is half passed.
+        self.since_signal: Data | None = None
         # Numbered from 1, so that `last` is 0 for a cell that was never touched.
         self.ops: dict[Op, int] = {}
 
     def record(self, op: Op, cells: Data, waves: Data) -> None:
         np.bitwise_or.at(self.waves, cells, waves)
+        if self.since_signal is not None:
+            np.bitwise_or.at(self.since_signal, cells, waves)
         self.last[cells] = self.ops.setdefault(op, len(self.ops) + 1)
 
     def split_cells(self, parts: int) -> None:
         self.waves, self.last = np.repeat(self.waves, parts), np.repeat(self.last, parts)
+        self.since_signal = None if self.since_signal is None else np.repeat(self.since_signal, parts)
 
 
 class SharedMemory(GlobalMemory):
@@ -116,7 +121,7 @@ class SharedMemory(GlobalMemory):
 
     def __init__(self, machine: ThreadMachine, workgroups: range, size: int) -> None:
         super().__init__(machine)
-        self._workgroups, self._size, self._cell = workgroups, size, size or 1
+        self._workgroups, self.size, self._cell = workgroups, size, size or 1
         self._reads = _Accesses(len(workgroups), "read", "read")
         self._writes = _Accesses(len(workgroups), "wrote", "written")
 
@@ -126,7 +131,24 @@ class SharedMemory(GlobalMemory):
     def synchronize(self, workgroups: Data) -> None:
         """A barrier: what came before cannot race with what follows."""
         for accesses in (self._reads, self._writes):
-            accesses.waves.reshape(len(self._workgroups), -1)[workgroups - self._workgroups.start] = 0
+            self._by_workgroup(accesses.waves)[workgroups - self._workgroups.start] = 0
+
+    def signal(self, workgroups: Data) -> None:
+        """The first half of a barrier."""
+        for accesses in (self._reads, self._writes):
+            if accesses.since_signal is None:
+                accesses.since_signal = np.zeros_like(accesses.waves)
+            self._by_workgroup(accesses.since_signal)[workgroups - self._workgroups.start] = 0
+
+    def wait(self, workgroups: Data) -> None:
+        """The second half: what came before the signal cannot race with what follows."""
+        rows = workgroups - self._workgroups.start
+        for accesses in (self._reads, self._writes):
+            if accesses.since_signal is not None:
+                self._by_workgroup(accesses.waves)[rows] &= self._by_workgroup(accesses.since_signal)[rows]
+
+    def _by_workgroup(self, cells: Data) -> Data:
+        return cells.reshape(len(self._workgroups), -1)
 
     def copies(self, lanes: Data) -> Any:
         return (self.machine.threads.workgroup - self._workgroups.start)[lanes]
@@ -140,7 +162,7 @@ class SharedMemory(GlobalMemory):
         for accesses in (self._reads, self._writes) if cell < self._cell else ():
             accesses.split_cells(self._cell // cell)
         self._cell, own = cell, (np.uint64(1) << threads.wave.astype(np.uint64))[lanes]
-        first = index[0] * (self._size // cell) + positions * (width // cell) + buffer.start // cell
+        first = index[0] * (self.size // cell) + positions * (width // cell) + buffer.start // cell
         changes = None if values is None else _differ(buffer.data[index], values)
         for cells in (first + part for part in range(width // cell)):
             self._check(cells, own, changes, partial(self._refuse, view=view, positions=positions, lanes=lanes))

@@ -43,6 +43,11 @@ class Threads:
     def lane(self) -> Data:
         return np.asarray(self.numbers % self.block_size % self.wave_size)
 
+    @cached_property
+    def first_of_wave(self) -> Data:
+        """The position in this group of the first thread of each one's wave that is in it."""
+        return np.searchsorted(self.numbers, self.numbers - self.lane)
+
     def thread_ids(self, axis: int) -> Data:
         return np.unravel_index(self.numbers % self.block_size, self.block, order="F")[axis]
 

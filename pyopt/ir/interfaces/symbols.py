@@ -54,6 +54,9 @@ class SymbolTable(Op):
     # The `external_resources` of the file that this op was the root of: group, then key, then the value's text.
     external_resources: Mapping[str, Mapping[str, str]] = {}
 
+    # Whether its functions are for a GPU.
+    holds_kernels: ClassVar[bool] = False
+
     _index: Mapping[str, Op] = {}
 
     def find_symbol(self, name: str) -> Op | None:

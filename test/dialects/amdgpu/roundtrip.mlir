@@ -13,3 +13,19 @@ func.func @all(%h: vector<4xf16>, %c: vector<4xf32>, %q: vector<32xf4E2M1FN>, %s
   amdgpu.lds_barrier
   return
 }
+
+!checked = memref<8xf16, #amdgpu.address_space<fat_raw_buffer>>
+!shared = memref<64x4xf16, #gpu.address_space<workgroup>>
+
+// CHECK: amdgpu.fat_raw_buffer_cast %arg0 validBytes(%arg4) cacheSwizzleStride(%arg5) boundsCheck(false) resetOffset
+func.func @memory(%row: memref<8xf16>, %tile: !shared, %i: index, %j: i32, %bytes: i64, %stride: i14, %a: vector<8xf16>, %c: vector<8xf32>) {
+  %0 = amdgpu.fat_raw_buffer_cast %row : memref<8xf16> to !checked
+  %1 = amdgpu.fat_raw_buffer_cast %row validBytes(%bytes) cacheSwizzleStride(%stride) boundsCheck(false) resetOffset : memref<8xf16> to !checked
+  %2 = amdgpu.raw_buffer_load {indexOffset = 1 : i32} %row[%j] sgprOffset %j : memref<8xf16>, i32 -> vector<2xf16>
+  amdgpu.raw_buffer_store %2 -> %row[%j] : vector<2xf16> -> memref<8xf16>, i32
+  amdgpu.gather_to_lds %0[%i], %tile[%i, %i] : vector<2xf16>, !checked, !shared
+  amdgpu.memory_counter_wait load(0) ds(1)
+  %3 = amdgpu.transpose_load %tile[%i, %i] : !shared -> vector<4xf16>
+  %4 = amdgpu.wmma 16x16x16 %a * %a + %c : vector<8xf16>, vector<8xf16>, vector<8xf32>
+  return
+}

@@ -39,3 +39,10 @@ module attributes {gpu.container_module, test.mapping = [#gpu.thread<x>, #gpu.bl
     }
   }
 }
+
+// CHECK: gpu.printf "%d\0A", %arg0 : i32
+func.func @prints(%x: i32) {
+  gpu.printf "%d\n", %x : i32
+  gpu.printf "done"
+  return
+}

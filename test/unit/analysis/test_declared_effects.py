@@ -27,11 +27,11 @@ from pyopt.ir import (
 )
 from pyopt.process import tuned_process
 
-from support import ROOT, module_of
+from support import GPU_DIALECTS, ROOT, module_of
 from support.probing import Probe
 
 # Their ops run only as kernels, or on pointers, which a probe cannot make, or not at all.
-NOT_INTERPRETED = {"amdgpu", "gpu", "llvm", "normalform", "omp", "transform", "wave"}
+NOT_INTERPRETED = {*GPU_DIALECTS, "llvm", "normalform", "omp", "transform"}
 DIALECTS = sorted(set(registry.dialect_names()) - NOT_INTERPRETED)
 UNREACHED = {
     # They are run by the op around them.

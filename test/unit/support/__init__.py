@@ -15,6 +15,7 @@ from pyopt.process import tuned_process
 from pyopt.syntax import Source, parse_source
 
 ROOT = Path(__file__).parents[3]
+GPU_DIALECTS = ("amdgpu", "flow", "gpu", "hal", "nvgpu", "rocdl", "stream", "wave")
 _MLIR_OPT = shutil.which("mlir-opt-22")
 LLVM = Path(_MLIR_OPT).resolve().parent if _MLIR_OPT else None
 
