@@ -4,5 +4,6 @@ ALIASES = {
     "elementwise-to-linalg": "convert-elementwise-to-linalg",
     "bufferize": "one-shot-bufferize",
     "linalg-to-affine": "convert-linalg-to-affine-loops",
+    "heir-basic-mlir-to-llvm": "lower-to-llvm",
     "wave-lowering": "water-middle-end-lowering",
 }

@@ -101,10 +101,13 @@ def _negated(value: Value) -> Value | None:
 
 @pattern(mod_arith.Add, mod_arith.Sub)
 def absorb_negation(op: mod_arith.ArithmeticOp, rewriter: Rewriter) -> bool:
-    """x + y * -1 -> x - y;  x - y * -1 -> x + y;  x * -1 + y -> y - x"""
+    """x + y * -1 -> x - y;  x - y * -1 -> x + y;  x * -1 + y -> y - x;  x * -1 - y -> 0 - (x + y)"""
     is_sum = isinstance(op, mod_arith.Add)
     if negated := _negated(op.rhs):
         return rewriter.replace(op, (mod_arith.Sub if is_sum else mod_arith.Add)(op.lhs, negated))
     if is_sum and (negated := _negated(op.lhs)):
         return rewriter.replace(op, mod_arith.Sub(op.rhs, negated))
+    if isinstance(op.result.type.scalar, mod_arith.ModArithType) and (negated := _negated(op.lhs)):
+        zero = rewriter(mod_arith.Constant.of(0, op.result.type))
+        return rewriter.replace(op, mod_arith.Sub(zero, rewriter(mod_arith.Add(negated, op.rhs))))
     return False

@@ -14,6 +14,8 @@ Number = TypeVar("Number", int, float)
 
 def _parse_terms(p: Parser, number: Callable[[], Number], one: Number) -> tuple[tuple[int, Number], ...]:
     p.expect("<")
+    if p.accept(">"):  # as HEIR prints zero
+        return ((0, one - one),)
     terms: dict[int, Number] = {}
     variables = set()
     while True:

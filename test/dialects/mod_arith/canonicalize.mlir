@@ -63,3 +63,14 @@ func.func @gathered(%x: !c, %y: !c) -> !c {
   %6 = mod_arith.add %5, %4 : !c
   return %6 : !c
 }
+
+// CHECK-LABEL: @negated_minuend
+// CHECK-NEXT: %[[ZERO:.*]] = mod_arith.constant 0 :
+// CHECK-NEXT: %[[SUM:.*]] = mod_arith.add %arg0, %arg1
+// CHECK-NEXT: mod_arith.sub %[[ZERO]], %[[SUM]]
+func.func @negated_minuend(%x: !c, %y: !c) -> !c {
+  %minus_one = mod_arith.constant -1 : !c
+  %0 = mod_arith.mul %x, %minus_one : !c
+  %1 = mod_arith.sub %0, %y : !c
+  return %1 : !c
+}

@@ -61,5 +61,7 @@ func.func @old(%p: !polynomial.polynomial<<cmod=256, ideal=#ideal>>, %k: index) 
   %2 = polynomial.add(%p, %0) {ring = #ring} : !p
   // CHECK: polynomial.monic_monomial_mul %arg0, %arg1 : (!poly, index) -> !poly
   %3 = polynomial.monomial_mul %p, %k : (!p, index) -> !p
+  // CHECK: polynomial.constant int<0> : !poly
+  %4 = polynomial.constant int<> : !p
   return
 }
