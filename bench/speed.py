@@ -59,6 +59,16 @@ ROWS = [
     Row("100,000 ops, round trip", workloads.scalar_ops, 100_000, (), "mlir-opt", 4, 2),
     Row("100,000 ops, canonicalize and cse", workloads.scalar_ops, 100_000, CLEAN_UP, "mlir-opt", 6),
     Row("10 networks to affine loops", workloads.networks, 10, TO_LOOPS, "mlir-opt", 6),
+    Row("200 MB of weights as resources, to loops", workloads.weighted_layers, 200, TO_LOOPS, "mlir-opt", 1, 1),
+    Row(
+        "200 MB of weights inline, to loops",
+        partial(workloads.weighted_layers, inline=True),
+        200,
+        TO_LOOPS,
+        "mlir-opt",
+        1,
+        1,
+    ),
     *(
         Row(f"{name} to llvm", partial(workloads.network, name), 1, TO_LLVM, "mlir-opt", 4, None, UPSTREAM_TO_LLVM)
         for name in ("mlp", "resnet", "gpt2", "bert")
@@ -103,7 +113,8 @@ def commands(row, folder):
 
     def command(program, size, flags):
         path = Path(folder, f"{size}.mlir")
-        path.write_text(row.make(size))
+        if not path.exists():
+            path.write_text(row.make(size))
         return [tool(program), str(path), *flags]
 
     if row.peer == TEN_TIMES:

@@ -61,6 +61,22 @@ def tensor_chain(layers):
     return "\n".join([*lines, f"return %v{layers} : {t}", "}\n"])
 
 
+def weighted_layers(megabytes, inline=False):
+    """Dense layers with 4 MB of weights each, as resources at the end or `inline` in their constants."""
+    random, t, layers = Random(0), "tensor<1024x1024xf32>", range(megabytes // 4)
+    weights = [random.randbytes(4 << 20).hex().upper() for _ in layers]
+    lines = [f"func.func @f(%v0: {t}) -> {t} {{"]
+    for at in layers:
+        literal = f'dense<"0x{weights[at]}">' if inline else f"dense_resource<w{at}>"
+        lines.append(f"%w{at} = arith.constant {literal} : {t}")
+        lines.append(f"%v{at + 1} = linalg.matmul ins(%v{at}, %w{at} : {t}, {t}) outs(%v0 : {t}) -> {t}")
+    lines.append(f"return %v{len(layers)} : {t}\n}}")
+    if not inline:
+        entries = ",\n".join(f'w{at}: "0x04000000{weights[at]}"' for at in layers)
+        lines += ["{-# dialect_resources: { builtin: {", entries, "} } #-}\n"]
+    return "\n".join(lines)
+
+
 def dependent_chain(length):
     """Each op adds a constant to the one before, so the whole chain folds."""
     lines = [f"%v{at + 1} = arith.addi %v{at}, %one : i32" for at in range(length)]

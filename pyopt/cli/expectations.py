@@ -40,8 +40,8 @@ def _read(source: Source) -> dict[int | None, list[_Expectation]]:
     """By the line that each is about; None for one with no location."""
     expected: dict[int | None, list[_Expectation]] = defaultdict(list)
     last_plain, for_next_plain = 0, list[_Expectation]()
-    for number, line in enumerate(source.text.split("\n"), source.first_line):
-        match = _EXPECTATION.search(line) if "expected-" in line else None
+    for number, line in enumerate(source.abridged.split("\n"), source.first_line):
+        match = _EXPECTATION.search(source.in_full(line)) if "expected-" in line else None
         if match is None:
             if for_next_plain:
                 expected[number] += for_next_plain

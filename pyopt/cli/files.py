@@ -1,4 +1,4 @@
-"""Splits the input and writes the output."""
+"""Writes the output."""
 
 from __future__ import annotations
 
@@ -6,22 +6,16 @@ import errno
 import os
 import stat
 import sys
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from pyopt.cli.signals import uninterrupted
 from pyopt.diagnostics import IRError
 from pyopt.ir import Op, verify
+from pyopt.ir.builtin.blobs import Part, chunks_of
 from pyopt.syntax import Source, parse_source
 
 SPLIT_MARKER = "// -----"
-
-
-def split_source(source: Source, marker: str) -> list[Source]:
-    chunks, line = list[Source](), 1
-    for text in source.text.split(marker):
-        chunks.append(Source(text, source.name, line, len(marker) + 1 if chunks else 1))
-        line += text.count("\n")
-    return chunks
 
 
 def verified_module(source: Source, allow_unregistered: bool, keep_names: bool = False) -> Op:
@@ -35,10 +29,18 @@ def encode(text: str) -> bytes:
 
 
 def write_line(text: str) -> None:
-    write_output("-", encode(f"{text}\n"))
+    write_output("-", f"{text}\n")
 
 
-def write_output(path: str, data: bytes) -> None:
+def _chunks(parts: Sequence[Part]) -> Iterator[bytes]:
+    return (chunk for part in parts for chunk in chunks_of(part))
+
+
+def joined(parts: Sequence[Part]) -> bytes:
+    return b"".join(_chunks(parts))
+
+
+def write_output(path: str, *data: Part) -> None:
     """Writes where the shell's `>` would, but a file keeps its old content unless it gets all of the new."""
     try:
         sys.stdout.flush()
@@ -51,7 +53,7 @@ def write_output(path: str, data: bytes) -> None:
         descriptor = 1 if path == "-" else _descriptor_named(path)
         if descriptor is not None or (old and not stat.S_ISREG(old.st_mode)):
             with open(path if descriptor is None else descriptor, "wb", closefd=descriptor is None) as stream:
-                stream.write(data)
+                stream.writelines(_chunks(data))
             return
         with uninterrupted():
             _write_file(os.path.realpath(path), data, old)
@@ -68,7 +70,7 @@ def _descriptor_named(path: str) -> int | None:
     return _descriptor_named(os.path.join(folder, os.readlink(path))) if os.path.islink(path) else None
 
 
-def _write_file(path: str, data: bytes, old: os.stat_result | None) -> None:
+def _write_file(path: str, data: Sequence[Part], old: os.stat_result | None) -> None:
     """In one step, unless a new file could not take the old one's place: its other names, its owner, its mount."""
     if old is None:
         return _replace(path, data, old)
@@ -79,10 +81,10 @@ def _write_file(path: str, data: bytes, old: os.stat_result | None) -> None:
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO):  # overwriting would risk more
                 raise
-    _overwrite(path, data)
+    _overwrite(path, joined(data))  # the weights may still be in this very file
 
 
-def _replace(path: str, data: bytes, old: os.stat_result | None) -> None:
+def _replace(path: str, data: Sequence[Part], old: os.stat_result | None) -> None:
     temporary = os.path.join(os.path.dirname(path), f".pyopt-{os.urandom(8).hex()}.tmp")
     try:
         with open(temporary, "xb") as stream:
@@ -92,7 +94,7 @@ def _replace(path: str, data: bytes, old: os.stat_result | None) -> None:
                 os.chown(temporary, old.st_uid, old.st_gid)
                 shutil.copystat(path, temporary)
                 os.utime(temporary)
-            stream.write(data)
+            stream.writelines(_chunks(data))
         os.replace(temporary, path)
     finally:
         with suppress(OSError):

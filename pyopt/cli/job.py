@@ -10,18 +10,19 @@ from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from typing import NamedTuple
 
 from pyopt.cli.crash import INTERNAL_ERROR, Reported, culprits, report_exception
-from pyopt.cli.files import encode, verified_module, write_output
+from pyopt.cli.files import verified_module, write_output
 from pyopt.cli.report import show
 from pyopt.cli.signals import uninterrupted
 from pyopt.diagnostics import Diagnostic, IRError, handling_diagnostics
 from pyopt.ir import Op
+from pyopt.ir.builtin.blobs import Part
 from pyopt.pipeline import PipelineError
 from pyopt.pipeline.runner import Instrument, Step, pipeline_text, run_steps
-from pyopt.syntax import PrintOptions, Source, print_op
+from pyopt.syntax import Printer, PrintOptions, Source, print_op
 
 
 class Outcome(NamedTuple):
-    text: str
+    output: Sequence[Part]
     succeeded: bool
 
 
@@ -43,7 +44,7 @@ class Job(NamedTuple):
         try:
             with redirect_stdout(io.StringIO()) if self.holds_prints else nullcontext(io.StringIO()) as printed:
                 outcome = self.transform_and_report(source)
-            return outcome._replace(text=printed.getvalue() + outcome.text)
+            return outcome._replace(output=[printed.getvalue(), *outcome.output])
         except (IRError, PipelineError, MemoryError):
             raise
         except Exception as error:
@@ -60,20 +61,20 @@ class Job(NamedTuple):
             if not self.verify_diagnostics:
                 show([diagnostic], source)
 
-        text = ""
+        output: Sequence[Part] = ()
         try:
             with handling_diagnostics(receive):
-                text = self._transform(source)
+                output = self._transform(source)
         except IRError as error:
             for diagnostic in error.diagnostics:
                 receive(diagnostic)
         if not self.verify_diagnostics:
-            return Outcome(text, succeeded=bool(text))
+            return Outcome(output, succeeded=bool(output))
         from pyopt.cli.expectations import mismatches
 
         problems = list(mismatches(source, diagnostics, self.verify_diagnostics == "only-expected"))
         show(problems, source)
-        return Outcome(text, succeeded=not problems)
+        return Outcome(output, succeeded=not problems)
 
     @contextmanager
     def _stage(self, name: str) -> Iterator[None]:
@@ -85,13 +86,13 @@ class Job(NamedTuple):
     def _read(self, source: Source) -> Op:
         return verified_module(source, self.allow_unregistered, self.printing.keep_names)
 
-    def _transform(self, source: Source) -> str:
+    def _transform(self, source: Source) -> Sequence[Part]:
         with self._stage("Parser"):
             module = self._read(source)
         run_steps(module, self.steps, self.instruments, self.verify_each)
         with self._stage("Output"):
-            text = print_op(module, self.printing)
-        return text if self.printing.local_scope else text + "\n"
+            parts = Printer(module, self.printing).parts(module)
+        return parts if self.printing.local_scope else [*parts, "\n"]
 
     def _write_reproducer(self, source: Source, failing: Step | None) -> None:
         """Passes are deterministic, so the IR before the failing one is made again instead of being saved each time."""
@@ -109,7 +110,7 @@ class Job(NamedTuple):
             descriptor, path = tempfile.mkstemp(".mlir", "pyopt-reproducer-")
             os.close(descriptor)
             try:
-                write_output(path, encode(f"// RUN: pyopt %s {flags}\n{text}"))
+                write_output(path, f"// RUN: pyopt %s {flags}\n", text)
             except IRError as error:
                 os.unlink(path)
                 return show(error.diagnostics)

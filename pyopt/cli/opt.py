@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from pyopt.cli.crash import FAILED
-from pyopt.cli.files import SPLIT_MARKER, encode, split_source, write_line, write_output
+from pyopt.cli.files import SPLIT_MARKER, write_line, write_output
 from pyopt.cli.flags import PIPELINE_FLAG, Command, Flag, Values, at_least, boolean
 from pyopt.cli.job import Job, Outcome
 from pyopt.cli.terminal import Progress, highlighted, is_colour_terminal
@@ -71,14 +71,16 @@ def _run(flags: Values) -> int:
         print(f"Pass Manager with {len(steps)} passes:\n{pipeline_text(steps)}", file=sys.stderr)
     marker = flags["split_input_file"]
     job = _job(steps, flags)._replace(holds_prints=bool(marker) and output == "-")
-    source = Source.read(file)
-    outcomes = _process(job, split_source(source, marker) if marker else [source], flags["mlir_disable_threading"])
+    source = Source.read(file, lazily=True)
+    outcomes = _process(job, source.split(marker) if marker else [source], flags["mlir_disable_threading"])
     succeeded = all(outcome.succeeded for outcome in outcomes)
     for instrument in job.instruments if succeeded else ():
         instrument.finish()
-    text = f"{SPLIT_MARKER}\n".join(outcome.text for outcome in outcomes)
-    if succeeded or output == "-":
-        write_output(output, encode(highlighted(text, sys.stdout) if output == "-" else text))
+    parts = [part for outcome in outcomes for part in (f"{SPLIT_MARKER}\n", *outcome.output)][1:]
+    if output == "-":
+        write_output(output, *[highlighted(each, sys.stdout) if isinstance(each, str) else each for each in parts])
+    elif succeeded:
+        write_output(output, *parts)
     return 0 if succeeded else FAILED
 
 

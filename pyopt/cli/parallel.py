@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, redirect_stderr
 
+from pyopt.cli.files import joined
 from pyopt.cli.job import Job, Outcome
 from pyopt.cli.signals import end_child, tidying_up, uninterrupted
 from pyopt.syntax import Source
@@ -17,13 +18,13 @@ from pyopt.syntax import Source
 _CHARACTERS_PER_PROCESS = 100_000
 
 # A chunk's output, whether it succeeded, and what it wrote to standard error.
-_Result = tuple[str, bool, str]
+_Result = tuple[list[bytes], bool, str]
 
 
 def process_count(chunks: Sequence[Source]) -> int:
-    if not hasattr(os, "fork") or not hasattr(os, "sched_getaffinity"):
+    if not hasattr(os, "fork") or not hasattr(os, "sched_getaffinity") or chunks[0].blobs:
         return 1
-    worthwhile = sum(len(chunk.text) for chunk in chunks) // _CHARACTERS_PER_PROCESS
+    worthwhile = sum(len(chunk.abridged) for chunk in chunks) // _CHARACTERS_PER_PROCESS
     return max(min(len(os.sched_getaffinity(0)), len(chunks), worthwhile), 1)
 
 
@@ -33,7 +34,8 @@ def _quietly(job: Job, chunks: Iterable[Source]) -> list[_Result]:
     for chunk in chunks:
         with redirect_stderr(io.StringIO()) as errors:
             try:
-                results.append((*job.transform_and_report(chunk), errors.getvalue()))
+                output, succeeded = job.transform_and_report(chunk)
+                results.append(([joined(output)], succeeded, errors.getvalue()))
             except Exception:
                 break
     return results

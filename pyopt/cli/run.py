@@ -75,7 +75,7 @@ def _run_or_compare(flags: Values) -> int:
     for name in _ONLY_OPTIMIZED:
         if flags[name] and not flags["optimize_for_cpu"]:
             raise UsageError(f"--{name} needs --native --optimize-for-cpu")
-    sources = [Source.read(path) for path in (file, same_as) if path]
+    sources = [Source.read(path, lazily=True) for path in (file, same_as) if path]
     with reporting(*sources):
         modules = [verified_module(source, flags["allow_unregistered_dialect"]) for source in sources]
         if not same_as:

@@ -7,7 +7,7 @@ import os
 from click import UsageError
 
 from pyopt.cli.crash import reporting
-from pyopt.cli.files import SPLIT_MARKER, encode, split_source, verified_module, write_output
+from pyopt.cli.files import SPLIT_MARKER, encode, verified_module, write_output
 from pyopt.cli.flags import Command, Flag, Values, refusal
 from pyopt.ir import Op
 from pyopt.pipeline.lowering import exporter, lower_for_linker
@@ -45,8 +45,8 @@ def _translate(flags: Values) -> int:
         raise UsageError("--mcpu, --mtriple and --mattr go only with --emit")
     if kind == "object" and flags["o"] == "-" and os.isatty(1):
         raise UsageError("an object file is not for a terminal; name a file with -o")
-    source = Source.read(flags["file"])
-    chunks = split_source(source, SPLIT_MARKER) if flags["split_input_file"] else [source]
+    source = Source.read(flags["file"], lazily=True)
+    chunks = source.split(SPLIT_MARKER) if flags["split_input_file"] else [source]
 
     def write() -> int:
         with reporting(source):

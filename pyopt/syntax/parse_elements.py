@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pyopt.ir.builtin.attribute import Attribute, Type
 from pyopt.ir.builtin.attributes import DenseArrayAttr
+from pyopt.ir.builtin.blobs import Blob
 from pyopt.ir.builtin.elements import (
     DenseAttr,
     DenseResourceAttr,
@@ -15,9 +16,11 @@ from pyopt.ir.builtin.elements import (
     number_part,
     pack_numbers,
     storage_size,
+    unpacked_bits,
 )
 from pyopt.ir.builtin.shaped import RankedType, TensorType
 from pyopt.ir.builtin.types import ComplexType, FloatType, IntegerType, NumberType, i1, i64, index
+from pyopt.syntax.abridging import MARKS
 from pyopt.syntax.reader import DIGITS, Reader
 
 if TYPE_CHECKING:
@@ -66,8 +69,11 @@ def _parse_float(p: Reader, type: FloatType, literal: str, negative: bool) -> in
     return type.encoding.encode(-float(literal) if negative else float(literal))
 
 
-def parse_hex_data(p: Reader) -> bytes:
+def parse_hex_data(p: Reader) -> bytes | Blob:
     token = p.token
+    if p.source.blobs and token.startswith('"0x') and (mark := MARKS.fullmatch(token[3:-1])):
+        p.pos += 1
+        return p.source.blobs[int(mark[1])]
     try:
         data = unhexlify(token[3:-1]) if token.startswith('"0x') else None
     except ValueError:
@@ -121,6 +127,7 @@ def _elements(p: Reader, literal: _Literal, type: RankedType) -> DenseAttr | Den
     if not literal.elements and type.element_count:
         raise p.error(f"parsed zero elements, but type ('{type}') expected at least 1", literal.start)
     resume, attr = p.pos, None
+    data: bytes | Blob
     if not isinstance(type.element, NumberType | ComplexType):
         strings = []
         for p.pos in literal.elements:
@@ -132,7 +139,7 @@ def _elements(p: Reader, literal: _Literal, type: RankedType) -> DenseAttr | Den
     else:
         data = pack_numbers(number_part(type.element), _numbers(p, literal, type.element))
     p.pos = resume
-    return attr or DenseAttr(type, data)
+    return attr or DenseAttr.stored_as(type, data)
 
 
 def _numbers(p: Reader, literal: _Literal, element: Type) -> list[int]:
@@ -149,14 +156,11 @@ def _numbers(p: Reader, literal: _Literal, element: Type) -> list[int]:
     return numbers
 
 
-def _from_hex(p: Reader, type: RankedType) -> bytes:
+def _from_hex(p: Reader, type: RankedType) -> bytes | Blob:
     data, count = parse_hex_data(p), type.element_count
     if type.element is i1:
-        if data in (b"\x00", b"\xff"):
-            return bytes([data[0] & 1])
-        if len(data) == (count + 7) // 8:
-            bits = f"{int.from_bytes(data, 'little'):0{count}b}"[::-1][:count]
-            return bits.encode().translate(bytes.maketrans(b"01", b"\0\1"))
+        if (flags := unpacked_bits(data[:], count)) is not None:
+            return flags
     elif len(data) in (storage_size(type.element), storage_size(type.element) * count):
         return data
     raise p.error(f"elements hex data size is invalid for provided type: '{type}'", p.pos - 1)

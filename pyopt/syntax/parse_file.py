@@ -7,6 +7,7 @@ from pyopt.ir import registry
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.builtin.attribute import Attribute
 from pyopt.ir.builtin.attributes import quote
+from pyopt.ir.builtin.blobs import as_blob
 from pyopt.ir.builtin.locations import FileLoc
 from pyopt.ir.core import Op
 from pyopt.ir.interfaces.symbols import SymbolTable
@@ -17,14 +18,12 @@ from pyopt.syntax.source import END, Source
 
 # Aliases that each use the one before twice would otherwise let a few lines fill all memory.
 _LARGEST_EXPANSION = 10_000_000
-_BYTECODE_MAGIC = b"ML\xefR".decode("utf-8", "surrogateescape")
 
 
 def parse_source(source: Source, allow_unregistered: bool = False, keep_names: bool = False) -> Op:
     """The file's module, not yet verified. Ops that are not in one are put in one."""
-    is_bytecode = source.text.startswith(_BYTECODE_MAGIC)
-    p = Parser(Source("", source.name) if is_bytecode else source, allow_unregistered, keep_names)
-    if is_bytecode:
+    p = Parser(source, allow_unregistered, keep_names)
+    if source.bytecode is not None:
         raise p.error("this is MLIR bytecode, and pyopt reads text; convert it with `mlir-opt FILE -o FILE.mlir`")
     top = Block()
     external: dict[str, dict[str, str]] = {}
@@ -92,7 +91,7 @@ def _parse_metadata(p: Parser, external: dict[str, dict[str, str]]) -> None:
         alignment = int.from_bytes(data[:4], "little")
         if len(data) < 4 or alignment & (alignment - 1):
             raise p.error("expected the blob to start with its alignment, a power of two in 4 bytes", p.pos - 1)
-        resource.data, resource.alignment = data[4:], alignment
+        resource.blob, resource.alignment = as_blob(data).after(4), alignment
 
     def dialect_group() -> None:
         if key() != "builtin":

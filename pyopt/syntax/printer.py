@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import groupby
 
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.builtin.attribute import Attribute
 from pyopt.ir.builtin.attributes import name_text, quote
-from pyopt.ir.builtin.elements import hex_text
+from pyopt.ir.builtin.blobs import LARGE, Blob, HexDigits
 from pyopt.ir.builtin.locations import Location, LocationAttr
 from pyopt.ir.builtin.printer import AttrPrinter, PrintOptions
 from pyopt.ir.core import Op
@@ -47,6 +48,9 @@ class Printer(AttrPrinter):
 
     def bulky(self, text: str) -> str:
         return self.placeholder(text) if len(text) > 10_000 else text
+
+    def hex_digits(self, blob: Blob) -> str:
+        return self.placeholder(HexDigits(blob)) if len(blob) >= LARGE else super().hex_digits(blob)
 
     def rename(self, names: Mapping[Value, str]) -> None:
         """Uses other names, one for each value."""
@@ -166,6 +170,10 @@ class Printer(AttrPrinter):
 
     def document(self, op: Op) -> str:
         """One op, with the alias definitions and resources that it needs."""
+        return "".join(map(str, self.parts(op)))
+
+    def parts(self, op: Op) -> list[str | HexDigits]:
+        """The same in parts, among which the weights are not text yet."""
         lines: list[str] = []
         self._print_ops(op, op.next, lines)
         definitions = self.name_aliases()
@@ -175,20 +183,20 @@ class Printer(AttrPrinter):
         before = "".join(text for attr, text in definitions.items() if attr not in last)
         after = "".join(text for attr, text in definitions.items() if attr in last)
         self.renumber_distinct(before)
-        out: list[str] = []
-        self.expand(f"{before}{lines[0][1:]}\n{after}", out)
+        out: list[str | HexDigits] = []
+        self.expand(f"{before}{lines[0][1:]}\n{after}{self._metadata(op)}", out)
         self.pieces.clear()
-        return "".join([*out, *self._metadata(op)])
+        return [part for kind, run in groupby(out, type) for part in (["".join(map(str, run))] if kind is str else run)]
 
     def _needed_first(self, root: Op) -> set[Attribute]:
         used = [*self._argument_locations, *(attr for op in root.walk() for attr in op.attrs.values())]
         return {each for attr in set(used) for each in attr.walk()}
 
-    def _metadata(self, op: Op) -> list[str]:
+    def _metadata(self, op: Op) -> str:
         blobs = {
-            resource.name: hex_text(resource.alignment.to_bytes(4, "little") + resource.data)
-            for resource in self.resources
-            if resource.data is not None
+            each.name: f'"0x{each.alignment.to_bytes(4, "little").hex().upper()}{self.hex_digits(each.blob)}"'
+            for each in self.resources
+            if each.blob is not None
         }
         sections = {
             "dialect_resources": {"builtin": blobs},
@@ -202,7 +210,7 @@ class Printer(AttrPrinter):
                 if entries
             ]
             texts += [_braced(title, listed, "  ")] if listed else []
-        return ["\n{-#\n", ",\n".join(texts), "\n#-}\n"] if texts and not self.options.local_scope else []
+        return "\n{-#\n" + ",\n".join(texts) + "\n#-}\n" if texts and not self.options.local_scope else ""
 
 
 def _braced(key: str, entries: list[str], indent: str) -> str:

@@ -50,7 +50,7 @@ class Reader:
         token = self.tokens[self.pos if pos is None else pos]
         if token == '"':
             return self.error("expected '\"' to end the string literal", pos)
-        found = "the end of the input" if token == END else f"'{token[:40]}'"
+        found = "the end of the input" if token == END else f"'{self.source.in_full(token)[:40]}'"
         return self.error(f"expected {what}, but found {found}", pos)
 
     def enter(self) -> None:
@@ -129,6 +129,7 @@ class Reader:
                 raise self.error("unknown escape in string literal")
             return _SIMPLE_ESCAPES.get(escape[1]) or bytes([int(escape[1], 16)])
 
+        text = self.source.in_full(text)
         if "\\" not in text:
             return text
         return _ESCAPE.sub(meaning, text.encode("utf-8", "surrogateescape")).decode("utf-8", "surrogateescape")
@@ -167,16 +168,16 @@ class Reader:
     def parse_verbatim(self) -> str:
         """The text of a balanced `<...>`, brackets included, just as it is written."""
         start, open_brackets = self.source.offsets[self.pos], []
-        for mark in _VERBATIM_MARK.finditer(self.source.text, start):
+        for mark in _VERBATIM_MARK.finditer(self.source.abridged, start):
             if mark[0] in _CLOSERS:
                 open_brackets.append(_CLOSERS[mark[0]])
             elif "\0" in mark[0] or (len(mark[0]) == 1 and mark[0] != open_brackets.pop()):
                 break
             if not open_brackets:
                 self.pos = self.source.resume_at(mark.end(), self.tokens)
-                return self.source.text[start : mark.end()]
+                return self.source.in_full(self.source.abridged[start : mark.end()])
         raise self.error("unbalanced brackets or quotes, or a NUL, in the dialect's '<...>'")
 
     def touches_previous(self) -> bool:
         """Whether no space stands before the next token."""
-        return self.source.text[self.source.offsets[self.pos] - 1] not in " \t\r\n"
+        return self.source.abridged[self.source.offsets[self.pos] - 1] not in " \t\r\n"

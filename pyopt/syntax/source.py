@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 
-from pyopt.diagnostics import IRError, Position
+from pyopt.diagnostics import Position
+from pyopt.input_files import Contents, read_input
+from pyopt.ir.builtin.blobs import Blob
 from pyopt.ir.builtin.locations import FileLoc, Location, LocationAttr
+from pyopt.syntax.abridging import MARKS, abridged
 
+BYTECODE_MAGIC = b"ML\xefR"
 # Follows the last token. It is not empty, so that any token's first character can be looked at.
 END = "\0"
 
@@ -24,31 +30,61 @@ _TOKEN = re.compile(
 
 
 class Source:
-    """A file's text, or one chunk of it that starts at `first_line` and `first_column`."""
+    """A file's text, or one chunk of it that starts at `first_line` and `first_column`.
+
+    Tokens and offsets are those of `abridged`, in which a mark stands for the digits of each of the `blobs`.
+    """
 
     def __init__(self, text: str, name: str = "<string>", first_line: int = 1, first_column: int = 1) -> None:
-        self.text = text
+        self.abridged = text
         self.name = name
         self.first_line = first_line
         self.first_column = first_column
+        self.blobs: Sequence[Blob] = ()
+        # What the file holds instead of text.
+        self.bytecode: Contents | None = None
 
     @staticmethod
-    def read(path: str) -> Source:
-        """The file at `path`, or standard input for "-". Bytes that are not UTF-8 survive to the output."""
-        try:
-            with open(0 if path == "-" else path, "rb", closefd=path != "-") as stream:
-                text = stream.read().decode("utf-8", "surrogateescape")
-        except OSError as error:
-            raise IRError(f"cannot open input file '{path}': {error.strerror}") from None
-        return Source.of(text, "<stdin>" if path == "-" else path)
+    def read(path: str, lazily: bool = False) -> Source:
+        """The file at `path`, or standard input for "-". Bytes that are not UTF-8 survive to the output.
+
+        With `lazily`, weights stay in the file, which then must not be overwritten while the module is in use.
+        """
+        return Source.of_bytes(read_input(path, lazily), "<stdin>" if path == "-" else path)
+
+    @staticmethod
+    def of_bytes(contents: Contents, name: str) -> Source:
+        is_bytecode = contents[: len(BYTECODE_MAGIC)] == BYTECODE_MAGIC
+        text, blobs = ("", []) if is_bytecode else abridged(contents)
+        source = Source.of(text, name)
+        source.blobs, source.bytecode = blobs, contents if is_bytecode else None
+        return source
 
     @staticmethod
     def of(text: str, name: str) -> Source:
         """Text as an editor may have saved it, with a BOM or CRLF."""
         return Source(text.removeprefix("\ufeff").replace("\r\n", "\n"), name)
 
+    @property
+    def text(self) -> str:
+        return self.in_full(self.abridged)
+
+    def in_full(self, text: str) -> str:
+        """A part of `abridged` as the file has it."""
+        return MARKS.sub(lambda mark: self.blobs[int(mark[1])].as_written().decode(), text) if self.blobs else text
+
+    def split(self, marker: str) -> list[Source]:
+        if self.bytecode is not None:
+            return [self]
+        chunks, line = list[Source](), self.first_line
+        for text in self.abridged.split(marker):
+            chunks.append(Source(text, self.name, line, len(marker) + 1 if chunks else self.first_column))
+            chunks[-1].blobs = self.blobs
+            line += text.count("\n")
+        return chunks
+
     def tokens(self, start: int = 0) -> list[str]:
-        tokens: list[str] = _TOKEN.findall(self.text, start)
+        tokens: list[str] = _TOKEN.findall(self.abridged, start)
         while tokens and not tokens[-1]:
             tokens.pop()
         tokens += [END] * 3  # enough for any look-ahead
@@ -60,7 +96,7 @@ class Source:
         return self._offsets(0)
 
     def _offsets(self, start: int) -> list[int]:
-        return [match.start(1) for match in _TOKEN.finditer(self.text, start) if match[1]]
+        return [match.start(1) for match in _TOKEN.finditer(self.abridged, start) if match[1]]
 
     def resume_at(self, offset: int, tokens: list[str]) -> int:
         """The position of the first token after verbatim text that ends at `offset`."""
@@ -72,14 +108,24 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+        return [0, *(match.end() for match in re.finditer("\n", self.abridged))]
+
+    @cached_property
+    def _marks(self) -> tuple[list[int], list[int]]:
+        """Where each mark is, and how much shorter than the file all those before it have made the text."""
+        marks = [*MARKS.finditer(self.abridged)]
+        saved = (2 * len(self.blobs[int(mark[1])]) - len(mark[0]) for mark in marks)
+        return [mark.start() for mark in marks], [0, *accumulate(saved)]
 
     def position(self, token: int) -> Position:
-        return self.position_of(self.offsets[token] if token < len(self.offsets) else len(self.text.rstrip()))
+        return self.position_of(self.offsets[token] if token < len(self.offsets) else len(self.abridged.rstrip()))
 
     def position_of(self, offset: int) -> Position:
         line = bisect_right(self._line_starts, offset) - 1
         column = offset - self._line_starts[line] + (self.first_column if line == 0 else 1)
+        if self.blobs:
+            places, saved = self._marks
+            column += saved[bisect_left(places, offset)] - saved[bisect_left(places, self._line_starts[line])]
         return Position(self.name, self.first_line + line, column)
 
     def line_text(self, line: int) -> str | None:
@@ -87,7 +133,7 @@ class Source:
         at, starts = line - self.first_line, self._line_starts
         if not 0 <= at < len(starts):
             return None
-        text = self.text[starts[at] : starts[at + 1] - 1 if at + 1 < len(starts) else None]
+        text = self.in_full(self.abridged[starts[at] : starts[at + 1] - 1 if at + 1 < len(starts) else None])
         return " " * (self.first_column - 1) + text if at == 0 else text
 
 

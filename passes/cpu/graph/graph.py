@@ -113,7 +113,7 @@ class Graph:
         if value.defined_by(tensor.Empty):
             return Lazy(dims_of(sizes), constant(number_attr(0, element)))
         attr = defined.value if (defined := value.defined_by(arith.Constant)) else None
-        if isinstance(attr, DenseResourceAttr) and attr.resource.data is not None:
+        if isinstance(attr, DenseResourceAttr) and attr.resource.blob is not None:
             attr = attr.to_dense()
         if not isinstance(attr, DenseAttr):
             return Lazy.row_major(Buffer(element, product(sizes), tensor=value), sizes)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 import struct
-from binascii import hexlify
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyopt.diagnostics import IRError, require
 from pyopt.ir.builtin.attribute import Type, TypedAttribute
 from pyopt.ir.builtin.attributes import FloatAttr, IntegerAttr, name_text, number_attr, number_text, quote
+from pyopt.ir.builtin.blobs import LARGE, Blob, HexDigits, as_blob
 from pyopt.ir.builtin.shaped import RankedType, ShapedType
 from pyopt.ir.builtin.types import ComplexType, FloatType, IntegralType, NumberType, i1
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 # More elements than this print as hex.
 _MAX_LISTED = 100
 _STRUCT_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
-_UPPER_CASE = bytes.maketrans(b"abcdef", b"ABCDEF")
 ELIDED = "dense_resource<__elided__>"
 
 
@@ -43,8 +42,20 @@ def pack_numbers(part: NumberType, numbers: Iterable[int]) -> bytes:
     return b"".join([number.to_bytes(size, "little") for number in unsigned])
 
 
-def hex_text(data: bytes) -> str:
-    return f'"0x{hexlify(data).translate(_UPPER_CASE).decode()}"'
+def packed_bits(flags: bytes) -> bytes:
+    """Elements of i1 as hex text and bytecode have them: eight to a byte."""
+    bits = flags[::-1].translate(bytes.maketrans(b"\0\1", b"01"))
+    return int(bits or b"0", 2).to_bytes((len(flags) + 7) // 8, "little")
+
+
+def unpacked_bits(data: bytes, count: int) -> bytes | None:
+    """The reverse, where a byte of equal bits is a splat; None if the data does not fit the count."""
+    if data in (b"\x00", b"\xff"):
+        return bytes([data[0] & 1])
+    if len(data) != (count + 7) // 8:
+        return None
+    bits = f"{int.from_bytes(data, 'little'):0{count}b}"[::-1][:count]
+    return bits.encode().translate(bytes.maketrans(b"01", b"\0\1"))
 
 
 def _nested_list(items: list[str], shape: Sequence[int]) -> str:
@@ -68,23 +79,50 @@ class ElementsAttr(TypedAttribute):
 
 
 class DenseAttr(ElementsAttr, bulky=True):
-    """Numbers in row-major order, `storage_size` bytes each; one element alone stands for all."""
+    """Numbers in row-major order, `storage_size` bytes each; one element alone stands for all.
+
+    Large `data` is read from the input when it is first asked for. `stored` is the same without reading it.
+    """
 
     type: RankedType
     data: bytes
+
+    if not TYPE_CHECKING:
+
+        @property
+        def data(self):
+            return self.stored.data if isinstance(self.stored, Blob) else self.stored
+
+    @property
+    def stored(self) -> bytes | Blob:
+        return self.__dict__["data"]  # type: ignore[no-any-return]
+
+    @property
+    def params(self) -> tuple[Any, ...]:
+        return self.type, self.stored
+
+    @staticmethod
+    def stored_as(type: RankedType, data: bytes | Blob) -> DenseAttr:
+        return DenseAttr(type, data)  # type: ignore[arg-type]
 
     @classmethod
     def normalize(cls, *params: Any) -> tuple[Any, ...]:
         shaped, data = params
         size = storage_size(shaped.element)
+        if len(data) >= LARGE:
+            data = as_blob(data)
+            if not size or not data.repeats_every(size):
+                return shaped, data
+            return shaped, as_blob(data[:size]) if size >= LARGE else data[:size]
+        data = data[:]
         # All elements are equal if the data equals itself shifted by one.
-        return shaped, data[:size] if data.startswith(memoryview(data)[size:]) else data
+        return shaped, data[:size] if data.startswith(data[size:]) else data
 
     def verify(self) -> None:
         super().verify()
         size = storage_size(self.type.element)
-        if len(self.data) not in (size, size * self.type.element_count):
-            raise IRError(f"elements data of {len(self.data)} bytes does not fit the type '{self.type}'")
+        if len(self.stored) not in (size, size * self.type.element_count):
+            raise IRError(f"elements data of {len(self.stored)} bytes does not fit the type '{self.type}'")
 
     @staticmethod
     def of(type: RankedType, values: Iterable[float]) -> DenseAttr:
@@ -100,7 +138,7 @@ class DenseAttr(ElementsAttr, bulky=True):
 
     @property
     def is_splat(self) -> bool:
-        return len(self.data) == storage_size(self.type.element)
+        return len(self.stored) == storage_size(self.type.element)
 
     def stored_numbers(self) -> Sequence[int]:
         """The integers, or floats' bit patterns, that are stored: for a splat, just one element's."""
@@ -126,21 +164,27 @@ class DenseAttr(ElementsAttr, bulky=True):
         part = self.type.element.expect(NumberType)
         size = storage_size(part)
         start = 0 if self.is_splat else position * size
-        bits = int.from_bytes(self.data[start : start + size], "little")
+        bits = int.from_bytes(self.stored[start : start + size], "little")
         return FloatAttr(bits, part) if isinstance(part, FloatType) else IntegerAttr(bits, part.expect(IntegralType))
 
     def with_type(self, type: RankedType) -> DenseAttr:
         """The same data in another shape; a splat takes any."""
-        return DenseAttr(type, self.data)
+        return DenseAttr.stored_as(type, self.stored)
+
+    @property
+    def packed(self) -> Blob:
+        """The data as hex text and bytecode have it."""
+        if self.type.element is not i1:
+            return as_blob(self.stored)
+        return Blob(bytes([0xFF * self.data[0]]) if self.is_splat else packed_bits(self.data))
+
+    def _prints_as_hex(self) -> bool:
+        return not self.is_splat and self.type.element_count > _MAX_LISTED
 
     def literal(self, allow_hex: bool = True) -> str:
         """What stands between the angle brackets."""
-        if allow_hex and not self.is_splat and self.type.element_count > _MAX_LISTED:
-            data = self.data
-            if self.type.element is i1:
-                bits = data[::-1].translate(bytes.maketrans(b"\0\1", b"01"))
-                data = int(bits, 2).to_bytes((len(data) + 7) // 8, "little")
-            return hex_text(data)
+        if allow_hex and self._prints_as_hex():
+            return f'"0x{HexDigits(self.packed)}"'
         part = number_part(self.type.element)
         items = [number_text(i1 if part.width == 1 else part, number) for number in self.stored_numbers()]
         if isinstance(self.type.element, ComplexType):
@@ -148,8 +192,10 @@ class DenseAttr(ElementsAttr, bulky=True):
         return items[0] if self.is_splat else _nested_list(items, self.type.static_shape) if items else ""
 
     def format(self, p: AttrPrinter) -> str:
-        literal = ELIDED if p.elides(self.type) and not self.is_splat else f"dense<{p.bulky(self.literal())}>"
-        return f"{literal} : {p.attr(self.type)}"
+        if p.elides(self.type) and not self.is_splat:
+            return f"{ELIDED} : {p.attr(self.type)}"
+        literal = f'"0x{p.hex_digits(self.packed)}"' if self._prints_as_hex() else p.bulky(self.literal())
+        return f"dense<{literal}> : {p.attr(self.type)}"
 
 
 class DenseStringAttr(ElementsAttr, bulky=True):
@@ -211,12 +257,20 @@ class SparseAttr(ElementsAttr, bulky=True):
 
 
 class Resource:
-    """A named blob from the end of the file. `data` is None where the file only names it."""
+    """A named blob from the end of the file. `blob` and `data` are None where the file only names it."""
 
-    def __init__(self, name: str, data: bytes | None = None, alignment: int = 1) -> None:
+    def __init__(self, name: str, data: bytes | Blob | None = None, alignment: int = 1) -> None:
         self.name = name
-        self.data = data
+        self.blob = None if data is None else as_blob(data)
         self.alignment = alignment
+
+    @property
+    def data(self) -> bytes | None:
+        return None if self.blob is None else self.blob.data
+
+    @data.setter
+    def data(self, data: bytes | None) -> None:
+        self.blob = None if data is None else Blob(data)
 
 
 class DenseResourceAttr(ElementsAttr, bulky=True):
@@ -227,9 +281,9 @@ class DenseResourceAttr(ElementsAttr, bulky=True):
         require(isinstance(self.type, ShapedType), "`dense_resource` expected a shaped type")
 
     def to_dense(self) -> DenseAttr:
-        if self.resource.data is None:
+        if self.resource.blob is None:
             raise IRError(f"the data of dense_resource<{self.resource.name}> is not in the file")
-        return DenseAttr(self.type, self.resource.data)
+        return DenseAttr.stored_as(self.type, self.resource.blob)
 
     def format(self, p: AttrPrinter) -> str:
         p.resources[self.resource] = None

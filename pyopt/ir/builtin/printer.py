@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyopt.ir.builtin.attribute import Attribute, Type
 from pyopt.ir.builtin.attributes import UNIT, DistinctAttr, FloatAttr, IntegerAttr, name_text
+from pyopt.ir.builtin.blobs import Blob, HexDigits
 from pyopt.ir.builtin.elements import Resource
 from pyopt.ir.builtin.locations import LocationAttr
 from pyopt.ir.builtin.shaped import RankedType
@@ -41,7 +42,7 @@ class AttrPrinter:
 
     def __init__(self, options: PrintOptions = PrintOptions(local_scope=True)) -> None:
         self.options = options
-        self.pieces: list[str] = []
+        self.pieces: list[str | HexDigits] = []
         self.resources: dict[Resource, None] = {}
         self._texts = _Texts(self._describe)
         # The text of an attribute or type.
@@ -51,7 +52,7 @@ class AttrPrinter:
         # In the order met: the piece that will hold each alias's name, and the text that it stands for.
         self._aliases: dict[Attribute, tuple[int, str]] = {}
 
-    def placeholder(self, text: str = "") -> str:
+    def placeholder(self, text: str | HexDigits = "") -> str:
         self.pieces.append(text)
         return f"\0{len(self.pieces) - 1}\0"
 
@@ -59,12 +60,15 @@ class AttrPrinter:
         """For text that may be megabytes long."""
         return text
 
-    def expand(self, text: str, out: list[str]) -> None:
+    def hex_digits(self, blob: Blob) -> str:
+        return str(HexDigits(blob))
+
+    def expand(self, text: str, out: list[Any]) -> None:
         parts = text.split("\0")
         out.append(parts[0])
         for at in range(1, len(parts), 2):
             piece = self.pieces[int(parts[at])]
-            if "\0" in piece:
+            if isinstance(piece, str) and "\0" in piece:
                 self.expand(piece, out)
             else:
                 out.append(piece)
