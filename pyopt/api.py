@@ -20,7 +20,7 @@ from pyopt.syntax import PrintOptions, Source, parse_source, print_op
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from pyopt.check.compare import Report
+    from pyopt.check.report import Report
     from pyopt.execute.native.program import KernelTime, Program
 
 __all__ = [
@@ -78,7 +78,8 @@ def run_passes(module: Op, passes: str | Sequence[Pass | Nested], *, check_seman
         if not check_semantics:
             run_steps(module, list(flatten(passes)))
             return module
-        from pyopt.check.checker import SemanticsChecker, require_some_checked
+        from pyopt.check.checker import SemanticsChecker
+        from pyopt.check.report import require_some_checked
 
         checker = SemanticsChecker()
         run_steps(module, list(flatten(passes)), [checker])
@@ -153,7 +154,8 @@ def compare(before: Op, after: Op, *, max_steps: int | None = None) -> Report:
 
     The report's `checked` and `skipped` say which functions were compared, and why the others were not.
     """
-    from pyopt.check.compare import DEFAULT_MAX_STEPS, compare_modules
+    from pyopt.check.compare import compare_modules
+    from pyopt.check.report import DEFAULT_MAX_STEPS, Options
 
     with tuned_process():
-        return compare_modules(before, after, max_steps=max_steps or DEFAULT_MAX_STEPS)
+        return compare_modules(before, after, options=Options(max_steps or DEFAULT_MAX_STEPS))

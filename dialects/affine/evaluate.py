@@ -9,6 +9,7 @@ from pyopt.dialects.affine.semantics import results_of
 from pyopt.dialects.arith.reductions import combining_op, neutral_value
 from pyopt.dialects.scf.evaluate import grid
 from pyopt.execute import CannotRun, Translator, evaluate, translate
+from pyopt.execute.rules import keeps_apart, reorders
 from pyopt.ir import AffineMap, Value, index
 from pyopt.memo import cache
 
@@ -86,3 +87,7 @@ def _prefetch(op: affine.Prefetch, t: Translator) -> None:
 @translate(affine.DmaOp)
 def _dma(op: affine.DmaOp, t: Translator) -> None:
     raise CannotRun("cannot be run: DMA needs hardware that works beside the program")
+
+
+reorders(affine.Parallel)(lambda op: True)
+keeps_apart(affine.Parallel)(lambda op: True)

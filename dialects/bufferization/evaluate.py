@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pyopt.dialects import bufferization as ops
 from pyopt.execute import Array, Machine, MemRef, UndefinedBehaviour, evaluate
+from pyopt.execute.rules import owns_buffers
 from pyopt.ir import BaseMemRefType, MemRefType, Op, StridedLayout, TensorType, compatible_shapes
 from pyopt.ir.interfaces.slices import with_values
 
@@ -80,3 +81,6 @@ def _dealloc(
     for base in [base for base in owned if base not in kept]:
         machine.free(op, owned[base])
     return [-(base in owned) for base in kept]
+
+
+owns_buffers(ops.ToTensor, ops.MaterializeInDestination)(lambda op: op.restrict)

@@ -1,7 +1,8 @@
 from __future__ import annotations
 
+from pyopt.algebra.meanings import Abort
 from pyopt.dialects import cf
-from pyopt.execute import Array, Machine, Translator, UndefinedBehaviour, evaluate, translate
+from pyopt.execute import Array, Machine, Translator, evaluate, translate
 from pyopt.execute.rules import in_lanes
 
 
@@ -9,7 +10,7 @@ from pyopt.execute.rules import in_lanes
 @in_lanes
 def _assert(op: cf.Assert, machine: Machine, condition: int | Array) -> None:
     if not (condition.defined().all() if isinstance(condition, Array) else condition):
-        raise UndefinedBehaviour(f"failed: {op.message}")
+        raise Abort(f"failed: {op.message}")
 
 
 @translate(cf.BrLike)

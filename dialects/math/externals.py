@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import product
 from typing import Any
 
-from pyopt.algebra.meanings import CannotRun, meaning_of
+from pyopt.algebra.meanings import meaning_of
 from pyopt.dialects.math.libm import LIBM, libm_name
 from pyopt.execute import Machine
 from pyopt.execute.elementwise import Elementwise
-from pyopt.execute.runtime import EXTERNAL_FUNCTIONS
-from pyopt.ir import FunctionLike, Op, Type, Value, f32, f64
+from pyopt.execute.runtime import EXTERNAL_FUNCTIONS, EXTERNAL_SIGNATURES
+from pyopt.ir import FunctionLike, FunctionType, Op, Type, Value, f32, f64
 from pyopt.memo import cache
 
 
@@ -20,10 +21,10 @@ def _model(kind: type[Op], type: Type) -> Op:
 
 
 def _call(kind: type[Op], type: Type, machine: Machine, function: FunctionLike, *arguments: Any) -> tuple[Any, ...]:
-    op, signature = _model(kind, type), function.function_type
-    if [*signature.inputs] != [*op.operand_types] or [*signature.results] != [type]:
-        raise CannotRun(f"cannot be run: @{function.sym_name} has no body, and not the type of C's function")
+    op = _model(kind, type)
     return tuple(Elementwise(op, machine, None, meaning_of(op))(*arguments))
 
 
-EXTERNAL_FUNCTIONS.update({libm_name(kind, type): partial(_call, kind, type) for kind in LIBM for type in (f32, f64)})
+for _kind, _type in product(LIBM, (f32, f64)):
+    EXTERNAL_FUNCTIONS[libm_name(_kind, _type)] = partial(_call, _kind, _type)
+    EXTERNAL_SIGNATURES[libm_name(_kind, _type)] = FunctionType((_type,) * len(_kind.spec.operands), (_type,))

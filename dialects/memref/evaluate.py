@@ -27,7 +27,7 @@ from pyopt.execute import (
 )
 from pyopt.execute.conventions import global_view
 from pyopt.execute.memory import row_major
-from pyopt.execute.rules import in_lanes
+from pyopt.execute.rules import in_lanes, keeps_apart
 from pyopt.execute.values import check_slice
 from pyopt.ir import ElementsAttr, MemRefType, Op, Type
 from pyopt.ir.interfaces.slices import with_values, without_dims
@@ -72,13 +72,12 @@ def _get_global(op: memref.GetGlobal, machine: Machine) -> MemRef:
 def _global_buffer(definition: memref.Global, machine: Machine) -> tuple[MemRef, MemRefType]:
     if definition not in machine.globals:
         type, value = definition.type, definition.initial_value
-        if value is None:
-            raise CannotRun(f"cannot be run: @{definition.sym_name} is defined somewhere else")
+        contents = machine.contents_from_elsewhere(definition, type) if value is None else None
         if type.layout_map().symbols:
             raise CannotRun(f"cannot be run: the layout of @{definition.sym_name} is not static")
         buffer = machine.globals[definition] = machine.allocate(definition, type, type.static_shape, kind="global")
-        if isinstance(value, ElementsAttr):
-            buffer.write(constant_value(value))
+        if contents := constant_value(value) if isinstance(value, ElementsAttr) else contents:
+            buffer.write(contents)
         if definition.constant:
             buffer.buffer.make_constant()
     return machine.globals[definition], definition.type
@@ -119,8 +118,10 @@ def _generic_atomic_rmw(op: Op, machine: Machine, buffer: MemRef, indices: list[
 @evaluate(memref.Copy)
 def _copy(op: memref.Copy, machine: Machine, source: MemRef, target: MemRef) -> None:
     machine.spend(math.prod(source.sizes) >> 8)
-    if source.buffer is target.buffer and source.sizes == target.sizes:
-        read, written = source.positions(), target.positions()
+    if source.buffer.base is target.buffer.base and source.sizes == target.sizes:
+        read, written = (
+            each.positions() + each.buffer.start // each.buffer.data.dtype.itemsize for each in (source, target)
+        )
         moved = read != written
         # Native code copies in an order of its own choosing.
         if (shared := np.intersect1d(read[moved], written[moved])).size:
@@ -211,6 +212,9 @@ def _metadata(op: memref.ExtractStridedMetadata, machine: Machine, source: MemRe
 @evaluate(memref.AssumeAlignment, memref.DistinctObjects, memref.MemorySpaceCast)
 def _same_buffers(op: Op, machine: Machine, buffers: Any) -> Any:
     return buffers
+
+
+keeps_apart(memref.DistinctObjects)(lambda op: True)
 
 
 @_pure(memref.Cast)

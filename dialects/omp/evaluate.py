@@ -9,6 +9,7 @@ from pyopt.dialects.llvm.evaluate.memory import allocate, load, store
 from pyopt.dialects.llvm.layout import size_of
 from pyopt.dialects.scf.evaluate import grid
 from pyopt.execute import Machine, Translator, evaluate, translate
+from pyopt.execute.rules import keeps_apart
 
 
 @translate(omp.Parallel)
@@ -41,3 +42,6 @@ def _shared_loop(op: omp.WsLoop, machine: Machine, *fields: Any) -> None:
         for (each, shared), part in zip(rows, parts, strict=True):
             (total,) = machine.compiled(each.combiner)(load(machine, shared, each.type), load(machine, part, each.type))
             store(machine, shared, total, each.type)
+
+
+keeps_apart(omp.Parallel)(lambda op: True)

@@ -28,6 +28,7 @@ from pyopt.execute import (
     evaluate,
     type_model,
 )
+from pyopt.execute.rules import reorders
 from pyopt.ir import FloatType, IntegerType, IntegralType, IRError, Type, require
 
 
@@ -251,3 +252,6 @@ def evaluate_series(op: polynomial.Eval, x: Any) -> Any:
     while len(basis) < len(terms):
         basis.append(2 * scaled * basis[-1] - basis[-2])
     return _rounded(float(sum(c * basis[k] for k, c in terms if c)), type)
+
+
+reorders(polynomial.Eval)(lambda op: True)

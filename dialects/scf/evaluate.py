@@ -7,6 +7,7 @@ from typing import Any
 
 from pyopt.dialects import scf
 from pyopt.execute import Machine, Translator, evaluate, translate
+from pyopt.execute.rules import keeps_apart, reorders
 from pyopt.execute.translator import counted
 from pyopt.ir import IntegralType, Mixed
 
@@ -24,8 +25,10 @@ def _if(op: scf.If, t: Translator) -> None:
 @translate(scf.IndexSwitch)
 def _switch(op: scf.IndexSwitch, t: Translator) -> None:
     tests = [f"not in {t.constant(op.cases)}", *(f"== {case}" for case in op.cases)]
-    for test, region in zip(tests, op.regions, strict=True):
+    parts = ["the default", *(f"case {case}" for case in op.cases)]
+    for test, part, region in zip(tests, parts, op.regions, strict=True):
         with t.block(f"if +{t.name(op.selector)} {test}"):
+            t.note_reached(op, part)
             t.assign(op.results, t.body(region.block))
 
 
@@ -41,6 +44,7 @@ def _while(op: scf.While, t: Translator) -> None:
         t.open_trip()
         condition, *passed = t.body(op.before.block)
         t.line(f"if not {t.name(condition)}: break")
+        t.note_reached(op, "the body")
         t.assign(op.after.args, passed)
         t.assign(op.before.args, t.body(op.after.block))
     t.assign(op.results, passed)
@@ -83,3 +87,7 @@ def _forall(op: scf.Forall, t: Translator) -> None:
             result, arguments = t.name(op.results[insert.operands[1].index - op.rank]), t.arguments(insert)
             arguments[1] = result
             t.line(f"{result} = {t.constant(rule)}({t.constant(insert)}, machine, {', '.join(arguments)})")
+
+
+reorders(scf.Parallel)(lambda op: True)
+keeps_apart(scf.Parallel, scf.Forall)(lambda op: True)

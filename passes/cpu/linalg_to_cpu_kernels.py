@@ -22,6 +22,8 @@ class LinalgToCpuKernels(ForProcessor, name="linalg-to-cpu-kernels"):
     """
 
     anchor = "builtin.module"
+    assumes_distinct_arguments = True
+    reorders_floats = True
     example = """
         func.func @f(%x: tensor<4xf32>, %init: tensor<4xf32>) -> tensor<4xf32> {
           %y = linalg.square ins(%x : tensor<4xf32>) outs(%init : tensor<4xf32>) -> tensor<4xf32>

@@ -38,6 +38,7 @@ class PlanBuffers(Pass, name="plan-buffers"):
     """
 
     anchor = "builtin.module"
+    assumes_distinct_arguments = True
     example = """
         func.func private @use(memref<4xf32>)
         func.func @f() {

@@ -30,6 +30,7 @@ class LoopFusion(Pass, name="affine-loop-fusion"):
     maximal = Option(False, "Fuse as deeply as possible, whatever it costs, and with dynamic bounds too.")
     mode = Option("greedy", "Which nests to fuse; greedy is both kinds.", choices=("greedy", "producer", "sibling"))
 
+    assumes_distinct_arguments = True
     example = """
         func.func @f(%x: memref<8xf32>, %y: memref<8xf32>) {
           %squares = memref.alloc() : memref<8xf32>

@@ -20,6 +20,7 @@ class AffineLoopInvariantCodeMotion(Pass, name="affine-loop-invariant-code-motio
     If the loop is known to run, that includes affine loads and stores that nothing else in it clashes with.
     """
 
+    assumes_distinct_arguments = True
     example = """
         func.func @f(%m: memref<8xf32>, %scale: memref<f32>) {
           affine.for %i = 0 to 8 {

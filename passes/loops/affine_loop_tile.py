@@ -32,6 +32,7 @@ class LoopTile(Pass, name="affine-loop-tile"):
     tile_size = Option(0, "The size along every loop.")
     tile_sizes = Option[tuple[int, ...]]((), "The size along each loop, and 4 for the rest.", item=int)
 
+    assumes_distinct_arguments = True
     example = """
         func.func @f(%m: memref<100x64xf32>, %x: f32) {
           affine.for %i = 0 to 100 {

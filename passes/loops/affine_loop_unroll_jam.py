@@ -18,6 +18,7 @@ class AffineLoopUnrollJam(Pass, name="affine-loop-unroll-jam"):
     anchor = "func.func"
     unroll_jam_factor = Option(4, "How many trips become one.")
 
+    assumes_distinct_arguments = True
     example = """
         func.func @f(%m: memref<4x3xf32>, %x: f32) {
           affine.for %i = 0 to 4 {

@@ -26,6 +26,7 @@ class Parallelize(Pass, name="affine-parallelize"):
     max_nested = Option(-1, "How many parallel loops may be around each other; -1 is any number.")
     parallel_reductions = Option(False, "Also take loops that reduce, although a sum of floats may round otherwise.")
 
+    assumes_distinct_arguments = True
     example = """
         func.func @f(%m: memref<8x8xf32>) {
           affine.for %i = 1 to 8 {

@@ -21,6 +21,7 @@ class ScalarReplacement(Pass, name="affine-scalrep"):
     An allocation that is then only written is dropped too.
     """
 
+    assumes_distinct_arguments = True
     example = """
         func.func @f(%x: f32) -> f32 {
           %m = memref.alloc() : memref<8xf32>

@@ -23,6 +23,7 @@ class TransformInterpreter(Pass, name="transform-interpreter"):
     )
     disable_expensive_checks = Option(False, "Has no effect: the use of a consumed handle is always an error.")
 
+    assumes_distinct_arguments = True
     example = """
         func.func @f(%x: tensor<8xf32>, %y: tensor<8xf32>) -> tensor<8xf32> {
           %0 = linalg.exp ins(%x : tensor<8xf32>) outs(%y : tensor<8xf32>) -> tensor<8xf32>

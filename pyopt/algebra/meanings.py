@@ -18,6 +18,10 @@ class UndefinedBehaviour(IRError):
     names_thread = False
 
 
+class Abort(UndefinedBehaviour):
+    """The program stopped itself, as at an assertion. That ends a run too, but a pass has to keep it."""
+
+
 class CannotRun(IRError):
     """The program may be fine, but it is beyond what the interpreter does."""
 

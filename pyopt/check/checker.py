@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from pyopt.check.compare import DEFAULT_MAX_STEPS, Report, compare_modules
-from pyopt.ir import FunctionLike, IRError, Location, Op, verify
+from pyopt.check.compare import Change, History, compare_modules
+from pyopt.check.report import DEFAULT_MAX_STEPS, Options, Report, require_some_checked
+from pyopt.ir import IRError, Location, Op, verify
 from pyopt.pipeline import Pass
 from pyopt.pipeline.runner import Instrument, Step
 from pyopt.rewrite.changes import watching_changes
@@ -17,47 +17,45 @@ from pyopt.rewrite.changes import watching_changes
 class SemanticsChecker(Instrument):
     """Raises Miscompile from the pass that changes a result. `reports` gathers what was and was not compared."""
 
-    def __init__(self, max_steps: int | None = None) -> None:
-        self._max_steps = max_steps or DEFAULT_MAX_STEPS
+    def __init__(self, options: Options = Options()) -> None:
+        self.options = options
         self.reports: list[tuple[str, Report]] = []
-        self._originals: dict[str, FunctionLike] = {}
+        self._root: Op | None = None
+        self._history = History()
+
+    def report_to(self, progress: Callable[[str], object]) -> None:
+        self.options = self.options._replace(progress=progress)
 
     @contextmanager
     def around_step(self, step: Step, root: Op) -> Iterator[None]:
+        if root is not self._root:
+            self._root, self._history = root, History()
         watcher = partial(self._compared, step.action, root)
         with watcher(f"the pass '{step.action.name}'", None), watching_changes(watcher):
             yield
 
     @contextmanager
-    def _compared(self, action: Pass, root: Op, change: str, loc: Location | None) -> Iterator[None]:
-        with compared(root, change, loc, self._max_steps, action.specializes_functions, self._originals) as report:
+    def _compared(self, action: Pass, root: Op, name: str, loc: Location | None) -> Iterator[None]:
+        change = Change(name, True, action.specializes_functions, action.reorders_floats)
+        options = self.options._replace(
+            distinct_arguments=self.options.distinct_arguments or action.assumes_distinct_arguments,
+            progress=lambda activity: self.options.progress(f"{action.name}: {activity}"),
+        )
+        with compared(root, change, loc, options, self._history) as report:
             yield
         self.reports.append((action.name, report))
 
-    def finish(self) -> None:
-        print(*[f"check-semantics: {line}" for line in summary(self.reports)], sep="\n", file=sys.stderr)
-        require_some_checked(self.reports)
-
 
 @contextmanager
-def compared(
-    root: Op,
-    change: str,
-    loc: Location | None = None,
-    max_steps: int = DEFAULT_MAX_STEPS,
-    public_only: bool = False,
-    originals: dict[str, FunctionLike] | None = None,
-) -> Iterator[Report]:
+def compared(root: Op, change: Change, loc: Location | None, options: Options, history: History) -> Iterator[Report]:
     """Compares the module before and after the block, and then fills in the report. `loc` is what asked for it."""
-    before, report = root.clone(), Report({}, {})
+    before, report = root.clone(), Report()
     yield report
     try:
         verify(root)
-        found = compare_modules(before, root, change, max_steps, None, public_only, originals)
+        report.update(compare_modules(before, root, change, options, history))
     except IRError as error:
-        raise (error.note(f"{change} is here", loc) if loc else error) from None
-    report.checked.update(found.checked)
-    report.skipped.update(found.skipped)
+        raise (error.note(f"{change.name} is here", loc) if loc else error) from None
 
 
 @contextmanager
@@ -67,29 +65,14 @@ def checked(module: Op, max_steps: int = DEFAULT_MAX_STEPS) -> Iterator[list[tup
     Gives a list that gathers each transformation's name and report. It is an error if nothing could be compared.
     """
     reports: list[tuple[str, Report]] = []
+    options, history = Options(max_steps, distinct_arguments=True), History()
 
     @contextmanager
-    def watcher(change: str, loc: Location | None) -> Iterator[None]:
-        with compared(module, change, loc, max_steps) as report:
+    def watcher(name: str, loc: Location | None) -> Iterator[None]:
+        with compared(module, Change(name, is_step=True), loc, options, history) as report:
             yield
-        reports.append((change, report))
+        reports.append((name, report))
 
     with watching_changes(watcher):
         yield reports
     require_some_checked(reports)
-
-
-def summary(reports: list[tuple[str, Report]]) -> list[str]:
-    """A line for each function that was skipped, and one with the counts."""
-    skipped = [
-        f"skipped @{name}{f' in {where}' if where else ''}: {why}"
-        for where, report in reports
-        for name, why in report.skipped.items()
-    ]
-    runs = [count for _, report in reports for count in report.checked.values()]
-    return [*skipped, f"{len(runs)} checked on {sum(runs)} inputs, {len(skipped)} skipped"]
-
-
-def require_some_checked(reports: list[tuple[str, Report]]) -> None:
-    if not any(report.checked for _, report in reports):
-        raise IRError("nothing could be compared" + ("" if reports else ": no pass was run"))

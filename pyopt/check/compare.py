@@ -1,159 +1,167 @@
-"""Runs each function of two modules on the same inputs, and reports the first difference.
+"""Compares each function of two modules, and reports the first difference.
 
-`sampling` draws the inputs, `observing` makes the runs, and `differences` says whether two runs agree.
+`testing` tries inputs that `search` draws, each in a `trial`; `differences` says whether two runs agree. `proving` asks
+a solver about all the other inputs.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import islice
-from random import Random
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
-from pyopt.check.differences import differences, tolerance_for
-from pyopt.check.observing import Inputs, Observation, Subject
-from pyopt.check.sampling import sample, styles_for
+from pyopt.algebra.meanings import CannotRun
+from pyopt.check.aliasing import overlapping_pairs
+from pyopt.check.inputs import Inputs
+from pyopt.check.observing import Subject
+from pyopt.check.outside import StandIn
+from pyopt.check.report import FITTED, REMOVED, Options, Report
+from pyopt.check.scope import Scope
+from pyopt.check.shrinking import shrunk
+from pyopt.check.testing import Test
+from pyopt.check.tolerance import Tolerances
+from pyopt.check.trial import Difference, Discarded, LongRuns, Trial
 from pyopt.execute.calling import exported, functions_of
 from pyopt.execute.conventions import convention
-from pyopt.execute.machine import Machine, StepLimit
-from pyopt.execute.stack import StackOverflow
-from pyopt.ir import FunctionLike, IRError, Op
+from pyopt.ir import BaseTensorType, FunctionLike, IRError, Op
 
-DEFAULT_MAX_STEPS = 20_000_000
-# Inputs are tried until this many sets have been compared, the attempts run out, or the work, in steps, is spent.
-_ENOUGH_RUNS, _ATTEMPTS, _WORK = 64, 100, 400_000
-# A run is taken to be endless if it is stopped after this many open-ended trips for each step of the original.
-_ENDLESS = 100
+
+class Replay(NamedTuple):
+    """What it takes to show a difference again."""
+
+    before: Op
+    after: Op
+    entry: str
+    inputs: Inputs
 
 
 class Miscompile(IRError):
     """Two programs that should mean the same do not."""
 
+    replay: Replay | None = None
 
-class Report(NamedTuple):
-    # For each function that was compared, on how many sets of inputs.
-    checked: dict[str, int]
-    # For each function that was not, why.
-    skipped: dict[str, str]
+
+class Change(NamedTuple):
+    """What made the second module, and the liberties that it may take."""
+
+    name: str = "the second program"
+    # Whether it is a step of a pipeline, so that a function that it has left alone needs no run.
+    is_step: bool = False
+    specializes_functions: bool = False
+    reorders_floats: bool = False
+
+
+@dataclass
+class History:
+    """What is remembered from one pass of a pipeline to the next."""
+
+    # What each function was before its signature was lowered, and the last module in which none was.
+    originals: dict[str, FunctionLike] = field(default_factory=dict)
+    plain_module: Op | None = None
+    # The functions whose buffers do not overlap: they were tensors, or a pass has taken them not to.
+    distinct: set[str] = field(default_factory=set)
+    long_runs: LongRuns = field(default_factory=dict)
 
 
 def compare_modules(
     before: Op,
     after: Op,
-    change: str = "the second program",
-    max_steps: int = DEFAULT_MAX_STEPS,
+    change: Change = Change(),
+    options: Options = Options(),
+    history: History | None = None,
     only: str | None = None,
-    public_only: bool = False,
-    originals: dict[str, FunctionLike] | None = None,
+    given: Inputs | None = None,
 ) -> Report:
-    """Raises Miscompile, which blames `change`, at the first difference.
-
-    `originals` remembers, from one call to the next, what each function was before its signature was lowered.
-    """
-    originals = {} if originals is None else originals
-    report, successors, tolerance = Report({}, {}), functions_of(after), tolerance_for(before, after)
-    old_machine, new_machine = Machine(), Machine()
-    for name, function in functions_of(before).items():
+    """Raises Miscompile at the first difference. With `given`, no other inputs are tried."""
+    history, report = history or History(), Report()
+    functions, successors, machines = functions_of(before), functions_of(after), (StandIn(), StandIn())
+    if history.plain_module is None or not any(convention.get(type(each)) for each in functions.values()):
+        history.plain_module = before
+    for name, function in functions.items():
         if only not in (None, name):
             continue
         if not convention.get(type(function)):
-            originals[name] = function
+            history.originals[name] = function
         successor, is_public = successors.get(name), function.visibility == "public"
+        has_tensors = any(isinstance(type, BaseTensorType) for type in function.function_type.inputs)
+        if options.distinct_arguments or has_tensors or (change.is_step and not is_public):
+            history.distinct.add(name)
         if successor is None and is_public:
-            raise Miscompile(f"{change} no longer defines the public function @{name}", function.loc)
+            raise Miscompile(f"{change.name} no longer defines the public function @{name}", function.loc)
         if successor is None:
-            report.skipped[name] = "it was removed"
-        elif public_only and not is_public:
-            report.skipped[name] = "the pass may fit it to its callers, through which it is compared"
-        else:
-            original = originals.get(name, function)
-            old, new = Subject(function, old_machine, original), Subject(successor, new_machine, original)
-            try:
-                report.checked[name] = _Comparison(old, new, change, tolerance, max_steps).run()
-            except CannotRun as reason:
-                report.skipped[name] = reason.message
+            report.skipped[name] = REMOVED
+            continue
+        original = history.originals.get(name, function)
+        old, new = Subject(function, machines[0], original), Subject(successor, machines[1], original)
+        if (change.is_step or options.proof) and not given and old.scope.fingerprint == new.scope.fingerprint:
+            report.checked[name], report.proved[name] = 0, "unchanged"
+        elif change.specializes_functions and not is_public:
+            report.skipped[name] = FITTED
+        elif found := _Comparison(name, old, new, change, options, history, report).run(given):
+            failure = _failure(found, old, change)
+            failure.replay = Replay(history.plain_module if old.is_lowered else before, after, name, found.inputs)
+            raise failure
     return report
 
 
 class _Comparison:
-    """Of one function with what it became."""
+    """Of one function with what it became. What is no difference goes into the report."""
 
-    def __init__(self, old: Subject, new: Subject, change: str, tolerance: float, max_steps: int) -> None:
-        self._old, self._new, self._change, self._tolerance, self._max_steps = old, new, change, tolerance, max_steps
-        self._compared = self._work = 0
-        # The inputs on which the original gave nothing to compare with, and why.
-        self._discarded: list[tuple[Inputs, IRError]] = []
+    def __init__(
+        self, name: str, old: Subject, new: Subject, change: Change, options: Options, history: History, report: Report
+    ) -> None:
+        self._name, self._options, self._report = name, options, report
+        is_strict = options.proof is not None and not change.is_step
+        tolerances = Tolerances(old.scope, new.scope, is_strict, change.reorders_floats)
+        self._trial = Trial(old, new, tolerances, options.max_steps, history.long_runs)
+        original = (
+            Scope(history.originals.get(name, old.function), old.machine.symbols) if old.is_lowered else old.scope
+        )
+        self._pairs = [] if name in history.distinct else overlapping_pairs(original)
 
-    def run(self) -> int:
-        """The number of input sets compared; raises CannotRun if there were none."""
-        if len(self._old.signature.inputs) != len(self._new.signature.inputs):
-            raise CannotRun("its number of arguments changed")
-        for inputs in self._draw_inputs():
-            self._try(inputs, min(self._max_steps, _WORK))
-        too_long = [inputs for inputs, why in self._discarded if isinstance(why, StepLimit)]
-        if not self._compared and too_long and self._max_steps > _WORK:
-            # No input lets it end quickly, so one gets the full limit.
-            self._discarded.clear()
-            self._try(too_long[0], self._max_steps)
-        if not self._compared:
-            raise CannotRun(f"no input gave a defined run: {self._discarded[0][1].message}")
-        return self._compared
-
-    def _draw_inputs(self) -> Iterator[Inputs]:
-        """As long as more are worth trying; for twice as long while none has served."""
-        function = self._old.function
-        types, random = self._old.signature.inputs, Random(function.sym_name)
-        cost_of_setup = 10 * (len(function.walk()) + len(self._new.function.walk()))
-        for attempt, style in enumerate(islice(styles_for(function), _ATTEMPTS if types else 1)):
-            if self._compared >= _ENOUGH_RUNS or self._work > (_WORK if self._compared else 2 * _WORK):
-                return
-            numbers = [sample(type, style, random) for type in types]
-            self._work += cost_of_setup + sum(each.data.size for each in numbers) // 8
-            yield Inputs(numbers, scattered=attempt % 3 == 1)
-
-    def _try(self, inputs: Inputs, max_steps: int) -> None:
+    def run(self, given: Inputs | None) -> Difference | None:
+        trial, report = self._trial, self._report
         try:
-            expected = self._old.observe(inputs, max_steps)
-            if expected.is_blank:
-                raise UndefinedBehaviour("its results are uninitialised or poison")
-        except (UndefinedBehaviour, CannotRun) as error:
-            self._discarded.append((inputs, error))
-            # A counted loop that is far too long is refused before it starts, at no cost.
-            left = self._old.machine.steps_left
-            self._work += int(max_steps - left) if -max_steps < left <= max_steps else 0
-            return
-        actual = self._observe_new(inputs, expected)
-        for problem in differences(expected, actual, self._new, self._tolerance):
-            raise self._failure(problem, inputs)
-        self._work += expected.steps + actual.steps
-        self._compared += 1
+            if len(trial.old.signature.inputs) != len(trial.new.signature.inputs):
+                raise CannotRun("its number of arguments changed")
+            found = self._on(given) if given else self._test()
+        except CannotRun as reason:
+            report.skipped[self._name], found = reason.message, None
+        return shrunk(found, trial) if found and not given else found
 
-    def _observe_new(self, inputs: Inputs, expected: Observation) -> Observation:
-        """The original has ended, with a defined result, so this has to as well."""
+    def _on(self, given: Inputs) -> Difference | None:
         try:
-            return self._new.observe(inputs, self._max_steps)
-        except UndefinedBehaviour as error:
-            failure = self._failure("it now has undefined behaviour", inputs)
-            for diagnostic in (each for top in error.diagnostics for each in (top, *top.notes)):
-                failure.note(diagnostic.message, diagnostic.loc)
-            raise failure from None
-        except StepLimit:
-            if self._new.machine.open_trips <= _ENDLESS * (expected.steps + 10):
-                raise
-            problem = f"it ended after {expected.steps} steps, and now does not end in {self._max_steps}"
-            raise self._failure(problem, inputs) from None
-        except StackOverflow as error:
-            failure = self._failure("its stack now overflows", inputs)
-            raise failure.note(error.message, error.diagnostics[0].loc) from None
+            found = self._trial(given, self._options.max_steps)
+        except Discarded as discarded:
+            raise CannotRun(f"no input gave a defined run: {discarded.why.message}") from None
+        self._report.checked[self._name] = 1
+        return found
 
-    def _failure(self, problem: str, inputs: Inputs) -> Miscompile:
-        function = self._old.function
-        failure = Miscompile(f"{self._change} changes the meaning of @{function.sym_name}: {problem}", function.loc)
-        for at, (numbers, type) in enumerate(zip(inputs.numbers, self._old.signature.inputs, strict=True)):
-            data = exported(numbers.data, type)
-            text = np.array2string(data.astype(np.int8) if data.dtype == bool else data, threshold=64, separator=", ")
-            failure.note(f"input {at} : {type} = {' '.join(text.split())}")
-        return failure
+    def _test(self) -> Difference | None:
+        self._options.progress(f"testing @{self._name}")
+        test = Test(self._trial, self._pairs, self._options.effort)
+        found = test.run()
+        self._report.checked[self._name] = test.compared
+        if gap := test.gap():
+            self._report.partly_tested[self._name] = gap
+        return found
+
+
+def _failure(found: Difference, old: Subject, change: Change) -> Miscompile:
+    function, inputs = old.function, found.inputs
+    failure = Miscompile(f"{change.name} changes the meaning of @{function.sym_name}: {found.problem}", function.loc)
+    for at, (numbers, type) in enumerate(zip(inputs.numbers, old.signature.inputs, strict=True)):
+        data = exported(numbers.data, type)
+        data = data.astype(np.int8) if data.dtype == bool else data
+        text = np.array2string(data, threshold=64, separator=", ", floatmode="unique")
+        failure.note(f"input {at} : {type} = {' '.join(text.split())}")
+    for at, place in inputs.places.items():
+        if place.within != at or place.start or place.layout:
+            layout = f", with the offset {place.layout[0]} and the strides {[*place.layout[1]]}" if place.layout else ""
+            failure.note(
+                f"input {at} starts at element {place.start} of the allocation of input {place.within}{layout}"
+            )
+    for note in found.notes:
+        failure.note(note.message, note.loc)
+    return failure

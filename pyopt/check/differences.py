@@ -2,74 +2,123 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from pyopt.algebra.dtypes import Data, python_scalar
 from pyopt.algebra.meanings import CannotRun
 from pyopt.check.observing import Observation, Seen, Subject
+from pyopt.check.outside import Call
+from pyopt.check.tolerance import EXACT, Tolerance
 from pyopt.execute.boundary import number_type
-from pyopt.ir import FloatType, IntegralType, Op, Type
+from pyopt.ir import IntegralType, Type
 
 _PRINTED_NUMBER = re.compile(r"-?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|nan|inf)")
-_PRINTED_LAYOUT = re.compile(r"offset = \S+ |strides = \[.*?\]")
+_PRINTED_LAYOUT = re.compile(r"base@ = \S+ |offset = \S+ |strides = \[.*?\]")
 # Six digits are printed.
 _PRINTED_TOLERANCE = 1e-5
 
-
-def tolerance_for(*modules: Op) -> float:
-    """Floats may differ by this fraction. It follows the coarsest float type that the programs compute in."""
-    types = {result.type.scalar for module in modules for op in module.walk() for result in op.results}
-    fewest = min((type.encoding.mantissa_bits for type in types if isinstance(type, FloatType)), default=52)
-    return 1e-9 if fewest >= 52 else 1e-4 if fewest >= 23 else 2.0**-7 if fewest >= 10 else 2.0**-5
+ByResult = Callable[[int | None], Tolerance]
 
 
-def differences(expected: Observation, actual: Observation, new: Subject, tolerance: float) -> Iterator[str]:
+class _Result(Protocol):
+    @property
+    def argument(self) -> int | None: ...
+
+
+Result = TypeVar("Result", bound=_Result)
+
+
+def differences(expected: Observation, actual: Observation, new: Subject, tolerances: ByResult) -> Iterator[str]:
     """Each in words that can follow the function's name. `actual` was a run of `new`."""
-    pairs: dict[str, tuple[Seen | None, Seen | None]] = dict(_paired_results(expected.results, actual.results))
+    if expected.abort and not actual.abort:
+        yield f"it stopped itself ({expected.abort.message}), and now goes on"
+    yield from _in_calls(expected.calls, actual.calls, tolerances, are_timed=not expected.abort)
+    if expected.abort:
+        return
+    pairs: list[tuple[str, int | None, Seen | None, Seen | None]] = [
+        (f"result {at}", at, *pair) for at, pair in paired_results(expected.results, actual.results)
+    ]
     for at in sorted(expected.buffer_arguments.keys() & actual.buffer_arguments.keys()):
-        pairs[f"argument {at}"] = expected.buffer_arguments[at], actual.buffer_arguments[at]
-    for name, contents in expected.globals.items():
-        pairs[f"the global @{name}"] = contents, actual.globals.get(name) or new.untouched_global(name)
-    for name, (before, after) in pairs.items():
+        pairs.append((f"argument {at}", None, expected.buffer_arguments[at], actual.buffer_arguments[at]))
+    for name, contents in () if actual.is_native else expected.globals.items():
+        pairs.append((f"the global @{name}", None, contents, actual.globals.get(name) or new.untouched_global(name)))
+    for name, result, before, after in pairs:
         if before and not after:
             yield f"{name} is now freed"
         elif before and after and before.is_address and after.is_address:
             continue  # where a buffer lies is no part of the meaning
-        elif before and after and (problem := _first_difference(before, after, tolerance)):
+        elif before and after and (problem := _difference(before, after, tolerances, result)):
             yield f"{name} {problem}"
-    if not _prints_the_same(expected.printed, actual.printed, max(tolerance, _PRINTED_TOLERANCE)):
+    if not _prints_the_same(expected.printed, actual.printed, tolerances):
         yield f"it printed {expected.printed[:200]!r}, and now prints {actual.printed[:200]!r}"
-    if sum(actual.piled_up.values()) > sum(expected.piled_up.values()):
+    if sum(actual.piled_up.values()) > sum(expected.piled_up.values()) and not expected.is_native:
         yield f"its stack now grows with the trips of a loop around '{next(iter(actual.piled_up)).name}'"
 
 
-def _paired_results(before: list[Seen], after: list[Seen]) -> Iterator[tuple[str, tuple[Seen, Seen]]]:
+def new_leak(expected: Observation, actual: Observation) -> str | None:
+    """A program that leaks and frees nothing has yet to get its deallocations, so it may leak more."""
+    more = len(actual.leaks) - len(expected.leaks)
+    if more <= 0 or expected.is_native or (expected.leaks and not expected.has_freed):
+        return None
+    return f"it now leaks {more}{' more' * bool(expected.leaks)} buffer{'s' * (more > 1)}"
+
+
+def _in_calls(before: Sequence[Call], after: Sequence[Call], tolerances: ByResult, are_timed: bool) -> Iterator[str]:
+    for number, (old, new) in enumerate(zip_longest(before, after), 1):
+        which = f"external call {number}"
+        if not old or not new or old.name != new.name:
+            was, now = (f"to @{call.name}" if call else "not made" for call in (old, new))
+            yield f"{which} was {was}, and is now {now}"
+            return
+        for at, pair in enumerate(zip(old.arguments, new.arguments, strict=True)):
+            if problem := _difference(Seen(*pair[0]), Seen(*pair[1]), tolerances, None):
+                yield f"argument {at} of {which}, to @{old.name}, {problem}"
+        if are_timed and old.printed != new.printed:
+            yield f"{which}, to @{old.name}, has moved past printed output"
+
+
+def paired_results(before: Sequence[Result], after: Sequence[Result]) -> Iterator[tuple[int, tuple[Result, Result]]]:
     """A result that is just an argument may have been dropped: the argument stands for it."""
-    dropped, remaining = len(before) - len(after), after[::-1]
+    dropped, remaining = len(before) - len(after), [*reversed(after)]
     for at, old in enumerate(before):
         if dropped > 0 and old.argument is not None and (not remaining or remaining[-1].argument != old.argument):
             dropped -= 1
         elif remaining:
-            yield f"result {at}", (old, remaining.pop())
+            yield at, (old, remaining.pop())
     if dropped:
         raise CannotRun("its number of results changed")
 
 
-def _prints_the_same(before: str, after: str, tolerance: float) -> bool:
-    """A buffer's layout may change, and so may the last digits of floats."""
+def _prints_the_same(before: str, after: str, tolerances: ByResult) -> bool:
+    """A buffer's address and layout may change, and so may the last digits of floats that have a tolerance."""
     old, new = (_PRINTED_LAYOUT.sub("", text).replace("-nan", "nan") for text in (before, after))
-    if "." not in old + new:
+    if old == new or _PRINTED_NUMBER.sub("#", old) != _PRINTED_NUMBER.sub("#", new):
         return old == new
-    numbers = [np.array(_PRINTED_NUMBER.findall(text), np.float64) for text in (new, old)]
-    has_same_words = _PRINTED_NUMBER.sub("#", old) == _PRINTED_NUMBER.sub("#", new)
-    return has_same_words and np.allclose(numbers[0], numbers[1], tolerance, tolerance, equal_nan=True)
+    fraction, is_any_zero_fine = tolerances(None)
+
+    def agree(one: str, other: str) -> bool:
+        x, y, margin = float(one), float(other), max(fraction, _PRINTED_TOLERANCE)
+        if x == y == 0:
+            return is_any_zero_fine
+        are_integers = one.lstrip("-").isdecimal() and other.lstrip("-").isdecimal()
+        return bool(fraction) and not are_integers and math.isclose(x, y, rel_tol=margin, abs_tol=margin)
+
+    pairs = zip(_PRINTED_NUMBER.findall(old), _PRINTED_NUMBER.findall(new), strict=True)
+    return all(one == other or agree(one, other) for one, other in pairs)
 
 
-def _unequal(before: Data, after: Data, element: Type, tolerance: float) -> Data:
+def _difference(old: Seen, new: Seen, tolerances: ByResult, result: int | None) -> str | None:
+    """Most values are exactly equal, which saves working out their tolerance."""
+    return _first_difference(old, new, EXACT) and _first_difference(old, new, tolerances(result))
+
+
+def _unequal(before: Data, after: Data, element: Type, tolerance: Tolerance) -> Data:
     holds_floats = before.dtype == object and any(isinstance(each, float) for each in before.flat)
     if before.dtype.kind in "iuO" and after.dtype.kind in "iuO" and not holds_floats:
         if before.dtype == after.dtype and before.dtype != object:
@@ -81,15 +130,24 @@ def _unequal(before: Data, after: Data, element: Type, tolerance: float) -> Data
     old, new = before.astype(wide), after.astype(wide)
     magnitudes = np.abs(old[np.isfinite(old)])
     # A sum that cancels is only as exact as its terms, which the typical element stands for.
-    floor = max(1.0, float(np.median(magnitudes))) if magnitudes.size else 1.0
-    return np.asarray(~np.isclose(new, old, rtol=tolerance, atol=tolerance * floor, equal_nan=True))
+    floor = max(1.0, float(np.median(magnitudes))) if magnitudes.size and tolerance.fraction else 1.0
+    unequal = ~np.isclose(new, old, rtol=tolerance.fraction, atol=tolerance.fraction * floor, equal_nan=True)
+    for x, y in () if tolerance.is_any_zero_fine else ((old.real, new.real), (old.imag, new.imag)):
+        unequal |= (x == 0) & (y == 0) & (np.signbit(x) != np.signbit(y))
+    return np.asarray(unequal)
 
 
-def _first_difference(old: Seen, new: Seen, tolerance: float) -> str | None:
+def _first_difference(old: Seen, new: Seen, tolerance: Tolerance) -> str | None:
     """How they differ, in words that follow the value's name. Where `before` is undefined, anything will do."""
     before, after, element = old.numbers, new.numbers, number_type(new.type)
     if before.shape != after.shape:
         return f"had the shape {list(before.shape)}, and now has {list(after.shape)}"
+    if (
+        before.data.dtype == after.data.dtype != object
+        and after.marks is None
+        and before.data.tobytes() == after.data.tobytes()
+    ):
+        return None
     with np.errstate(all="ignore"):
         is_changed = (after.all_marks != 0) | _unequal(before.data, after.data, element, tolerance)
     differs = (before.all_marks == 0) & is_changed

@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from random import Random
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
+from pyopt.algebra.meanings import Abort, CannotRun, UndefinedBehaviour
+from pyopt.check.inputs import Inputs, placed
+from pyopt.check.outside import Call, StandIn
+from pyopt.check.scope import Scope
 from pyopt.execute.boundary import from_numbers, number_type, to_numbers
 from pyopt.execute.conventions import convention, global_view
-from pyopt.execute.machine import Machine
 from pyopt.execute.memory import MemRef
 from pyopt.execute.values import Array
-from pyopt.ir import FALSE, BaseTensorType, FunctionLike, IRError, Op, Type
+from pyopt.ir import FALSE, BaseTensorType, FunctionLike, IRError, Op, Type, UnrankedMemRefType
 from pyopt.ir.interfaces.symbols import symbol_name
-
-
-class Inputs(NamedTuple):
-    numbers: list[Array]
-    # Whether buffers use the freedom of dynamic offsets and strides.
-    scattered: bool
 
 
 class Seen(NamedTuple):
@@ -44,38 +40,67 @@ class Observation(NamedTuple):
     # How many stack buffers each op piled up.
     piled_up: dict[Op, int]
     steps: int
+    calls: Sequence[Call] = ()
+    # Set if the program stopped itself; it then has nothing else to show.
+    abort: Abort | None = None
+    # The ops whose heap buffers were neither freed nor returned, once for each buffer.
+    leaks: Sequence[Op | None] = ()
+    has_freed: bool = False
+    is_native: bool = False
 
     @property
     def is_blank(self) -> bool:
         """Whether it has only results to show, and each of their elements is uninitialised or poison."""
         arrays = [result.numbers for result in self.results if result.numbers.data.size]
-        shows_more = self.buffer_arguments or self.globals or self.printed
+        shows_more = self.buffer_arguments or self.globals or self.printed or self.calls
         return bool(arrays) and not shows_more and all(array.all_marks.all() for array in arrays)
 
 
 class Subject:
     """A function under test. It is given inputs that were drawn for `original`, which may be itself."""
 
-    def __init__(self, function: FunctionLike, machine: Machine, original: FunctionLike) -> None:
+    def __init__(self, function: FunctionLike, machine: StandIn, original: FunctionLike) -> None:
         self.function, self.machine, self._original = function, machine, original
         lowered = convention.get(type(function))
+        self.is_lowered = lowered is not None
         self.signature = lowered().signature(function, original) if lowered else function.function_type
 
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope(self.function, self.machine.symbols)
+
     def observe(self, inputs: Inputs, max_steps: int) -> Observation:
-        machine, printed = self.machine, list[str]()
-        machine.write = printed.append
-        # Both programs get the same bytes in place of the operating system's.
-        machine.entropy = Random(0).randbytes
+        machine = self.machine
+        machine.prepare(inputs)
         arguments = [self._argument(at, numbers, inputs.scattered) for at, numbers in enumerate(inputs.numbers)]
-        returned = machine.run(self.function, arguments, max_steps, self.signature)
+        moved = placed({at: arguments[at] for at in inputs.places}, inputs.places)
+        arguments = [moved.get(at, each) for at, each in enumerate(arguments)]
+        try:
+            returned = machine.run(self.function, arguments, max_steps, self.signature)
+        except Abort as abort:
+            return Observation([], {}, {}, "", {}, int(max_steps - machine.steps_left), machine.calls, abort)
         return Observation(
             self._results(returned, arguments),
             self._buffer_arguments(arguments),
             self._globals(),
-            "".join(printed),
+            "".join(machine.printed),
             machine.stack.piled_up,
             int(max_steps - machine.steps_left),
+            machine.calls,
+            leaks=self._leaks(returned),
+            has_freed=machine.has_freed,
         )
+
+    def _leaks(self, returned: Sequence[Any]) -> list[Op | None]:
+        """A lowered function's result may have been read out of its memory, or be a bare pointer."""
+        leaked = [buffer.made_by for buffer in self.machine.leaks(returned)]
+        if not self.is_lowered:
+            return leaked
+        unmatched = [
+            each for each in returned if isinstance(each, MemRef) and each.buffer.base not in self.machine.live
+        ]
+        unranked = [each for each in self.signature.results if isinstance(each, UnrankedMemRefType)]
+        return leaked[len(unmatched) + len(unranked) :]
 
     def _argument(self, at: int, numbers: Array, scattered: bool) -> Any:
         old_type, type = self._original.function_type.inputs[at], self.signature.inputs[at]

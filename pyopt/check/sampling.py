@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import cycle
 from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyopt.algebra.dtypes import fit_array
+from pyopt.algebra.dtypes import dtype_of, fit_array
 from pyopt.algebra.meanings import CannotRun
+from pyopt.check.landmarks import Landmarks
 from pyopt.execute.boundary import cell_shape, number_type
 from pyopt.execute.models import model_of
 from pyopt.execute.values import Array
-from pyopt.ir import ComplexType, FloatType, IntegralType, Op, RankedType, ShapedType, Type, index, uniform_number
+from pyopt.ir import ComplexType, FloatType, IntegralType, NumberType, RankedType, ShapedType, Type, index
 
 MAX_INPUT_ELEMENTS = 1 << 24
 # Longer arrays repeat this many drawn elements, in a random order.
@@ -35,8 +34,14 @@ class Style(NamedTuple):
     wide: bool = False
     # The share of numbers that are edge values.
     edges: float = 0.0
-    # The program's own constants, around which its behaviour may change.
-    landmarks: Sequence[float] = ()
+    # The programs' own numbers, around which their behaviour may change.
+    landmarks: Landmarks = Landmarks([], [], has_dynamic_sizes=True)
+    # One landmark and the distance to keep from it, which then stands for all edge values.
+    focus: tuple[float, int] | None = None
+    # Floats come from their whole range, where a sum in another order would be another number.
+    any_float: bool = False
+    # The share of dynamic dimensions that have 2 elements instead of `size`.
+    thin: float = 0.0
 
 
 # Tried in this order. Later ones suit programs that index with their arguments or divide by them.
@@ -57,33 +62,48 @@ STYLES = (
 )
 
 
-def styles_for(function: Op) -> Iterator[Style]:
-    """Without end. After the first round, every other style leans on edge values, which take many tries to combine."""
-    constants = [number for op in function.walk() for attr in op.attrs.values() if (number := uniform_number(attr))]
-    landmarks = [*dict.fromkeys(number.value for number in constants)]
-    yield from STYLES
-    for plain, edges in zip(cycle(STYLES), cycle((0.9, 0.5, 0.7))):
-        yield plain._replace(low=min(plain.low, -1), edges=edges, landmarks=landmarks)
-        yield plain
+def _near(landmark: float, distance: int, element: NumberType) -> float:
+    """The number that lies so many of the type's steps from the landmark."""
+    if not isinstance(element, FloatType):
+        return int(landmark) + distance
+    bits = element.encoding.encode(element.encoding.round(float(max(min(landmark, 1 << 1000), -1 << 1000))))
+    return element.encoding.decode((bits + distance) % (1 << element.width))
+
+
+def _landmark(element: NumberType, style: Style, random: Random) -> float | None:
+    marks = style.landmarks
+    known = marks.floats if isinstance(element, FloatType) else marks.indices if element is index else marks.integers
+    if style.focus:
+        landmark, distance = style.focus
+        if element is index and landmark not in known:
+            return None
+    elif known and random.random() < 0.4:
+        landmark, distance = random.choice(known), random.choice((-1, 0, 0, 1))
+    else:
+        return None
+    is_too_large = isinstance(element, FloatType) and not style.any_float and abs(landmark) > 1e6
+    return math.copysign(math.inf, landmark) if is_too_large else _near(landmark, distance, element)
+
+
+def _float(element: FloatType, style: Style, at_edge: bool, random: Random) -> float:
+    if not at_edge:
+        # Eighths add up exactly, so the order of a sum rarely matters.
+        return random.uniform(-4, 4) if style.wide else random.randint(-16 * (style.high > 1), 16) / 8
+    if not style.any_float or random.random() < 0.6:
+        return random.choice(_EDGE_FLOATS)
+    code = element.encoding
+    number = random.choice((code.largest, code.decode(1), code.decode(random.getrandbits(element.width))))
+    return random.choice((number, -number)) if number == number else math.nan
 
 
 def _number(element: Type, style: Style, random: Random) -> Any:
     at_edge = random.random() < style.edges
     if isinstance(element, ComplexType):
         return complex(_number(element.element, style, random), _number(element.element, style, random))
-    landmark = random.choice(style.landmarks) if at_edge and style.landmarks and random.random() < 0.4 else None
-    if (
-        isinstance(landmark, int)
-        and isinstance(element, IntegralType)
-        and (element is not index or abs(landmark) < 4096)
-    ):
-        return landmark + random.choice((-1, 0, 0, 1))
-    if isinstance(landmark, float) and isinstance(element, FloatType):
-        return landmark if abs(landmark) < 1e6 else math.copysign(math.inf, landmark)
+    if at_edge and (landmark := _landmark(element.expect(NumberType), style, random)) is not None:
+        return landmark
     if isinstance(element, FloatType):
-        # Eighths add up exactly, so the order of a sum rarely matters.
-        plain = random.uniform(-4, 4) if style.wide else random.randint(-16 * (style.high > 1), 16) / 8
-        return random.choice(_EDGE_FLOATS) if at_edge else plain
+        return _float(element, style, at_edge, random)
     width = element.expect(IntegralType).width
     if at_edge and (element is not index or style.low < 0):
         half = 1 << width >> 1
@@ -95,10 +115,14 @@ def _number(element: Type, style: Style, random: Random) -> Any:
     return random.randint(style.low, style.high)
 
 
+def _size(style: Style, random: Random) -> int:
+    return random.randint(1, 5) if style.size is None else 2 if random.random() < style.thin else style.size
+
+
 def sample(type: Type, style: Style, random: Random) -> Array:
     """The numbers of one value of the type."""
     outer = type.shape if isinstance(type, RankedType) else (None, None) if isinstance(type, ShapedType) else ()
-    sizes = [(random.randint(1, 5) if style.size is None else style.size) if size is None else size for size in outer]
+    sizes = [_size(style, random) if size is None else size for size in outer]
     shape, element = (*sizes, *cell_shape(type.scalar)), number_type(type)
     if math.prod(shape) > MAX_INPUT_ELEMENTS:
         raise CannotRun(f"an input of the type '{type}' has more than {MAX_INPUT_ELEMENTS} elements")
@@ -106,6 +130,7 @@ def sample(type: Type, style: Style, random: Random) -> Array:
         values = [model.sample(random, random.random() < style.edges) for _ in range(math.prod(sizes))]
         return Array(np.array([model.to_numbers(value) for value in values], object).reshape(shape))
     count = math.prod(shape)
+    dtype_of(element)  # refuses the types that no array holds
     held = {FloatType: np.float64, ComplexType: np.complex128}.get(element.__class__, object)
     drawn = fit_array(
         np.array([_number(element, style, random) for _ in range(min(count, _MOST_DRAWN))], held), element

@@ -21,7 +21,7 @@ from pyopt.plugins import is_plugin_file
 from pyopt.process import tuned_process
 from pyopt.syntax import Source
 
-FAILED, WRONG_USAGE, INTERNAL_ERROR = 1, 2, 70
+FAILED, WRONG_USAGE, UNDECIDED, INTERNAL_ERROR = 1, 2, 3, 70
 
 
 class Reported(Exception):

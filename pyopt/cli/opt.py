@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 
+from pyopt.cli.check_flags import CHECK_FLAGS, check_flags_given
 from pyopt.cli.crash import FAILED
 from pyopt.cli.files import SPLIT_MARKER, write_line, write_output
 from pyopt.cli.flags import PIPELINE_FLAG, Command, Flag, Values, at_least, boolean
@@ -29,6 +30,7 @@ FLAGS = (
     Flag("--allow-unregistered-dialect", "Pass unknown ops, types and attributes through."),
     Flag("--check-semantics", "Run each function before and after every pass."),
     Flag("--max-steps", "Give up on such a run after N steps.", "N", at_least(1)),
+    *CHECK_FLAGS,
     Flag("--verify-each", "Verify after each pass (the default).", "false", boolean, default="true", bare="true"),
     Flag("--split-input-file", "Treat each part between '// -----' on its own.", "MARK", bare=SPLIT_MARKER),
     Flag("--verify-diagnostics", "Check the expected-* comments.", "only-expected", _diagnostics_mode, bare="all"),
@@ -87,6 +89,8 @@ def _run(flags: Values) -> int:
 def _process(job: Job, chunks: list[Source], in_one_process: bool) -> list[Outcome]:
     if is_colour_terminal(sys.stderr):
         progress = Progress(len(job.steps))
+        for instrument in job.instruments:
+            instrument.report_to(progress.say)
         with progress.shown():
             return [*map(job._replace(instruments=[*job.instruments, progress]).process, chunks)]
     # An instrument, or a plugin, may gather something over all the chunks.
@@ -124,10 +128,10 @@ def _job(steps: list[Step], flags: Values) -> Job:
     is_watched = any(value for name, value in flags.items() if name.startswith(_WATCHING))
     instruments = _watchers(printing, flags) if is_watched else []
     if flags["check_semantics"]:
-        from pyopt.check.checker import SemanticsChecker
+        from pyopt.cli.checking import CommandChecker
 
         # Outermost, so that the others have shown a pass's result before it is refused.
-        instruments.insert(0, SemanticsChecker(flags["max_steps"]))
+        instruments.insert(0, CommandChecker(flags))
     checks = flags["allow_unregistered_dialect"], flags["verify_each"], flags["verify_diagnostics"]
     return Job(steps, printing, *checks, instruments, context_flags(flags))
 
@@ -138,6 +142,7 @@ def context_flags(flags: Values) -> list[str]:
     return [
         *(f"--load-plugin={each}" for each in flags["load_plugin"]),
         *(f"--{each.replace('_', '-')}" for each in switches),
+        *check_flags_given(flags, "--check-semantics"),
     ]
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from click import UsageError
 
+from pyopt.cli.check_flags import CHECK_FLAGS, check_flags_given
 from pyopt.cli.crash import reporting
 from pyopt.cli.files import encode, verified_module, write_line, write_output
 from pyopt.cli.flags import Command, Flag, Values, at_least, refusal
@@ -52,6 +53,8 @@ FLAGS = (
     Flag("--profile", "With --optimize-for-cpu, report the time of each kernel."),
     Flag("--shared-libs", "With --native, libraries that define declared functions.", "A.so,B.so", multiple=True),
     Flag("--same-as", "Compare each function with the one of that name in another file.", "AFTER.mlir"),
+    *CHECK_FLAGS,
+    Flag("--setting", "With --same-as and --input, the rest of a difference that was shown.", "JSON"),
     Flag("--grid", "The workgroups of a kernel that is already lowered.", "X,Y,Z", _launch_shape),
     Flag("--block", "The threads in each workgroup.", "X,Y,Z", _launch_shape),
     Flag("--wave-size", "The threads in each wave.", "N", at_least(1)),
@@ -65,8 +68,11 @@ _ONLY_INTERPRETED = ("check_leaks", "max_steps", "stack_limit", "same_as", "grid
 def _run_or_compare(flags: Values) -> int:
     """Run a function of the MLIR in FILE or standard input, and report any undefined behaviour."""
     file, same_as = flags["file"], flags["same_as"]
-    if same_as and (flags["input"] or flags["output"] or flags["save_arg"]):
-        raise UsageError("--same-as makes its own inputs and saves nothing")
+    if same_as and (flags["output"] or flags["save_arg"]):
+        raise UsageError("--same-as saves nothing")
+    if flags["setting"] and not same_as:
+        raise UsageError("--setting needs --same-as")
+    check_flags_given(flags, "--same-as")
     for name in _ONLY_INTERPRETED if flags["native"] else _ONLY_NATIVE:
         if flags[name]:
             raise UsageError(
@@ -80,20 +86,10 @@ def _run_or_compare(flags: Values) -> int:
         modules = [verified_module(source, flags["allow_unregistered_dialect"]) for source in sources]
         if not same_as:
             return _run(modules[0], flags, sources[0])
-        _compare(modules[0], modules[1], sources[1].name, flags)
+        from pyopt.cli.checking import compare_files
+
+        compare_files(modules[0], modules[1], sources[1].name, flags)
     return 0
-
-
-def _compare(before: Op, after: Op, after_name: str, flags: Values) -> None:
-    from pyopt.check.checker import require_some_checked, summary
-    from pyopt.check.compare import DEFAULT_MAX_STEPS, compare_modules
-    from pyopt.execute.calling import find_entry, functions_of
-
-    entry = find_entry(before, flags["entry"]) if flags["entry"] else None
-    only = next((name for name, function in functions_of(before).items() if function is entry), None)
-    reports = [("", compare_modules(before, after, f"'{after_name}'", flags["max_steps"] or DEFAULT_MAX_STEPS, only))]
-    print(*[f"same-as: {line}" for line in summary(reports)], sep="\n", file=sys.stderr)
-    require_some_checked(reports)
 
 
 def _run(module: Op, flags: Values, source: Source) -> int:

@@ -58,6 +58,9 @@ class Progress(Instrument):
         self._steps, self._done = steps, 0
         self.activity = "reading"
 
+    def say(self, activity: str) -> None:
+        self.activity = activity
+
     @contextmanager
     def shown(self) -> Iterator[None]:
         from threading import Timer

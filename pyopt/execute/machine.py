@@ -14,14 +14,16 @@ import numpy as np
 from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
 from pyopt.execute.addresses import AddressSpace
 from pyopt.execute.conventions import convention
+from pyopt.execute.coverage import Coverage
 from pyopt.execute.elementwise import kernel_of
 from pyopt.execute.memory import Buffer, Kind, MemRef, new_memref
 from pyopt.execute.runtime import external_function
 from pyopt.execute.source import ops_in_traceback
 from pyopt.execute.stack import DEFAULT_STACK_LIMIT, Stack
 from pyopt.execute.translator import Translator
-from pyopt.execute.values import Poison, PoisonUse
+from pyopt.execute.values import Array, Poison, PoisonUse
 from pyopt.ir import CallLike, FunctionLike, FunctionType, IRError, MemRefType, Op, Region, SymbolTables, Type, Value
+from pyopt.ir.interfaces.symbols import symbol_name
 
 MAX_CALL_DEPTH = 3000
 _CALLS_PER_THREAD, _REGIONS_PER_THREAD = 128, 64
@@ -39,6 +41,8 @@ class Machine:
     translator = Translator
     # Whether a buffer of odd-sized elements is packed, as a vector of them is. Under LLVM it is not.
     packs_buffers = False
+    # Set before anything is translated, to learn which branches runs take.
+    coverage: Coverage | None = None
 
     def __init__(self, write: Callable[[str], object] = lambda text: None) -> None:
         # Takes what the program prints.
@@ -120,7 +124,7 @@ class Machine:
 
     def call(self, function: FunctionLike, arguments: Sequence[Any]) -> tuple[Any, ...]:
         if function.is_declaration:
-            return external_function(function.sym_name)(self, function, *arguments) or ()
+            return self.call_declared(function, arguments)
         if self._call_depth >= MAX_CALL_DEPTH:
             self.open_trips += MAX_CALL_DEPTH
             raise StepLimit(f"was stopped: calls are nested more than {MAX_CALL_DEPTH} deep")
@@ -131,6 +135,13 @@ class Machine:
         self.stack.leave(frame, function)
         self._call_depth -= 1
         return results  # type: ignore[no-any-return]
+
+    def call_declared(self, function: FunctionLike, arguments: Sequence[Any]) -> tuple[Any, ...]:
+        return external_function(function)(self, function, *arguments) or ()
+
+    def contents_from_elsewhere(self, definition: Op, type: MemRefType) -> Array:
+        """What a global holds that the module only declares."""
+        raise CannotRun(f"cannot be run: @{symbol_name(definition)} is defined somewhere else")
 
     def _on_new_thread(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
         """Python keeps a part of each call on the C stack, which may be small; a new thread brings another."""

@@ -136,6 +136,11 @@ class Buffer:
             view.release(self.freed_by)
         return view
 
+    def part(self, first: int, count: int) -> Buffer:
+        """Some of its elements, as a buffer that ends where they do."""
+        span = slice(first, first + count)
+        return self._view(self.data[span], self.marks[span], first * self.data.itemsize)
+
     def _view(self, data: Data, marks: Data, start: int) -> Buffer:
         view = Buffer(data, marks, self.kind, self.made_by, self.base)
         view.start = self.start + start

@@ -12,6 +12,11 @@ from pyopt.ir.registry import OpTable, Rule
 evaluate: OpTable[Callable[..., Any]] = OpTable("evaluate")
 # `@translate(SomeOp)` marks a function `(op, translator)` that writes the op's source itself.
 translate: OpTable[Callable[[Any, Any], None]] = OpTable("evaluate")
+# These mark a function `(op)` that says whether the op leaves something open, which the checker then does too:
+# the order in which it combines floats, what happens if its buffers overlap each other, or if any other overlaps them.
+reorders: OpTable[Callable[[Any], bool]] = OpTable("evaluate")
+keeps_apart: OpTable[Callable[[Any], bool]] = OpTable("evaluate")
+owns_buffers: OpTable[Callable[[Any], bool]] = OpTable("evaluate")
 
 # Without one of these marks, a kernel runs an `evaluate` rule for one thread after another.
 lane_rules: set[Callable[..., Any]] = set()

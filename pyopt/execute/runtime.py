@@ -15,7 +15,7 @@ from pyopt.algebra.dtypes import python_scalar
 from pyopt.algebra.meanings import CannotRun
 from pyopt.execute.memory import MemRef, row_major
 from pyopt.execute.values import Array
-from pyopt.ir import ComplexType, Type, bf16, f16, f32, f64, i8, i16, i32, i64, registry
+from pyopt.ir import ComplexType, FunctionType, Type, bf16, f16, f32, f64, i8, i16, i32, i64, registry
 from pyopt.pipeline.lowering import C_INTERFACE_PREFIX
 
 if TYPE_CHECKING:
@@ -106,10 +106,17 @@ EXTERNAL_FUNCTIONS: dict[str, External] = {
 }
 
 
-def external_function(name: str) -> External:
+# For names that a program may well give to a function of its own.
+EXTERNAL_SIGNATURES: dict[str, FunctionType] = {}
+
+
+def external_function(function: FunctionLike) -> External:
     """One of the above, or one that a dialect adds in its module `externals`."""
+    name = function.sym_name
     for dialect in () if name in EXTERNAL_FUNCTIONS else registry.dialect_names():
         registry.load_companion(dialect, "externals")
     if name not in EXTERNAL_FUNCTIONS:
         raise CannotRun(f"cannot be run: @{name} has no body")
+    if EXTERNAL_SIGNATURES.get(name, function.function_type) is not function.function_type:
+        raise CannotRun(f"cannot be run: @{name} has no body, and not the type of C's function")
     return EXTERNAL_FUNCTIONS[name]

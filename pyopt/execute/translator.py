@@ -18,10 +18,11 @@ from typing import TYPE_CHECKING, Any
 from pyopt.algebra.meanings import CannotRun, Meaning, UndefinedBehaviour
 from pyopt.algebra.on_numbers import Writer
 from pyopt.execute import shortcuts
+from pyopt.execute.coverage import Side
 from pyopt.execute.elementwise import Elementwise, Kernel, kernel_of
 from pyopt.execute.rules import Closure, evaluate, translate
 from pyopt.execute.source import OpSource
-from pyopt.ir import Block, Branch, IntegralType, IRError, Op, Region, ShapedType, Value, VectorType
+from pyopt.ir import Block, Branch, IntegralType, IRError, Op, Region, ShapedType, Value, VectorType, i1
 from pyopt.ir.blocks import inputs_of
 from pyopt.ir.interfaces.traits import StackAllocation
 
@@ -99,6 +100,7 @@ class Translator(OpSource):
             self.line(f"{self.name(op.result)} = {self.constant(kernel()[0])}")
         elif is_scalar and isinstance(kernel, Elementwise) and kernel.meaning:
             shortcuts.write_arithmetic(self, op, kernel.meaning, self._application(op, kernel, op.operands))
+            self._note_outcome(op)
         else:
             self._spend(1 if is_scalar else _STEPS_PER_RULE)
             self.apply(op, kernel, op.operands)
@@ -163,14 +165,16 @@ class Translator(OpSource):
         values = f"{self.constant(counter_values)}(machine, {self.constant(unsigned)}, {', '.join(bounds)})"
         self.assign(carried, inits)
         with self.block(f"for {self.name(counter)} in {values}"):
+            self.note_reached(op, "the body")
             self.assign(carried, self.body(op.regions[0].block))
         self.assign(op.results, carried)
 
     def choice(self, op: Op, condition: str) -> None:
         """Writes a choice between the op's two regions, of which the second may be empty."""
-        for header, region in zip((f"if {condition}", "else"), op.regions, strict=True):
-            if region.blocks:
-                with self.block(header):
+        for header, part, region in zip((f"if {condition}", "else"), ("then", "else"), op.regions, strict=True):
+            with self.block(header):
+                self.note_reached(op, f"the {part} side")
+                if region.blocks:
                     self.assign(op.results, self.body(region.block))
 
     def frame(self, op: Op) -> AbstractContextManager[None]:
@@ -186,6 +190,23 @@ class Translator(OpSource):
 
     def _spend(self, steps: int) -> None:
         self.line(f"machine.steps_left -= {steps}", "if machine.steps_left < 0: machine.spend(0)")
+
+    # Coverage.
+
+    def note_reached(self, op: Op, part: str) -> None:
+        """Writes that a run has taken one side of a branch, if the machine wants to know."""
+        if coverage := self.machine.coverage:
+            self.line(f"{self.constant(coverage.reached)}.add({coverage.number(Side(op, part))})")
+
+    def _note_outcome(self, op: Op) -> None:
+        coverage = self.machine.coverage
+        if not coverage or op.result_types != [i1] or len(op.operands) != 2 or op.operands[0].type is i1:
+            return
+        result, (left, right) = self.name(op.result), map(self.name, op.operands)
+        with self.block(f"if {result}.__class__ is int"):
+            self.line(f"{self.constant(coverage.reached)}.add({coverage.outcomes(op)} - {result})")
+            if isinstance(op.operands[0].type, IntegralType):
+                self.line(f"{self.constant(coverage.gaps)}[{coverage.outcomes(op)}] = {left} - {right}")
 
     # Branches. Blocks are numbered, and a loop runs the one whose number a variable holds.
 
@@ -225,5 +246,7 @@ class Translator(OpSource):
 
     def jump(self, op: Branch, successor: int) -> None:
         next_block, numbers = self._dispatch
+        if len(op.successors) > 1:
+            self.note_reached(op, f"successor {successor}")
         self.assign(op.successors[successor].args, op.successor_operands(successor))
         self.line(f"{next_block} = {numbers[op.successors[successor]]}")

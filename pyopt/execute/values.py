@@ -32,6 +32,10 @@ Marks = NDArray[np.uint8]
 MAX_ELEMENTS = 1 << 28
 
 
+class TooLarge(CannotRun):
+    """An array would not fit in memory."""
+
+
 class PoisonUse(UndefinedBehaviour):
     def __init__(self, origin: int) -> None:
         super().__init__("depends on uninitialised memory or poison")
@@ -65,7 +69,7 @@ def check_shape(shape: Sequence[int]) -> None:
     if min(shape, default=0) < 0:
         raise UndefinedBehaviour(f"has a negative size in the shape {list(shape)}")
     if math.prod(size or 1 for size in shape) > MAX_ELEMENTS:
-        raise CannotRun(f"cannot be run: the shape {list(shape)} has more than {MAX_ELEMENTS} elements")
+        raise TooLarge(f"cannot be run: the shape {list(shape)} has more than {MAX_ELEMENTS} elements")
 
 
 def check_indices(indices: Sequence[int], shape: Sequence[int]) -> None:

@@ -31,6 +31,10 @@ class Pass:
     anchor: ClassVar[str | None] = None
     # Whether it may change what a function that is not public does on inputs that no caller passes.
     specializes_functions: ClassVar[bool] = False
+    # Whether it takes the buffers that a function is given not to overlap, unless a call in the module shows so.
+    assumes_distinct_arguments: ClassVar[bool] = False
+    # Whether it may round floats differently also where no op or flag leaves that open.
+    reorders_floats: ClassVar[bool] = False
     # IR that shows what it does, for its help and the manual.
     example: ClassVar[str] = ""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import NamedTuple
 
@@ -67,6 +67,9 @@ class Instrument:
     def around_step(self, step: Step, root: Op) -> AbstractContextManager[object]:
         """Entered before the pass and left after the IR is verified, or with the exception that ended it."""
         return nullcontext()
+
+    def report_to(self, progress: Callable[[str], object]) -> None:
+        """On a terminal, it is given a way to say what it is busy with."""
 
     def finish(self) -> None:
         """Called by the command when every input has gone through."""

@@ -74,7 +74,13 @@ class Trials:
         with output.open("wb") as out, errors.open("wb") as err:
             try:
                 process = subprocess.Popen(
-                    [*command, program], stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True
+                    [*command, program],
+                    stdin=subprocess.DEVNULL,
+                    stdout=out,
+                    stderr=err,
+                    start_new_session=True,
+                    # What a failing run leaves behind goes with the folder.
+                    env={**os.environ, "TMPDIR": str(self._folder)},
                 )
             except OSError as error:
                 raise IRError(f"cannot run '{command[0]}': {error.strerror}") from None

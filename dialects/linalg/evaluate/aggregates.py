@@ -10,8 +10,10 @@ import numpy as np
 
 from pyopt.algebra.dtypes import Data
 from pyopt.dialects.linalg import Pack, RelayoutOp, Softmax, Unpack, inverse_permutation
+from pyopt.dialects.linalg.aggregates import WinogradOp
 from pyopt.dialects.linalg.evaluate.boxes import as_index
 from pyopt.execute import Array, CannotRun, Machine, MemRef, UndefinedBehaviour, evaluate, fit_array
+from pyopt.execute.rules import keeps_apart, reorders
 from pyopt.ir import FloatType, f32, f64
 
 
@@ -88,3 +90,7 @@ def _unpack(op: Unpack, machine: Machine, source: Array, dest: Array, tiles: lis
     tiling = _Tiling(op, dest.shape, source.shape, tiles)
     order = inverse_permutation(tiling.order)
     return source.map(lambda data: data.transpose(order).reshape(tiling.padded)[tiling.window])
+
+
+reorders(Softmax, WinogradOp)(lambda op: True)
+keeps_apart(Softmax)(lambda op: True)

@@ -13,6 +13,7 @@ from pyopt.dialects.linalg.evaluate.lanes import LaneBody, Values
 from pyopt.dialects.linalg.evaluate.points import PointBody, are_independent
 from pyopt.dialects.linalg.evaluate.reductions import Reduction, sum_of_products, varying_loops, widest_loop
 from pyopt.execute import Array, Machine, MemRef, Translator, UndefinedBehaviour, as_array, translate
+from pyopt.execute.rules import keeps_apart, reorders
 from pyopt.ir import Op
 
 # About how many points of array operations take as long as one trip of a scalar loop.
@@ -131,3 +132,7 @@ class _Nest:
 
 def _singles(trips: range) -> list[range]:
     return [range(trip, trip + 1) for trip in trips]
+
+
+reorders(Structured)(lambda op: not op.is_all_parallel)
+keeps_apart(Structured)(lambda op: True)

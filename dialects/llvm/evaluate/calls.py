@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from pyopt.algebra.meanings import Abort
 from pyopt.dialects import llvm, ub
 from pyopt.dialects.llvm.evaluate.descriptors import described, load_descriptor
 from pyopt.dialects.llvm.evaluate.memory import allocate, copy_bytes, fill_bytes, load
@@ -24,7 +25,7 @@ translate(llvm.Unreachable)(translate.all_for(ub.Unreachable)[0])
 
 @evaluate(llvm.Trap)
 def _abort(op: Op, machine: Machine) -> None:
-    raise UndefinedBehaviour("aborts the program")
+    raise Abort("aborts the program")
 
 
 @evaluate(llvm.Assume)

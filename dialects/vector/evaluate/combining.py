@@ -16,7 +16,7 @@ from pyopt.dialects.arith.reductions import combining_op, neutral_value
 from pyopt.dialects.math import Fma
 from pyopt.dialects.vector.evaluate.moving import as_value, poison_vector
 from pyopt.execute import Array, CannotRun, Machine, as_array, evaluate, fit_array
-from pyopt.execute.rules import in_lanes
+from pyopt.execute.rules import in_lanes, reorders
 from pyopt.ir import AffineMap, FloatType, Type
 
 _Combine = Callable[[Any, Any], Any]
@@ -116,3 +116,6 @@ def _contract(
     active = None if active is None else _reduced_first(active, reduced, kept)
     total = _accumulate(_combiner(op.kind, element, machine), as_array(acc, element), products, active)
     return as_value(total, op.result.type)
+
+
+reorders(vector.Reduction, vector.MultiReduction, vector.Scan, vector.OuterProduct, vector.Contract)(lambda op: True)

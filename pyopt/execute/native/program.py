@@ -61,8 +61,10 @@ class NativeFunction:
     _image: Image
     _call: Any
 
-    def __init__(self, function: FunctionLike, symbol: str, signature: FunctionType) -> None:
-        self.function, declared = function, function.function_type
+    def __init__(
+        self, function: FunctionLike, symbol: str, signature: FunctionType, declared: FunctionType | None = None
+    ) -> None:
+        self.function, declared = function, declared or function.function_type
         self.inputs = [*map(self._passage, declared.inputs, signature.inputs)]
         self.results = [*map(self._passage, declared.results, signature.results)]
         # The code finds its arguments one after another in one block of bytes, and writes its results behind them.
@@ -137,8 +139,14 @@ class Program:
     """Compiled functions, as attributes or by name: `program.forward(x)`, `program["forward"](x)`."""
 
     def __init__(
-        self, module: Op, entries: Sequence[FunctionLike], libraries: Sequence[str] = (), tuning: Tuning = Tuning()
+        self,
+        module: Op,
+        entries: Sequence[FunctionLike],
+        libraries: Sequence[str] = (),
+        tuning: Tuning = Tuning(),
+        once: FunctionType | None = None,
     ) -> None:
+        """`once` is the signature that the only entry had, if it has been lowered since."""
         binding()
         if not tuning.optimize and tuning != Tuning():
             raise IRError("threads and profiles are for kernels, which only `optimize` makes")
@@ -163,7 +171,9 @@ class Program:
             mark_tensor_arguments(function, "bufferization.writable", FALSE)
         signatures = lower(module)
         self._functions = {
-            each.sym_name: NativeFunction(each, symbols[each.sym_name], signatures[symbols[each.sym_name]])
+            each.sym_name: NativeFunction(
+                each, symbols[each.sym_name], once or signatures[symbols[each.sym_name]], once
+            )
             for each in entries
         }
         self._timers = [NativeFunction(each, TIMES_FUNCTION, signatures[TIMES_FUNCTION]) for each in readers]

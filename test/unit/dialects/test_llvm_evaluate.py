@@ -2,7 +2,7 @@
 
 import pytest
 
-from pyopt.check import compare
+from pyopt.check import testing
 from pyopt.check.checker import SemanticsChecker
 from pyopt.check.compare import Miscompile, compare_modules
 from pyopt.execute import CannotRun, UndefinedBehaviour
@@ -213,7 +213,7 @@ STAGES = ["convert-func-to-llvm", "finalize-memref-to-llvm", "convert-arith-to-l
 
 @pytest.mark.parametrize("first", range(len(STAGES)))
 def test_every_stage_of_a_lowering_is_compared(first, monkeypatch):
-    monkeypatch.setattr(compare, "_ENOUGH_RUNS", 3)
+    monkeypatch.setattr(testing, "_ENOUGH_RUNS", 3)
     checker, names = SemanticsChecker(), [*STAGES[first:], *STAGES[:first], "reconcile-unrealized-casts"]
     run_steps(module_of(BUFFERS), [*flatten(parse_pipeline(",".join(names)))], [checker])
     assert [(len(report.checked), report.skipped) for _, report in checker.reports] == [(3, {})] * len(names)

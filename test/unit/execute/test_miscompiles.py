@@ -109,13 +109,12 @@ def test_it_is_caught(kind):
 
 def test_what_cannot_run_is_skipped_with_its_reason():
     text = """
-    func.func private @external(i32) -> i32
-    func.func @calls_out(%x: i32) -> i32 { %r = call @external(%x) : (i32) -> i32 return %r : i32 }
-    func.func @undefined(%x: i32) -> i32 { %z = arith.constant 0 : i32 %r = arith.divui %x, %z : i32 return %r : i32 }
+    func.func @scalable() -> index { %r = vector.vscale %unused = vector.vscale return %r : index }
+    func.func @undefined(%x: i32) -> i32 { %z = arith.constant 0 : i32 %r = arith.divui %x, %z : i32 %s = arith.divui %x, %z : i32 return %r : i32 }
     """
     report = pyopt.compare(pyopt.parse(text), pyopt.parse(text))
     assert not report.checked
-    assert "@external has no body" in report.skipped["calls_out"]
+    assert "depends on the hardware" in report.skipped["scalable"]
     assert "division by zero" in report.skipped["undefined"]
     with pytest.raises(pyopt.IRError, match="nothing could be compared"):
         pyopt.run_passes(pyopt.parse(text), "cse", check_semantics=True)

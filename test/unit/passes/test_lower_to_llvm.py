@@ -15,9 +15,11 @@ import pytest
 
 import pyopt
 from pyopt.check.differences import differences
-from pyopt.check.observing import Inputs, Subject
+from pyopt.check.inputs import Inputs
+from pyopt.check.observing import Subject
+from pyopt.check.outside import StandIn
+from pyopt.check.tolerance import EXACT
 from pyopt.execute.calling import checked_numbers
-from pyopt.execute.machine import Machine
 from pyopt.execute.native.loading import Image
 from pyopt.execute.values import Array
 from pyopt.ir import IRError
@@ -80,7 +82,7 @@ def check_case(before, after, program, inputs):
     types = before.signature.inputs
     given = Inputs([Array(checked_numbers(*each)) for each in zip(inputs, types, strict=True)], scattered=False)
     expected = before.observe(given, 10**7)
-    assert not [*differences(expected, after.observe(given, 10**7), after, 0)]
+    assert not [*differences(expected, after.observe(given, 10**7), after, lambda result: EXACT)]
 
     own = [np.copy(each) if isinstance(each, np.ndarray) else each for each in inputs]
     with c_output() as printed:
@@ -102,7 +104,7 @@ def check_program(seed):
         lowered, *linked_with = loading.call_args.args
         pyopt.verify(lowered)
         mains = [each.find_symbol("main") for each in (module, lowered)]
-        before, after = (Subject(each, Machine(), mains[0]) for each in mains)
+        before, after = (Subject(each, StandIn(), mains[0]) for each in mains)
         for number, inputs in enumerate(cases):
             if number and "memref.get_global" in text:  # machine code keeps its globals from one call to the next
                 program.main.bind(Image(lowered, *linked_with))

@@ -1,0 +1,100 @@
+"""Stands in for what a module only declares: it records each call of such a function, and makes up the results."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+from pyopt.algebra.meanings import CannotRun
+from pyopt.check.inputs import Inputs
+from pyopt.check.sampling import STYLES, sample
+from pyopt.execute.boundary import from_numbers, to_numbers
+from pyopt.execute.coverage import Coverage
+from pyopt.execute.machine import Machine
+from pyopt.execute.memory import MemRef
+from pyopt.execute.runtime import external_function
+from pyopt.execute.values import Array
+from pyopt.ir import FunctionLike, FunctionType, IRError, MemRefType, Op, StringAttr, Type
+from pyopt.ir.interfaces.symbols import symbol_name
+
+# A call is remembered, so an endless loop must not make millions.
+_STEPS_PER_CALL = 1000
+_READ_ONLY = StringAttr("read"), StringAttr("none")
+
+
+class Call(NamedTuple):
+    name: str
+    arguments: list[tuple[Array, Type]]
+    # How much had been printed by then.
+    printed: int
+
+
+def is_unknown(op: Op) -> bool:
+    """Whether it declares a function that the interpreter does not have."""
+    if not isinstance(op, FunctionLike) or not op.is_declaration:
+        return False
+    try:
+        external_function(op)
+    except CannotRun:
+        return True
+    return False
+
+
+class StandIn(Machine):
+    """`declared` has the types with which the first program declares the functions that it may call."""
+
+    coverage: Coverage
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.coverage = Coverage()
+        self.declared: dict[str, FunctionType] = {}
+        # Those that both programs hand buffers to, which the function may write.
+        self.writers: Collection[str] = ()
+        self.prepare(Inputs([]))
+
+    def prepare(self, inputs: Inputs) -> None:
+        self._inputs, self.calls, self.printed = inputs, list[Call](), list[str]()
+        self.write = self.printed.append
+        # Both programs get the same bytes in place of the operating system's.
+        self.entropy = Random(inputs.seed).randbytes
+        self.has_freed = False
+        self.coverage.clear()
+
+    def free(self, op: Op, memref: MemRef) -> None:
+        super().free(op, memref)
+        self.has_freed = True
+
+    def _drawn(self, type: Type, *purpose: object) -> Array:
+        style = STYLES[self._inputs.seed % len(STYLES)]
+        return sample(type, style, Random(repr((self._inputs.seed, *purpose))))
+
+    def call_declared(self, function: FunctionLike, arguments: Sequence[Any]) -> tuple[Any, ...]:
+        name, signature, count = function.sym_name, function.function_type, len(self.calls)
+        if not is_unknown(function) or name not in self.declared:
+            return super().call_declared(function, arguments)
+        self.spend(_STEPS_PER_CALL)
+        original = self.declared[name]
+        if [len(original.inputs), len(original.results)] != [len(signature.inputs), len(signature.results)]:
+            raise CannotRun(f"cannot be run: @{name} has no body, and another signature than it had")
+        given = [(to_numbers(value, type), type) for value, type in zip(arguments, signature.inputs, strict=True)]
+        self.calls.append(Call(name, given, sum(map(len, self.printed))))
+        for at, value in enumerate(arguments if name in self.writers else ()):
+            is_read_only = function.arg_attr(at, "bufferization.access") in _READ_ONLY
+            if isinstance(value, MemRef) and not value.buffer.is_constant and not is_read_only:
+                type = MemRefType(value.sizes, signature.inputs[at].scalar)
+                value.write(from_numbers(self._drawn(type, count, at), type).read())
+        drawn = [self._drawn(type, count, "result", at) for at, type in enumerate(original.results)]
+        replies = self._inputs.replies[count] if count < len(self._inputs.replies) else drawn
+        try:
+            return tuple([from_numbers(*pair) for pair in zip(replies, signature.results, strict=True)])
+        except (IRError, ValueError):
+            # They were meant for another function, which the comparison of the calls will tell.
+            return tuple([from_numbers(self._drawn(type, count), type) for type in signature.results])
+
+    def contents_from_elsewhere(self, definition: Op, type: MemRefType) -> Array:
+        name = symbol_name(definition) or ""
+        numbers = self._inputs.globals.get(name) or self._drawn(type, name)
+        contents: Array = from_numbers(numbers, type).read()
+        return contents
