@@ -4,6 +4,7 @@ from functools import partial
 
 from pyopt.ir import IRError, Op
 from pyopt.pipeline import Option, Pass
+from pyopt.pipeline.options import FixedOption
 from pyopt.rewrite import apply_patterns, pattern
 from pyopt.rewrite.regions import simplify_region
 
@@ -18,6 +19,7 @@ class Canonicalize(Pass, name="canonicalize"):
         "`normal` removes unreachable blocks and unneeded block arguments; `aggressive` also merges equal blocks.",
         choices=("disabled", "normal", "aggressive"),
     )
+    max_num_rewrites = FixedOption(-1, "A round goes on until no rule applies.")
     test_convergence = Option(False, "Fail if the last round still changed something.")
 
     example = """

@@ -21,7 +21,7 @@ from pyopt.ir import (
 from pyopt.ir.builtin.attributes import OpaqueAttr
 from pyopt.ir.dominance import is_graph_region
 from pyopt.ir.registry import OpTable
-from pyopt.pipeline import Pass
+from pyopt.pipeline import Option, Pass
 
 
 class ConvertScfToCf(Pass, name="convert-scf-to-cf"):
@@ -30,6 +30,8 @@ class ConvertScfToCf(Pass, name="convert-scf-to-cf"):
     Parallel loops become sequential, and their trips share each stack buffer. An `scf.forall` must be bufferized
     first.
     """
+
+    allow_pattern_rollback = Option(True, "Has no effect: a rule declines before it changes anything.")
 
     example = """
         func.func @f(%c: i1, %x: i32, %y: i32) -> i32 {

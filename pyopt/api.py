@@ -9,13 +9,14 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyopt import ir
+from pyopt.bytecode import read_source
 from pyopt.ir import Diagnostic, IRError, Op, handling_diagnostics
 from pyopt.pipeline import Nested, Pass, PipelineError
 from pyopt.pipeline.grammar import parse_pipeline
 from pyopt.pipeline.runner import flatten, run_steps
 from pyopt.plugins import load_installed_plugins, load_plugin
 from pyopt.process import tuned_process
-from pyopt.syntax import PrintOptions, Source, parse_source, print_op
+from pyopt.syntax import PrintOptions, Source, print_op
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -44,7 +45,7 @@ __all__ = [
 def _read(source: Source, allow_unregistered: bool, keep_names: bool) -> Op:
     load_installed_plugins()
     with tuned_process():
-        module = parse_source(source, allow_unregistered, keep_names)
+        module = read_source(source, allow_unregistered, keep_names)
         ir.verify(module)
     return module
 

@@ -12,6 +12,7 @@ from pyopt.passes.bufferize.flow import Flow
 from pyopt.passes.bufferize.seams import Seams
 from pyopt.passes.bufferize.timeline import Timeline
 from pyopt.pipeline import Option, Pass
+from pyopt.pipeline.options import FixedOption
 
 LAYOUTS = ("identity-layout-map", "fully-dynamic-layout-map")
 
@@ -52,6 +53,12 @@ class OneShotBufferize(Pass, name="one-shot-bufferize"):
     analysis_heuristic = Option(
         "bottom-up", "Whether the last or the first ops have the first pick of buffers.", ("bottom-up", "top-down")
     )
+    analysis_fuzzer_seed = FixedOption(0, "The order of the analysis is never random.")
+    check_parallel_regions = FixedOption(True, "Parallel regions are always checked.")
+    must_infer_memory_space = FixedOption(False, "A buffer whose memory space is not known is in the default one.")
+    dump_alias_sets = FixedOption(False, "`explain-copies` shows what the analysis found.")
+    print_conflicts = FixedOption(False, "`explain-copies` shows what the analysis found.")
+    test_analysis_only = FixedOption(False, "`explain-copies` shows what the analysis found.")
     explain_copies = Option(False, "Make a remark at each copy, naming the write and the read that forced it.")
 
     def run(self, op: Op) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from pyopt.ir import Op
 from pyopt.passes.llvm.base import ToLLVM
 from pyopt.pipeline import Option
+from pyopt.pipeline.options import FixedOption
 from pyopt.pipeline.passes import pass_class
 from pyopt.rewrite import Lowerings
 
@@ -41,6 +42,8 @@ class ConvertToLLVM(ToLLVM, name="convert-to-llvm"):
     compact = Option(
         False, "Write fewer ops than upstream: share constants, index by array types, and drop unread descriptors."
     )
+    allow_pattern_rollback = Option(True, "Has no effect: a rule declines before it changes anything.")
+    dynamic = FixedOption(False, "Attributes in the IR do not change how it is converted.")
     example = """
         func.func @f(%buffer: memref<4xf32>) -> f32 {
           %i = arith.constant 1 : index

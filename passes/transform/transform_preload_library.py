@@ -3,10 +3,11 @@ from __future__ import annotations
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from pyopt.bytecode import read_source
 from pyopt.dialects import transform
 from pyopt.ir import IRError, Op, verify
 from pyopt.pipeline import Option, Pass
-from pyopt.syntax import Source, parse_source
+from pyopt.syntax import Source
 
 _libraries: WeakKeyDictionary[Op, dict[str, transform.NamedSequence]] = WeakKeyDictionary()
 
@@ -29,7 +30,7 @@ class TransformPreloadLibrary(Pass, name="transform-preload-library"):
         library, paths = library_of(op), map(Path, self.transform_library_paths)
         for file in [each for path in paths for each in (sorted(path.glob("*.mlir")) if path.is_dir() else [path])]:
             try:
-                module = parse_source(Source.read(str(file)))
+                module = read_source(Source.read(str(file)))
             except OSError as error:
                 raise IRError(f"cannot read the transform library '{file}': {error.strerror}") from None
             verify(module)

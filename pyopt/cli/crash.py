@@ -68,8 +68,9 @@ def _dispatch(command: Command, arguments: Sequence[str]) -> int:
 
         return shell_complete(command, {}, command.name, variable, request)
     values = command.make_context(command.name, [*arguments]).params
-    if values["help"]:
-        write_line(click.Context(command, info_name=command.name, max_content_width=120).get_help())
+    if values["help"] or values.get("help_hidden"):
+        asked = "help-hidden" if values.get("help_hidden") else "help"
+        write_line(click.Context(command, info_name=command.name, obj=asked, max_content_width=120).get_help())
     elif values["version"]:
         write_line(f"{command.name} {__version__}")
     else:

@@ -9,17 +9,18 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from pyopt.bytecode import read_source
 from pyopt.cli.signals import uninterrupted
 from pyopt.diagnostics import IRError
 from pyopt.ir import Op, verify
 from pyopt.ir.builtin.blobs import Part, chunks_of
-from pyopt.syntax import Source, parse_source
+from pyopt.syntax import Source
 
 SPLIT_MARKER = "// -----"
 
 
-def verified_module(source: Source, allow_unregistered: bool, keep_names: bool = False) -> Op:
-    module = parse_source(source, allow_unregistered, keep_names)
+def verified_module(source: Source, allow_unregistered: bool) -> Op:
+    module = read_source(source, allow_unregistered)
     verify(module)
     return module
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -12,6 +13,7 @@ from pyopt.diagnostics import did_you_mean
 from pyopt.pipeline.options import BOOLEANS
 from pyopt.pipeline.passes import all_passes, find_pass, pass_names
 from pyopt.plugins import load_installed_plugins, load_plugin
+from pyopt.syntax import Source
 
 # What a command is given: each flag's value under its name with underscores, `file`, and `steps`.
 Values = dict[str, Any]
@@ -38,6 +40,27 @@ def at_least(lowest: int) -> Callable[[str], int]:
     return read
 
 
+def one_of(*choices: str) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if text not in choices:
+            raise refusal(" or ".join(choices), text)
+        return text
+
+    return read
+
+
+def _words_in(path: str, open_files: Sequence[str]) -> list[str]:
+    """The arguments in a response file, which are quoted as for a shell."""
+    import shlex
+
+    if path in open_files:
+        raise click.UsageError(f"the response file '{path}' includes itself")
+    try:
+        return shlex.split(Source.read(path).text)
+    except ValueError as error:
+        raise click.UsageError(f"cannot read the response file '{path}': {str(error).lower()}") from None
+
+
 def _files(ctx: click.Context, flag: click.Parameter, start: str) -> list[Any]:
     return click.Path().shell_complete(ctx, flag, start)
 
@@ -61,6 +84,13 @@ class Flag(click.Option):
     def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
         value = f" {self.metavar}" if self.bare is None else f"[={self.metavar}]" if self.metavar else ""
         return (self.spelling + value, self.help) if self.help else None
+
+
+class RareFlag(Flag):
+    """Only `--help-hidden` lists it."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        return super().get_help_record(ctx) if ctx.obj == "help-hidden" else None
 
 
 def _one_file(ctx: click.Context, argument: click.Parameter, files: Sequence[str]) -> str:
@@ -106,13 +136,17 @@ class Command(click.Command):
             known = [flag.spelling for flag in self._flags.values()] + passes
             name = error.option_name
             problem = f"unknown {'pass or ' * self._takes_passes}option '{name}'{did_you_mean(name, known)}"
+            if self._takes_passes:
+                from pyopt.cli.refused_flags import why_refused
+
+                problem = why_refused(name[2:]) or problem
         except click.BadOptionUsage as error:
             problem = f"{self._flags[error.option_name[2:]].spelling} needs a value"
         except click.BadParameter as error:
             problem = f"{error.param.opts[0] if error.param else ''} {error.message}"
         raise click.UsageError(problem)
 
-    def _respelled(self, args: list[str]) -> Iterator[str]:
+    def _respelled(self, args: list[str], open_files: tuple[str, ...] = ()) -> Iterator[str]:
         """click wants two dashes, and a value for each flag that can have one."""
         words = iter(args)
         for word in words:
@@ -121,6 +155,8 @@ class Command(click.Command):
             bare = self._flags[name].bare if name in self._flags else ""
             if word == "--":
                 yield from (word, *words)
+            elif word.startswith("@") and os.path.exists(word[1:]):
+                yield from self._respelled(_words_in(word[1:], open_files), (*open_files, word[1:]))
             elif word == "-" or not word.startswith("-"):
                 yield word
             elif bare is None and not equals:

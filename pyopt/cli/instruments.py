@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import json
 import sys
 import time
 from collections.abc import Collection, Iterator
@@ -10,6 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from pyopt.cli.terminal import highlighted, styled
 from pyopt.ir import IRError, Op, verify
+from pyopt.ir.interfaces.symbols import symbol_name
 from pyopt.pipeline.runner import Instrument, Step
 from pyopt.rewrite.folding import rewrite_observer
 from pyopt.syntax import Printer, PrintOptions, print_op
@@ -28,18 +30,29 @@ class PrintIR(Instrument):
     """`before` and `after` hold the names of passes, or "all". The rest narrow down `after`."""
 
     def __init__(
-        self, options: PrintOptions, before: Collection[str], after: Collection[str], changes: bool, failures: bool
+        self,
+        options: PrintOptions,
+        before: Collection[str],
+        after: Collection[str],
+        changes: bool,
+        failures: bool,
+        whole_module: bool,
     ):
         self._options, self._before, self._after = options, before, after
         self._only_changes, self._only_failures = changes, failures
+        self._whole_module = whole_module
 
-    def _dump(self, when: str, step: Step, texts: list[str], failed: bool = False) -> None:
-        for text in texts:
-            _heading(f"IR Dump {when} {type(step.action).__name__}{' Failed' * failed} ({step.action.name})")
+    def _dump(self, when: str, step: Step, texts: list[tuple[str, str]], failed: bool = False) -> None:
+        for scope, text in texts:
+            _heading(f"IR Dump {when} {type(step.action).__name__}{' Failed' * failed} ({step.action.name}){scope}")
             _say(highlighted(text, sys.stderr))
 
-    def _texts(self, step: Step, root: Op, options: PrintOptions | None = None) -> list[str]:
-        return [print_op(target, options or self._options) for target in step.targets(root)]
+    def _texts(self, step: Step, root: Op, options: PrintOptions | None = None) -> list[tuple[str, str]]:
+        """Each with the end of its heading."""
+        if not self._whole_module:
+            return [("", print_op(target, options or self._options)) for target in step.targets(root)]
+        text, names = print_op(root, options or self._options), {op: symbol_name(op) for op in step.targets(root)}
+        return [(f" ('{op.name}' operation{f': @{name}' if name else ''})", text) for op, name in names.items()]
 
     @contextmanager
     def around_step(self, step: Step, root: Op) -> Iterator[None]:
@@ -52,7 +65,7 @@ class PrintIR(Instrument):
             yield
         except IRError:
             if wants_after:
-                options = self._options._replace(generic=not _is_valid(root))
+                options = self._options._replace(generic=not _is_valid(root), may_be_invalid=True)
                 self._dump("After", step, self._texts(step, root, options), failed=True)
             raise
         if wants_after and not self._only_failures:
@@ -107,7 +120,8 @@ class TracePatterns(Instrument):
 class Timing(Instrument):
     """Wall time by stage. A pass's time includes the verification after it."""
 
-    def __init__(self) -> None:
+    def __init__(self, longest_first: bool, as_json: bool) -> None:
+        self._longest_first, self._as_json = longest_first, as_json
         self._start = time.perf_counter()
         self._seconds: dict[tuple[object, str], float] = {}
 
@@ -128,7 +142,14 @@ class Timing(Instrument):
     def finish(self) -> None:
         total = time.perf_counter() - self._start
         rows = [(name, seconds) for (_, name), seconds in self._seconds.items()]
+        if self._longest_first:
+            rows.sort(key=lambda row: -row[1])
         rows += [("Rest", total - sum(self._seconds.values())), ("Total", total)]
+        if self._as_json:
+            listed = [
+                {"wall": {"duration": each, "percentage": 100 * each / total}, "name": name} for name, each in rows
+            ]
+            return _say(json.dumps(listed, indent=1))
         rule = f"==={'-' * 73}==="
         _say(f"{rule}\n{'... Execution time report ...':^79}\n{rule}\n  Total Execution Time: {total:.4f} seconds\n")
         _say(styled("  ----Wall Time----  ----Name----", "bold"))

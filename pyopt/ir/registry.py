@@ -68,6 +68,13 @@ def find_dialect(name: str) -> Dialect | None:
     return _dialects.get(name)
 
 
+def is_upstream(name: str) -> bool:
+    """Whether MLIR itself has a dialect of this name."""
+    from pyopt.upstream import DIALECTS
+
+    return name in DIALECTS.split()
+
+
 def find_op(name: str) -> type[Op] | None:
     owner = find_dialect(name.partition(".")[0])
     return owner.ops.get(name) if owner else None

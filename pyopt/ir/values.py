@@ -78,6 +78,9 @@ class Value(Generic[T_co]):
             del self.users[user]
             new.users[user] = None
 
+    def sort_users(self, key: Callable[[Op], int]) -> None:
+        self.users = dict.fromkeys(sorted(self.users, key=key))
+
     def __repr__(self) -> str:
         origin = f"result {self.index} of {self.op.name}" if self.op else f"argument {self.index}"
         return f"<{origin} : {self.type}>"

@@ -44,6 +44,8 @@ def _check_anchor(name: Any, text: str) -> None:
         return
     if op is not None:
         problem = f"passes cannot run on '{name}', which is not isolated from above"
+    elif registry.is_upstream(prefix := name.partition(".")[0]) and not registry.find_dialect(prefix):
+        problem = f"'{prefix}' is a dialect of MLIR that pyopt lacks"
     elif find_pass(name):
         problem = f"'{name}' is a pass; its options go in braces, as in {name}{{option=value}}"
     else:

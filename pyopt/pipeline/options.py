@@ -70,3 +70,15 @@ class Option(Generic[V]):
             return f"{{{','.join(map(str, value))}}}"
         text = str(value).lower() if isinstance(value, bool) else str(value)
         return f"{{{text}}}" if " " in text else text
+
+
+class FixedOption(Option[V]):
+    """One of mlir-opt's that is accepted only at its default, so that a pipeline that spells those out still runs."""
+
+    def __init__(self, default: V, help: str) -> None:
+        super().__init__(default, f"Only the default is supported. {help}")
+
+    def read(self, text: str) -> Any:
+        if super().read(text) != self.default:
+            raise PipelineError(f"option '{self.name}' cannot be '{text or 'true'}'. {self.help}")
+        return self.default

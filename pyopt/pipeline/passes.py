@@ -137,11 +137,19 @@ def pass_names() -> list[str]:
     return [*(each.name for each in all_passes()), *pass_aliases()]
 
 
+def missing_pass(name: str) -> str | None:
+    """What to say of a name that is no typo."""
+    from pyopt.upstream import PASSES
+
+    return f"'{name}' is a pass of mlir-opt that pyopt lacks" if name in PASSES.split() else None
+
+
 def pass_class(name: str) -> type[Pass]:
     found = find_pass(name)
     if found is None:
         raise PipelineError(
-            f"'{name}' does not refer to a registered pass or pass pipeline{did_you_mean(name, pass_names())}"
+            missing_pass(name)
+            or f"'{name}' does not refer to a registered pass or pass pipeline{did_you_mean(name, pass_names())}"
         )
     return found
 

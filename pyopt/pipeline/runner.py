@@ -24,7 +24,8 @@ class Step(NamedTuple):
 
     def targets(self, root: Op) -> list[Op]:
         ops = [root]
-        for anchor in self.path:
+        # Without an implicit module, the outermost name may be that of the root.
+        for anchor in self.path[self.path[:1] == (root.name,) and not isinstance(root, TopLevel) :]:
             ops = [child for op in ops for child in _children(op, anchor)]
         anchor = self.action.anchor or ""
         return [target for op in ops for target in ([op] if anchor in ("", op.name) else _children(op, anchor))]
@@ -80,6 +81,7 @@ def run_steps(
 ) -> None:
     """Each pass goes over all its ops before the next starts, so the whole module is valid in between."""
     verifier = Verifier()
+    root.check(root.is_isolated or not steps, "is not isolated from above, so no pass can run on it")
     for number, step in enumerate(steps, 1):
         with ExitStack() as stack:
             for instrument in instruments:

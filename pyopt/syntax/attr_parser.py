@@ -34,9 +34,14 @@ from pyopt.syntax.source import Source
 A = TypeVar("A", bound=Attribute)
 T = TypeVar("T", bound=Type)
 
-UNREGISTERED_HINT = "if this is intended, use --allow-unregistered-dialect"
 # A type of more tokens than this is not worth remembering by its text.
 _LONGEST_REMEMBERED = 48
+
+
+def unregistered_hint(dialect: str) -> str:
+    if registry.is_upstream(dialect):
+        return f"pyopt lacks this part of MLIR's '{dialect}' dialect; --allow-unregistered-dialect passes it through"
+    return "if this is intended, use --allow-unregistered-dialect"
 
 
 class AttrParser(Reader):
@@ -49,7 +54,7 @@ class AttrParser(Reader):
         # Attributes such as `1 : i32`, by their three tokens.
         self._known_numbers: dict[tuple[str, ...], Attribute] = {}
         self.resources: dict[str, Resource] = {}
-        self._distinct: dict[int, DistinctAttr] = {}
+        self.distinct: dict[int, DistinctAttr] = {}
 
     def resource(self, name: str) -> Resource:
         return self.resources.setdefault(name, Resource(name))
@@ -278,7 +283,7 @@ class AttrParser(Reader):
             hint = did_you_mean(name, [each[1:] for each in owner.attributes if each[0] == sigil])
             raise self.error(f"unknown {what} '{name or self.peek()}' in dialect '{prefix}'{hint}", start)
         if not self.allow_unregistered:
-            raise self.error(f"{what} '{token}' belongs to an unregistered dialect; {UNREGISTERED_HINT}", start)
+            raise self.error(f"{what} '{token}' belongs to an unregistered dialect; {unregistered_hint(prefix)}", start)
         body = self.parse_verbatim() if self.token == "<" and (not dot or self.touches_previous()) else ""
         text = name + body if dot else body[1:-1]
         return OpaqueType(prefix, text) if sigil == "!" else OpaqueAttr(prefix, text, self._parse_trailing_type(type))
@@ -289,7 +294,7 @@ class AttrParser(Reader):
         self.expect("]", "<")
         referenced = UNIT if self.token == ">" else self.parse_attribute()
         self.expect(">")
-        attr = self._distinct.setdefault(number, DistinctAttr(object(), referenced))
+        attr = self.distinct.setdefault(number, DistinctAttr(object(), referenced))
         if attr.referenced is not referenced:
             raise self.error(f"referenced attribute does not match previous definition: {attr.referenced}", at)
         return attr

@@ -8,6 +8,8 @@ from functools import lru_cache
 from itertools import count
 
 from pyopt.ir.blocks import Block, Region
+from pyopt.ir.builtin.locations import NameLoc
+from pyopt.ir.builtin.printer import PrintOptions
 from pyopt.ir.core import Op
 from pyopt.ir.values import Value
 
@@ -20,18 +22,23 @@ def _sanitized(name: str) -> str:
     return f"_{name}" if name[0].isdigit() else name
 
 
+def _location_name(value: Value) -> str | None:
+    return next((each.name for each in value.loc.as_attribute().walk() if isinstance(each, NameLoc)), None)
+
+
 class Names:
     """A region's own values are named before any nested in it, and sibling regions start from the same counters.
 
     The generic form differs: it takes no suggested names, and its counters never go back.
     """
 
-    def __init__(self, root: Op, generic: bool, keep_names: bool) -> None:
+    def __init__(self, root: Op, options: PrintOptions) -> None:
         self.values: dict[Value, str] = {}
         self.blocks: dict[Block, int] = {}
         # What stands before the `=` of an op with several results.
         self.groups: dict[Op, str] = {}
-        self._generic, self._keep_names = generic, keep_names
+        self._generic, self._from_locations = options.generic, options.names_from_locations
+        self._keep_names = options.keep_names or self._from_locations
         self._next_value = self._next_argument = self._next_conflict = 0
         self._taken: dict[str, None] = {}
         self._suggests: dict[type[Op], bool] = {}
@@ -40,10 +47,10 @@ class Names:
         pending = [(region, self._counters()) for region in root.regions]
         while pending:
             region, counters = pending.pop()
-            if not generic:
-                self._next_value, self._next_argument, self._next_conflict, taken = counters
-                for _ in range(len(self._taken) - taken):
-                    self._taken.popitem()
+            if not (options.generic or options.unique_names):
+                self._next_value, self._next_argument, self._next_conflict = counters[:3]
+            for _ in range(0 if options.generic else len(self._taken) - counters[3]):
+                self._taken.popitem()
             nested = self._name_region(region)
             counters = self._counters()
             pending += [(each, counters) for each in nested]
@@ -64,6 +71,12 @@ class Names:
 
     def _suggestions(self, values: Sequence[Value], declared: Sequence[str | None]) -> list[str | None]:
         names = [*declared[: len(values)], *[None] * (len(values) - len(declared))]
+        if self._from_locations:
+            # Results that have no names of their own stay one group.
+            return [
+                (_location_name(each) or name) if name or each.op is None or not each.index else None
+                for each, name in zip(values, names, strict=True)
+            ]
         if self._keep_names:
             return [
                 each.name if each.name and not each.name.isdigit() else name
@@ -79,6 +92,7 @@ class Names:
             for arg, name in zip(block.args, self._suggestions(block.args, declared), strict=True):
                 if name:
                     values[arg] = self._fresh(name)
+                    self._next_argument += self._from_locations and block.is_entry and arg.index >= len(declared)
         for number, block in enumerate(region.blocks):
             self.blocks[block] = number
             for arg in block.args:

@@ -13,6 +13,7 @@ from pyopt.ir.builtin.elements import (
     DenseResourceAttr,
     DenseStringAttr,
     SparseAttr,
+    is_bit,
     number_part,
     pack_numbers,
     storage_size,
@@ -20,8 +21,8 @@ from pyopt.ir.builtin.elements import (
 )
 from pyopt.ir.builtin.shaped import RankedType, TensorType
 from pyopt.ir.builtin.types import ComplexType, FloatType, IntegerType, NumberType, i1, i64, index
-from pyopt.syntax.abridging import MARKS
 from pyopt.syntax.reader import DIGITS, Reader
+from pyopt.syntax.source import MARKS
 
 if TYPE_CHECKING:
     from pyopt.syntax.attr_parser import AttrParser
@@ -158,7 +159,7 @@ def _numbers(p: Reader, literal: _Literal, element: Type) -> list[int]:
 
 def _from_hex(p: Reader, type: RankedType) -> bytes | Blob:
     data, count = parse_hex_data(p), type.element_count
-    if type.element is i1:
+    if is_bit(type.element):
         if (flags := unpacked_bits(data[:], count)) is not None:
             return flags
     elif len(data) in (storage_size(type.element), storage_size(type.element) * count):

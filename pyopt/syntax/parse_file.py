@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.diagnostics import MAX_NESTING
+from pyopt.diagnostics import MAX_NESTING, IRError
 from pyopt.ir import registry
 from pyopt.ir.blocks import Block, Region
 from pyopt.ir.builtin.attribute import Attribute
@@ -20,14 +20,16 @@ from pyopt.syntax.source import END, Source
 _LARGEST_EXPANSION = 10_000_000
 
 
-def parse_source(source: Source, allow_unregistered: bool = False, keep_names: bool = False) -> Op:
-    """The file's module, not yet verified. Ops that are not in one are put in one."""
+def parse_source(
+    source: Source, allow_unregistered: bool = False, keep_names: bool = False, implicit_module: bool = True
+) -> Op:
+    """The file's module, not yet verified. Ops that are not in one are put in one, if `implicit_module`."""
     p = Parser(source, allow_unregistered, keep_names)
     if source.bytecode is not None:
-        raise p.error("this is MLIR bytecode, and pyopt reads text; convert it with `mlir-opt FILE -o FILE.mlir`")
+        raise p.error("expected text, but this is MLIR bytecode")
     top = Block()
     external: dict[str, dict[str, str]] = {}
-    expansions: dict[Attribute, tuple[int, int]] = {}
+    expansions = Expansions()
     while p.token != END:
         if p.token == "{-#":
             _parse_metadata(p, external)
@@ -38,11 +40,18 @@ def parse_source(source: Source, allow_unregistered: bool = False, keep_names: b
         else:
             p.parse_ops(top, stops="#!{\0")
     p.finish()
-    module = registry.builtin_op(TopLevel)
-    if top.first is top.last and isinstance(top.first, module):
+    return root_of(top, source.name, external, implicit_module)
+
+
+def root_of(top: Block, file: str, external: dict[str, dict[str, str]], implicit_module: bool) -> Op:
+    """The op that stands for a file, from the ops at its top level."""
+    module, start = registry.builtin_op(TopLevel), FileLoc(file, 0, 0)
+    if top.first is not None and top.first is top.last and (isinstance(top.first, module) or not implicit_module):
         root = top.first.detach()
+    elif implicit_module:
+        root = module.create(regions=[Region([top])], loc=start)
     else:
-        root = module.create(regions=[Region([top])], loc=FileLoc(source.name, 0, 0))
+        raise IRError(f"source must contain a single top-level operation, found: {len(top.ops)}", start)
     if external and isinstance(root, SymbolTable):
         root.external_resources = external
     for upgrade in registry.legacy_upgrades:
@@ -50,7 +59,7 @@ def parse_source(source: Source, allow_unregistered: bool = False, keep_names: b
     return root
 
 
-def _parse_alias(p: Parser, expansions: dict[Attribute, tuple[int, int]]) -> None:
+def _parse_alias(p: Parser, expansions: Expansions) -> None:
     name = p.token
     what = "type" if name[0] == "!" else "attribute"
     if name in p.aliases:
@@ -64,20 +73,27 @@ def _parse_alias(p: Parser, expansions: dict[Attribute, tuple[int, int]]) -> Non
     at = p.pos
     p.expect(name, "=")
     value = p.parse_type() if what == "type" else p.parse_attribute()
-    depth, size = _expansion(value, expansions)
-    if depth > MAX_NESTING:
-        raise p.error(f"the alias is nested more than {MAX_NESTING} deep", at)
-    if size > _LARGEST_EXPANSION:
-        raise p.error(f"the alias stands for more than {_LARGEST_EXPANSION} attributes and types", at)
+    try:
+        expansions.check(value, "alias")
+    except IRError as error:
+        raise error.locate(p.location(at)) from None
     p.define_alias(name, value)
 
 
-def _expansion(attr: Attribute, known: dict[Attribute, tuple[int, int]]) -> tuple[int, int]:
-    """How deep it is, and how many parts it has, once the aliases in it are written out."""
-    if attr not in known:
-        inner = [_expansion(child, known) for child in attr.children]
-        known[attr] = 1 + max([depth for depth, _ in inner], default=0), 1 + sum([size for _, size in inner])
-    return known[attr]
+class Expansions(dict[Attribute, tuple[int, int]]):
+    """How deep each attribute is, and how many parts it has, once what it shares is written out."""
+
+    def __missing__(self, attr: Attribute) -> tuple[int, int]:
+        inner = [self[child] for child in attr.children]
+        self[attr] = 1 + max([depth for depth, _ in inner], default=0), 1 + sum([size for _, size in inner])
+        return self[attr]
+
+    def check(self, attr: Attribute, what: str) -> None:
+        depth, size = self[attr]
+        if depth > MAX_NESTING:
+            raise IRError(f"the {what} is nested more than {MAX_NESTING} deep")
+        if size > _LARGEST_EXPANSION:
+            raise IRError(f"the {what} stands for more than {_LARGEST_EXPANSION} attributes and types")
 
 
 def _parse_metadata(p: Parser, external: dict[str, dict[str, str]]) -> None:

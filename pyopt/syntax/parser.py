@@ -12,11 +12,10 @@ from pyopt.ir.builtin.attribute import Attribute, Type
 from pyopt.ir.builtin.attributes import DictAttr
 from pyopt.ir.builtin.locations import UNKNOWN, Location
 from pyopt.ir.core import Op
-from pyopt.ir.declaration.spec import SEGMENT_SIZES
-from pyopt.ir.unregistered import UnregisteredOp, unregistered_op
 from pyopt.ir.values import BlockArgument, Value
-from pyopt.syntax.attr_parser import UNREGISTERED_HINT, AttrParser
+from pyopt.syntax.attr_parser import AttrParser
 from pyopt.syntax.formats import parser_of
+from pyopt.syntax.generic_ops import finish_generic, generic_class
 from pyopt.syntax.parse_locations import parse_location
 from pyopt.syntax.source import END, Source, TokenLocation
 
@@ -298,8 +297,11 @@ class Parser(AttrParser):
         prefix = name.partition(".")[0]
         owner = registry.find_dialect(prefix)
         if owner is None and "." in name:
-            hint = did_you_mean(prefix, registry.dialect_names())
-            hint = hint or "; its ops can be read only in generic form, with --allow-unregistered-dialect"
+            hint = "; its ops can be read only in generic form, with --allow-unregistered-dialect"
+            if registry.is_upstream(prefix):
+                hint = f"; it is a dialect of MLIR that pyopt lacks{hint}"
+            else:
+                hint = did_you_mean(prefix, registry.dialect_names()) or hint
             return self.error(f"Dialect `{prefix}' not found for custom op '{self.token}'{hint}")
         in_func = f"func.{self.token}"
         hint = (
@@ -311,17 +313,10 @@ class Parser(AttrParser):
 
     def _generic_class(self) -> type[Op]:
         at, name = self.pos, self.parse_string()
-        if not name or "\0" in name:
-            raise self.error(
-                "empty operation name is invalid" if not name else "null character not allowed in operation name", at
-            )
-        found, owner = registry.find_op(name), registry.find_dialect(name.partition(".")[0])
-        if found is None and owner is not None and not owner.partial:
-            problem = f"unregistered operation '{name}' found in dialect ('{owner.name}')"
-            raise self.error(f"{problem} that does not allow unknown operations{did_you_mean(name, owner.ops)}", at)
-        if found is None and not self.allow_unregistered:
-            raise self.error(f"operation being parsed with an unregistered dialect: '{name}'; {UNREGISTERED_HINT}", at)
-        return found or unregistered_op(name)
+        try:
+            return generic_class(name, self.allow_unregistered)
+        except IRError as error:
+            raise error.locate(self.location(at)) from None
 
     def _parse_generic(self, cls: type[Op]) -> Op:
         operands = self.parse_operands("()")
@@ -335,18 +330,10 @@ class Parser(AttrParser):
         self.expect(":")
         signature = self.parse_function_type()
         op = cls.create(self.resolve_all(operands, signature.inputs), signature.results, attrs, regions, successors)
-        if isinstance(op, UnregisteredOp):
-            op.properties = properties
-            return op
-        if properties is not None:
-            if not isinstance(properties, DictAttr):
-                raise self.error(
-                    f"invalid properties {properties} for op {cls.name}: expected a dictionary", properties_at
-                )
-            attrs.update({name: value for name, value in properties.entries if name in cls.spec.inherent})
-        if cls.spec.is_segmented and "operand_segment_sizes" in attrs:
-            attrs.setdefault(SEGMENT_SIZES, attrs.pop("operand_segment_sizes"))
-        op.drop_implied_attrs()
+        try:
+            finish_generic(op, properties)
+        except IRError as error:
+            raise error.locate(self.location(properties_at)) from None
         return op
 
     def _skip_location(self) -> int | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 
@@ -18,6 +19,7 @@ from pyopt.ir.interfaces.symbols import SymbolTable
 from pyopt.ir.unregistered import UnregisteredOp
 from pyopt.ir.values import Value
 from pyopt.syntax.formats import printer_of
+from pyopt.syntax.generic_ops import generic_attrs
 from pyopt.syntax.names import Names
 
 # An op's printed name, what prints the rest, and the default dialect inside it.
@@ -33,7 +35,7 @@ class Printer(AttrPrinter):
     def __init__(self, scope: Op, options: PrintOptions) -> None:
         """`scope` is the op in which values are numbered."""
         super().__init__(options)
-        self._names = Names(scope, options.generic, options.keep_names)
+        self._names = Names(scope, options)
         self.names = _ValueNames(self._names.values)
         # The name of a value.
         self.value: Callable[[Value], str] = self.names.__getitem__
@@ -113,6 +115,8 @@ class Printer(AttrPrinter):
         self, region: Region, entry_args: bool = True, terminators: bool = True, empty_entry: bool = False
     ) -> str:
         """`{...}`. Without `entry_args` the op has printed them itself; `empty_entry` labels an entry with no ops."""
+        if self.options.skip_regions:
+            return "{...}"
         outer, lines = self.newline, ["{"]
         self.newline = outer + "  "
         for block in region.blocks:
@@ -193,24 +197,33 @@ class Printer(AttrPrinter):
         return {each for attr in set(used) for each in attr.walk()}
 
     def _metadata(self, op: Op) -> str:
-        blobs = {
-            each.name: f'"0x{each.alignment.to_bytes(4, "little").hex().upper()}{self.hex_digits(each.blob)}"'
-            for each in self.resources
-            if each.blob is not None
+        limit = math.inf if self.options.elide_resources_above is None else self.options.elide_resources_above
+        blobs = {each: each.blob for each in self.resources if each.blob is not None}
+        external = op.external_resources if isinstance(op, SymbolTable) else {}
+        if self.options.local_scope or not (blobs or any(external.values())):
+            return ""
+        heads = {each: f'"0x{each.alignment.to_bytes(4, "little").hex().upper()}' for each in blobs}
+        own = {
+            each.name: f'{heads[each]}{self.hex_digits(blob)}"'
+            for each, blob in blobs.items()
+            if len(heads[each]) + 2 * len(blob) < limit
         }
         sections = {
-            "dialect_resources": {"builtin": blobs},
-            "external_resources": op.external_resources if isinstance(op, SymbolTable) else {},
+            "dialect_resources": {"builtin": own},
+            "external_resources": {
+                name: {key: text for key, text in entries.items() if len(text) <= limit}
+                for name, entries in external.items()
+            },
         }
         texts = []
         for title, groups in sections.items():
             listed = [
-                _braced(name, [f"      {name_text(key)}: {text}" for key, text in entries.items()], "    ")
+                _braced(name_text(name), [f"      {name_text(key)}: {text}" for key, text in entries.items()], "    ")
                 for name, entries in groups.items()
                 if entries
             ]
             texts += [_braced(title, listed, "  ")] if listed else []
-        return "\n{-#\n" + ",\n".join(texts) + "\n#-}\n" if texts and not self.options.local_scope else ""
+        return "\n{-#\n" + ",\n".join(texts) + "\n#-}\n"
 
 
 def _braced(key: str, entries: list[str], indent: str) -> str:
@@ -221,11 +234,7 @@ def _generic_text(op: Op, p: Printer) -> str:
     # Aliases are numbered in this order, which is not that of the text.
     regions = f" ({', '.join([p.region(region, empty_entry=True) for region in op.regions])})" if op.regions else ""
     signature = p.signature(op.operand_types, op.result_types)
-    attrs = {
-        **{key: field.default for key, field in op.spec.attributes.items() if field.shown and field.default},
-        **op.implied_attrs(),
-        **op.attrs,
-    }
+    attrs = generic_attrs(op, p.options.may_be_invalid)
     for name in sorted(attrs):
         p.attr(attrs[name])
     inherent = {name: attrs.pop(name) for name in op.spec.inherent if name in attrs}

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pyopt.ir.builtin.printer import AttrPrinter
 
 # More elements than this print as hex.
-_MAX_LISTED = 100
+HEX_ABOVE = 100
 _STRUCT_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
 ELIDED = "dense_resource<__elided__>"
 
@@ -40,6 +40,10 @@ def pack_numbers(part: NumberType, numbers: Iterable[int]) -> bytes:
     if size in _STRUCT_CODES:
         return struct.pack(f"<{len(unsigned)}{_STRUCT_CODES[size]}", *unsigned)
     return b"".join([number.to_bytes(size, "little") for number in unsigned])
+
+
+def is_bit(element: Type) -> bool:
+    return isinstance(element, IntegralType) and element.width == 1
 
 
 def packed_bits(flags: bytes) -> bytes:
@@ -174,16 +178,16 @@ class DenseAttr(ElementsAttr, bulky=True):
     @property
     def packed(self) -> Blob:
         """The data as hex text and bytecode have it."""
-        if self.type.element is not i1:
+        if not is_bit(self.type.element):
             return as_blob(self.stored)
         return Blob(bytes([0xFF * self.data[0]]) if self.is_splat else packed_bits(self.data))
 
-    def _prints_as_hex(self) -> bool:
-        return not self.is_splat and self.type.element_count > _MAX_LISTED
+    def _prints_as_hex(self, above: int) -> bool:
+        return not self.is_splat and 0 <= above < self.type.element_count
 
-    def literal(self, allow_hex: bool = True) -> str:
+    def literal(self, allow_hex: bool = True, hex_above: int = HEX_ABOVE) -> str:
         """What stands between the angle brackets."""
-        if allow_hex and self._prints_as_hex():
+        if allow_hex and self._prints_as_hex(hex_above):
             return f'"0x{HexDigits(self.packed)}"'
         part = number_part(self.type.element)
         items = [number_text(i1 if part.width == 1 else part, number) for number in self.stored_numbers()]
@@ -194,7 +198,8 @@ class DenseAttr(ElementsAttr, bulky=True):
     def format(self, p: AttrPrinter) -> str:
         if p.elides(self.type) and not self.is_splat:
             return f"{ELIDED} : {p.attr(self.type)}"
-        literal = f'"0x{p.hex_digits(self.packed)}"' if self._prints_as_hex() else p.bulky(self.literal())
+        is_hex = self._prints_as_hex(p.options.hex_above)
+        literal = f'"0x{p.hex_digits(self.packed)}"' if is_hex else p.bulky(self.literal(allow_hex=False))
         return f"dense<{literal}> : {p.attr(self.type)}"
 
 
@@ -209,7 +214,7 @@ class DenseStringAttr(ElementsAttr, bulky=True):
         shaped, strings = params
         return shaped, strings[:1] if len(set(strings)) == 1 else strings
 
-    def literal(self, allow_hex: bool = True) -> str:
+    def literal(self, allow_hex: bool = True, hex_above: int = HEX_ABOVE) -> str:
         items = list(map(quote, self.strings))
         return _nested_list(items, self.type.static_shape) if len(items) > 1 else "".join(items)
 
@@ -252,7 +257,8 @@ class SparseAttr(ElementsAttr, bulky=True):
         if any(p.elides(part.type) and not (isinstance(part, DenseAttr) and part.is_splat) for part in parts):
             return f"{ELIDED} : {p.attr(self.type)}"
         count = self.values.type.element_count
-        listed = f"{self.indices.literal(allow_hex=False)}, {self.values.literal()}" if count else ""
+        values = self.values.literal(hex_above=p.options.hex_above)
+        listed = f"{self.indices.literal(allow_hex=False)}, {values}" if count else ""
         return f"sparse<{listed}> : {p.attr(self.type)}"
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pyopt.ir.builtin.attribute import Attribute, Type
 from pyopt.ir.builtin.attributes import UNIT, DistinctAttr, FloatAttr, IntegerAttr, name_text
 from pyopt.ir.builtin.blobs import Blob, HexDigits
-from pyopt.ir.builtin.elements import Resource
+from pyopt.ir.builtin.elements import HEX_ABOVE, Resource
 from pyopt.ir.builtin.locations import LocationAttr
 from pyopt.ir.builtin.shaped import RankedType
 from pyopt.ir.builtin.types import FunctionType, f64, i64
@@ -22,6 +22,16 @@ class PrintOptions(NamedTuple):
     # Constants with more elements than this are replaced by a placeholder.
     elide_elements_above: int | None = None
     keep_names: bool = False
+    # Constants with more elements than this are printed in hex; with a negative number, none.
+    hex_above: int = HEX_ABOVE
+    # Resources whose text is longer than this are left out.
+    elide_resources_above: int | None = None
+    skip_regions: bool = False
+    # Numbers are not used again in another region.
+    unique_names: bool = False
+    names_from_locations: bool = False
+    # For the generic form of IR that has not been verified.
+    may_be_invalid: bool = False
 
 
 class _Texts(dict[Attribute, str]):

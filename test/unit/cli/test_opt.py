@@ -129,15 +129,15 @@ def test_empty_input_and_bytecode():
     assert pyopt(stdin="").stdout == "module {\n}\n\n"
     done = pyopt(stdin=b"ML\xefR\x0d\x00\x01")
     assert done.returncode == 1
-    assert b"bytecode" in done.stderr
-    assert b"mlir-opt" in done.stderr
+    assert b"malformed bytecode" in done.stderr
 
 
 def test_listings():
     assert "--cse " in pyopt("--list-passes").stdout
-    assert "arith,bufferization,builtin" in pyopt("--show-dialects").stdout
+    assert "bufferization,builtin" in pyopt("--show-dialects").stdout
     assert pyopt("--version").stdout.startswith("pyopt 0.")
-    assert len(pyopt("--help").stdout.splitlines()) < 100
+    assert len(pyopt("--help").stdout.partition("\nPasses")[0].splitlines()) < 60
+    assert "--mlir-print-skip-regions" in pyopt("--help-hidden").stdout
     shown = pyopt("--help-pass", "bufferize").stdout
     assert "bufferize-function-boundaries (bool; default false)" in shown
     assert "becomes:" in shown

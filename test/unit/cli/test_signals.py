@@ -57,9 +57,7 @@ def folder(tmp_path):
 
 
 @SIGNALS
-@pytest.mark.parametrize(
-    "place", ["gc:disable", "os:fork", "pyopt.cli.files:parse_source", "pyopt.cli.parallel:_collect"]
-)
+@pytest.mark.parametrize("place", ["gc:disable", "os:fork", "pyopt.cli.job:read_source", "pyopt.cli.parallel:_collect"])
 def test_before_the_output_is_written(folder, place, number, code):
     assert run(folder, place, f"os.kill(first, {number})", "in", "--split-input-file", "-o", "out") == (code, b"")
     assert (folder / "out").read_text() == "old"
@@ -68,7 +66,7 @@ def test_before_the_output_is_written(folder, place, number, code):
 @SIGNALS
 def test_to_the_whole_group_as_a_terminal_sends_it(folder, number, code):
     action = f"os.killpg(first, {number})"
-    assert run(folder, "pyopt.cli.files:parse_source", action, "in", "--split-input-file", "-o", "out") == (code, b"")
+    assert run(folder, "pyopt.cli.job:read_source", action, "in", "--split-input-file", "-o", "out") == (code, b"")
 
 
 @SIGNALS
