@@ -30,11 +30,12 @@ types: $(BIN)/ruff
 BENCH := build/bench
 bench:
 	test -x $(BENCH)/bin/python || $(PYTHON) -m venv $(BENCH)
-	$(BENCH)/bin/pip install -q xdsl onnxruntime '.[native]'
+	$(BENCH)/bin/pip install -q xdsl onnxruntime python-flint tenseal '.[native]'
 	$(BENCH)/bin/pip install -q --no-deps heir-py==2026.11.1
 	$(BENCH)/bin/pip install -q --no-deps --force-reinstall .
 	$(BENCH)/bin/python bench/speed.py $(ROWS)
 	test -n "$(ROWS)" || $(BENCH)/bin/python bench/ring_product.py
+	test -n "$(ROWS)" || $(BENCH)/bin/python bench/homomorphic.py
 	test -n "$(ROWS)" || $(BENCH)/bin/python bench/schedule.py
 	test -n "$(ROWS)" || $(BENCH)/bin/python bench/matmul.py
 	test -z "$(NETWORKS)" || $(BENCH)/bin/python bench/networks.py $(NETWORKS)

@@ -33,7 +33,7 @@ def ratio(m, n, k):
     a, b = numbers.random((m, k), np.float32), numbers.random((k, n), np.float32)
     with tempfile.NamedTemporaryFile("w") as source:
         print(product_text(m, n, k), file=source, flush=True)
-        ours = Compiled(source.name, [a, b], a @ b)
+        ours = Compiled(source.name, [a, b], a @ b, ["--optimize-for-cpu"])
     assert ours.error < 1e-5 * k, ours.error
     our_time, their_time = best_seconds(ours, lambda: a @ b, budget=0.6)
     our_speed, their_speed = (2e-9 * m * n * k / each for each in (our_time, their_time))

@@ -15,7 +15,8 @@ from timing import best_seconds
 
 def row(stem):
     inputs = [np.load(path) for path in sorted(stem.parent.glob(f"{stem.name}.in*.npy"))]
-    one, two = (Compiled(f"{stem}.mlir", inputs, np.load(f"{stem}.expected.npy"), threads) for threads in (1, 2))
+    expected = np.load(f"{stem}.expected.npy")
+    one, two = (Compiled(f"{stem}.mlir", inputs, expected, [f"--optimize-for-cpu=threads={n}"]) for n in (1, 2))
     error = max(one.error, two.error)
     assert error < 1e-3, error
     options = onnxruntime.SessionOptions()

@@ -1,4 +1,4 @@
-"""Compiles `@forward` as a C programmer would, to an object file, and calls it with as little Python as can be."""
+"""Compiles a function as a C programmer would, to an object file, and calls it with as little Python as can be."""
 
 import ctypes
 import subprocess
@@ -20,22 +20,22 @@ def descriptor(array):
 
 
 class Compiled:
-    """A function of tensors that gives one tensor of f32, like `expected`."""
+    """A function of tensors that gives one tensor, like `expected`. `passes` run before the lowering."""
 
-    def __init__(self, source, inputs, expected, threads=1):
+    def __init__(self, source, inputs, expected, passes, name="forward"):
         with tempfile.TemporaryDirectory() as folder:
             lowered, code, library = (f"{folder}/forward.{suffix}" for suffix in ("mlir", "o", "so"))
-            passes = [f"--optimize-for-cpu=threads={threads}", "--llvm-request-c-wrappers", "--lower-to-llvm"]
+            passes = [*passes, "--llvm-request-c-wrappers", "--lower-to-llvm"]
             start = time.perf_counter()
             subprocess.run([BIN / "pyopt", source, *passes, "-o", lowered], check=True)
             subprocess.run([BIN / "pyopt-translate", lowered, "--emit=object", "-o", code], check=True)
             self.compile_seconds = time.perf_counter() - start
             subprocess.run(["cc", "-shared", code, "-lm", "-o", library], check=True)
-            self._forward = ctypes.CDLL(library)._mlir_ciface_forward
+            self._forward = ctypes.CDLL(library)[f"_mlir_ciface_{name}"]
         self._inputs, self._arguments = inputs, [*map(descriptor, [expected, *inputs])]
         self._forward(*self._arguments)
         allocated, aligned, *_ = self._arguments[0]
-        found = np.ctypeslib.as_array(ctypes.cast(aligned, ctypes.POINTER(ctypes.c_float)), expected.shape)
+        found = np.frombuffer(ctypes.string_at(aligned, expected.nbytes), expected.dtype).reshape(expected.shape)
         self.error = float(np.abs(found - expected).max())
         free(allocated)
 

@@ -1,7 +1,7 @@
 """Times one product in Z_q[x]/(x^n + 1) as native code: pyopt's lowering beside HEIR's best route.
 
-pyopt-translate compiles ours, and LLVM 22's `opt -O3` and `llc` compile HEIR's, both for this CPU. Each result is
-checked against exact arithmetic.
+pyopt-translate compiles ours, and LLVM 22's `opt -O3` and `llc` compile HEIR's, both for one CPU. A ring with no full
+transform is timed beside ours for one that has it. Each result is checked against exact arithmetic.
 """
 
 import argparse
@@ -23,15 +23,21 @@ class Ring(NamedTuple):
     degree: int
     modulus: int
     width: int
-    # The least speed-up over HEIR that the project accepts.
-    goal: float
 
 
-RINGS = [
-    Ring(1024, 33538049, 32, 4),
-    Ring(4096, 786433, 32, 4),
-    Ring(65536, 786433, 32, 4),
-    Ring(4096, 1152921504606830593, 64, 3),
+# Each with the least speed-up over HEIR that the project accepts.
+BESIDE_HEIR = [
+    (Ring(1024, 33538049, 32), 10),
+    (Ring(4096, 786433, 32), 10),
+    (Ring(65536, 786433, 32), 10),
+    (Ring(4096, 1125899906826241, 64), 3),
+    (Ring(4096, 1152921504606830593, 64), 3),
+]
+# Each with a modulus of its storage that has a full transform, and the most time that it may take beside that.
+WITHOUT_TRANSFORM = [
+    (Ring(256, 3329, 16), 7681, 1.3),
+    (Ring(2048, 2**62, 64), 1152921504606830593, 3.5),
+    (Ring(8192, 2**61 - 1, 64), 1152921504606830593, 4.5),
 ]
 HEIR_ROUTE = ["--convert-polynomial-mul-to-ntt", "--attach-ntt-roots", "--heir-polynomial-to-llvm"]
 # Repeats the product, and frees each result, without Python in between. It is compiled on its own.
@@ -93,15 +99,15 @@ class Descriptor(ctypes.Structure):
     _fields_ = [(name, ctypes.c_int64) for name in ("allocated", "aligned", "offset", "size", "stride")]
 
 
-def translate(text, kind, path):
+def translate(text, kind, path, cpu):
     command = "from pyopt.cli import pyopt_translate; pyopt_translate()"
-    run(sys.executable, "-P", "-c", command, f"--emit={kind}", "-o", path, stdin=text)
+    run(sys.executable, "-P", "-c", command, f"--emit={kind}", f"--mcpu={cpu}", "-o", path, stdin=text)
 
 
-def compile_with_heir(heir, llvm, source, stem):
+def compile_with_heir(heir, llvm, source, stem, cpu):
     lowered = run(llvm / "mlir-translate", "--mlir-to-llvmir", stdin=run(heir, *HEIR_ROUTE, stdin=source))
     triple = run(llvm / "llc", "--version").partition("Default target:")[2].split()[0]
-    target = ["-O3", f"--mtriple={triple}", "--mcpu=native"]
+    target = ["-O3", f"--mtriple={triple}", f"--mcpu={cpu}"]
     optimized = run(llvm / "opt", *target, "-S", stdin=lowered)
     for kind, suffix in (("asm", "s"), ("obj", "o")):
         flags = ["--relocation-model=pic", f"--filetype={kind}", "-o", f"{stem}.{suffix}"]
@@ -130,60 +136,75 @@ class Product:
         self.best = min(self.best, (time.perf_counter() - start) / count)
 
 
-def measure(ring, llvm, heir, folder, seconds):
-    """The seconds of pyopt's whole run, and the least seconds of one product for pyopt and, if it is there, HEIR."""
-    source, start = program(ring), time.perf_counter()
-    stems = {tool: folder / f"{tool}_n{ring.degree}_q{ring.modulus}" for tool in ["pyopt", "heir"][: 2 if heir else 1]}
-    translate(source, "object", f"{stems['pyopt']}.o")
-    compiling = time.perf_counter() - start
-    translate(source, "asm", f"{stems['pyopt']}.s")
-    if heir:
-        compile_with_heir(heir, llvm, source, stems["heir"])
+def checked(ring, stem):
     draw, edges = random.Random(ring.degree).randrange, [0, 1, ring.modulus - 1]
     a, b = (edges + [draw(ring.modulus) for _ in range(ring.degree - len(edges))] for _ in range(2))
-    expected, products = exact_product(a, b, ring.modulus), []
-    for tool, stem in stems.items():
-        arrays = [np.array(each, f"int{ring.width}") for each in (a, b)]
-        products.append(Product(stem, arrays))
-        if products[-1].coefficients() != expected:
-            sys.exit(f"{tool}'s product is wrong for n = {ring.degree}, q = {ring.modulus}")
+    product = Product(stem, [np.array(each, f"int{ring.width}") for each in (a, b)])
+    if product.coefficients() != exact_product(a, b, ring.modulus):
+        sys.exit(f"the product of {stem.name} is wrong")
+    return product
+
+
+def ours(ring, folder, options):
+    """The product, and the seconds of pyopt's whole run."""
+    stem, start = folder / f"pyopt_n{ring.degree}_q{ring.modulus}", time.perf_counter()
+    translate(program(ring), "object", f"{stem}.o", options.cpu)
+    compiling = time.perf_counter() - start
+    if options.keep:
+        translate(program(ring), "asm", f"{stem}.s", options.cpu)
+    return checked(ring, stem), compiling
+
+
+def microseconds(products, seconds):
+    """The least for each. They take turns, so that a busy machine slows them alike."""
     end = time.perf_counter() + seconds
-    # The two take turns, so that a busy machine slows both alike.
     while time.perf_counter() < end:
         for product in products:
             product.time_batch()
-    return compiling, *(product.best for product in products)
+    return [product.best * 1e6 for product in products]
+
+
+def report(ring, compiling, times, ratio, goal, is_met):
+    cells = [ring.degree, ring.modulus, f"i{ring.width}", f"{compiling:.1f} s", *(f"{each:.2f} µs" for each in times)]
+    print("|", " | ".join(map(str, cells)), f"| {ratio:.2f} | {goal}, {'met' if is_met else 'missed'} |", flush=True)
+    return is_met
+
+
+def beside_heir(folder, options):
+    mlir_opt, heir = shutil.which("mlir-opt-22"), find_heir()
+    if not (heir and mlir_opt):
+        sys.exit("this needs mlir-22-tools, llvm-22 and heir-opt: pip install --no-deps heir-py==2026.11.1")
+    print("| n | q | type | compiling | pyopt | HEIR | speed-up | goal |\n|--:|--:|---|--:|--:|--:|--:|---|")
+    for ring, goal in BESIDE_HEIR:
+        (product, compiling), stem = ours(ring, folder, options), folder / f"heir_n{ring.degree}_q{ring.modulus}"
+        compile_with_heir(heir, Path(mlir_opt).resolve().parent, program(ring), stem, options.cpu)
+        times = microseconds([product, checked(ring, stem)], options.seconds)
+        yield report(ring, compiling, times, times[1] / times[0], goal, times[1] >= goal * times[0])
+
+
+def beside_a_full_transform(folder, options):
+    print("\n| n | q | type | compiling | pyopt | full NTT | ratio | goal |\n|--:|--:|---|--:|--:|--:|--:|---|")
+    for ring, modulus, goal in WITHOUT_TRANSFORM:
+        (product, compiling), (peer, _) = (
+            ours(each, folder, options) for each in (ring, ring._replace(modulus=modulus))
+        )
+        times = microseconds([product, peer], options.seconds)
+        yield report(ring, compiling, times, times[0] / times[1], goal, times[0] <= goal * times[1])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=3, help="how long to time each ring (default: 3)")
+    parser.add_argument("--cpu", default="native", help="LLVM's name of the CPU to compile for; x86-64-v3 is AVX2")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the assembly")
     options = parser.parse_args()
-    mlir_opt, heir = shutil.which("mlir-opt-22"), find_heir()
     if not shutil.which("cc"):
         sys.exit("this needs cc, to link")
-    if not heir:
-        print("heir-opt was not found, so only pyopt is timed: pip install --no-deps heir-py==2026.11.1\n")
-    elif not mlir_opt:
-        sys.exit("compiling HEIR's output needs the packages mlir-22-tools and llvm-22")
-    llvm = Path(mlir_opt).resolve().parent if heir else None
-    print("| n | q | type | compiling | pyopt | HEIR | speed-up | goal |\n|--:|--:|---|--:|--:|--:|--:|---|")
-    missed = False
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        translate(REPEAT, "object", folder / "repeat.o")
-        for ring in RINGS:
-            compiling, ours, *theirs = measure(ring, llvm, heir, folder, options.seconds)
-            cells = [ring.degree, ring.modulus, f"i{ring.width}", f"{compiling:.2f} s", f"{ours * 1e6:.1f} µs"]
-            if theirs:
-                ratio = theirs[0] / ours
-                missed |= ratio < ring.goal
-                verdict = "missed" if ratio < ring.goal else "met"
-                cells += [f"{theirs[0] * 1e6:.1f} µs", f"{ratio:.1f}x", f"{ring.goal}x, {verdict}"]
-            print("|", " | ".join(map(str, [*cells, "", "", ""][:8])), "|", flush=True)
-    return int(missed)
+        translate(REPEAT, "object", folder / "repeat.o", options.cpu)
+        return int(not all([*beside_heir(folder, options), *beside_a_full_transform(folder, options)]))
 
 
 if __name__ == "__main__":

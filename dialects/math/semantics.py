@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from fractions import Fraction
 from functools import partial
 
 from pyopt.algebra import Term, applied, larger, meaning, poison_if, select, smaller, undefined_if
@@ -124,8 +123,11 @@ def fused_multiply_add(op: Op, *operands: Term) -> Term:
             return a * b + c
         if not math.isfinite(c):
             return c
-        exact = Fraction(a) * Fraction(b) + Fraction(c)
-        return encoding.decode(encoding.encode_ratio(exact < 0, *abs(exact).as_integer_ratio())) if exact else a * b + c
+        (an, ad), (bn, bd), (cn, cd) = a.as_integer_ratio(), b.as_integer_ratio(), c.as_integer_ratio()
+        exact, below = an * bn * cd + cn * ad * bd, ad * bd * cd
+        if encoding is f64.encoding and abs(exact) < below << 1023:
+            return exact / below if exact else a * b + c  # Python rounds a quotient of integers once
+        return encoding.decode(encoding.encode_ratio(exact < 0, abs(exact), below)) if exact else a * b + c
 
     return within_fastmath(op, applied(fma, f64, *operands), *operands)
 

@@ -9,7 +9,7 @@ from pyopt.dialects.linalg.bufferize import PerElement
 from pyopt.ir import Elementwise, Op, dialect
 
 
-@bufferizable(mod_arith.Constant, mod_arith.Encapsulate)
+@bufferizable(mod_arith.Constant, mod_arith.Encapsulate, mod_arith.Extract)
 class StaysOnTensors(Bufferizable[Op]):
     """Its operands and its result are copied, since its lowering may hand a tensor straight on."""
 

@@ -106,6 +106,15 @@ def encapsulate(op: mod_arith.Encapsulate, machine: Machine, integers: Any) -> A
     return _encapsulated(integers, op.result.type)
 
 
+@evaluate(mod_arith.Extract)
+def extract(op: mod_arith.Extract, machine: Machine, residues: Any) -> Any:
+    type = op.input.type.scalar.expect(ModularType)
+    array, count = as_array(residues, type), len(type.moduli)
+    numbers = [x for each in array.items() for x in ([each] * count if isinstance(each, Poison) else residues_of(each))]
+    result = Array.of(numbers, (*array.shape, *type.storage_shape), type.storage)
+    return result if isinstance(op.result.type, ShapedType) else result.item()
+
+
 @elementwise(mod_arith.Lift)
 def lift(op: mod_arith.Lift, x: int) -> int:
     modulus = op.input.type.scalar.expect(mod_arith.ModArithType).modulus

@@ -93,18 +93,20 @@ class Constant(ConstantLike, name="mod_arith.constant"):
         self.check(fits, f"value must be an integer or dense attribute of the storage type '{stored}'")
 
 
-class _StorageChange(Pure):
+class _OnStorage(Pure):
+    def check_storage(self, modular: Type, integers: Type) -> None:
+        self.check(isinstance(modular, ModularType | TensorType), "works on scalars and ranked tensors")
+        stored = storage_type(modular)
+        self.check(integers is stored, f"expected the integer type '{stored}', which stores '{modular}'")
+
+
+class _StorageChange(_OnStorage):
     """`reduced` promises that the integers are in [0, q) already, so that nothing has to be computed."""
 
     reduced = Flag()
 
     def can_speculate(self) -> bool:
         return not self.reduced
-
-    def check_storage(self, modular: Type, integers: Type) -> None:
-        self.check(isinstance(modular, ModularType | TensorType), "works on scalars and ranked tensors")
-        stored = storage_type(modular)
-        self.check(integers is stored, f"expected the integer type '{stored}', which stores '{modular}'")
 
 
 class Encapsulate(_StorageChange, name="mod_arith.encapsulate"):
@@ -116,6 +118,17 @@ class Encapsulate(_StorageChange, name="mod_arith.encapsulate"):
 
     def verify_types(self) -> None:
         self.check_storage(self.result.type, self.input.type)
+
+
+class Extract(_OnStorage, name="mod_arith.extract"):
+    """The integers in [0, q) that store residues: the reverse of `encapsulate {reduced}`."""
+
+    input = Operand(ModularLike)
+    result = Result(IntegerLike)
+    syntax = "$input attr-dict `:` type($input) `->` type($result)"
+
+    def verify_types(self) -> None:
+        self.check_storage(self.input.type, self.result.type)
 
 
 class Lift(_StorageChange, Elementwise, name="mod_arith.lift"):

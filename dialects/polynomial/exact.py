@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,16 @@ from pyopt.ir import Attribute, IRError, require
 Row = Sequence[int]
 
 
+def convolved(left: Row, right: Row, modulus: int) -> list[int]:
+    """Packs each polynomial into one integer, with room between the coefficients, and multiplies those."""
+    size = (max(len(left), 1) * modulus**2).bit_length() // 8 + 1
+    a, b = (
+        int.from_bytes(b"".join([each.to_bytes(size, "little") for each in row]), "little") for row in (left, right)
+    )
+    data = (a * b).to_bytes(size * (len(left) + len(right) - 1), "little")
+    return [int.from_bytes(data[at : at + size], "little") % modulus for at in range(0, len(data), size)]
+
+
 class Quotient(NamedTuple):
     """One limb of a ring: the polynomials modulo a number and modulo `ideal`."""
 
@@ -22,6 +33,14 @@ class Quotient(NamedTuple):
     @property
     def degree(self) -> int:
         return self.ideal.degree
+
+    @property
+    def is_negacyclic(self) -> bool:
+        """Whether x**degree is -1, and the degree one that transforms can halve."""
+        n, q = self.degree, self.modulus
+        terms = {exponent: coefficient % q for exponent, coefficient in self.ideal.terms if coefficient % q}
+        is_even = terms.keys() == {0, n} and terms[0] == terms[n] and math.gcd(terms[n], q) == 1
+        return is_even and n > 1 and n & (n - 1) == 0
 
     def wraparound(self) -> list[tuple[int, int]]:
         """The terms that x**degree is equal to."""
@@ -58,13 +77,7 @@ class Quotient(NamedTuple):
         return self.reduce(a * b for a, b in zip(left, right, strict=True))
 
     def mul(self, left: Row, right: Row) -> Row:
-        """Packs each polynomial into one integer, with room between the coefficients, and multiplies those."""
-        size = (self.degree * self.modulus**2).bit_length() // 8 + 1
-        a, b = (
-            int.from_bytes(b"".join([each.to_bytes(size, "little") for each in row]), "little") for row in (left, right)
-        )
-        data = (a * b).to_bytes(size * (2 * self.degree - 1), "little")
-        return self.reduce(int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size))
+        return self.reduce(convolved(left, right, self.modulus))
 
     def shift(self, row: Row, exponent: int) -> Row:
         """`row` times x**exponent."""

@@ -23,8 +23,9 @@ from pyopt.ir import (
 from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.graph.numbers import ceil_div
 from pyopt.passes.cpu.processors import CACHE_LINE
-from pyopt.pipeline import Pass
+from pyopt.pipeline import Option, Pass
 from pyopt.pipeline.linking import inner_modules
+from pyopt.pipeline.lowering import KEEPS_SCRATCH
 
 # Code reaches its globals by offsets of 32 bits.
 _MOST_KEPT = 1 << 30
@@ -39,6 +40,7 @@ class PlanBuffers(Pass, name="plan-buffers"):
 
     anchor = "builtin.module"
     assumes_distinct_arguments = True
+    only_marked = Option(False, f"Leave functions that lack the attribute `{KEEPS_SCRATCH}`, which ring code has.")
     example = """
         func.func private @use(memref<4xf32>)
         func.func @f() {
@@ -54,6 +56,8 @@ class PlanBuffers(Pass, name="plan-buffers"):
             self.run(inner)
         symbols, kept = SymbolTables(), 0
         for function in [each for each in op.child_ops if isinstance(each, FunctionLike)]:
+            if not function.attrs.pop(KEEPS_SCRATCH, None) and self.only_marked:
+                continue
             for block in dict.fromkeys(each.block for each in function.find(memref.Alloc)):
                 assert block is not None
                 offsets, size = _places(block)

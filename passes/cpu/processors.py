@@ -20,6 +20,10 @@ class Processor(NamedTuple):
     l1: int
     l2: int
 
+    @property
+    def has_fma(self) -> bool:
+        return self.vector_size * self.registers > 256  # all but SSE
+
     def lanes(self, element: Type) -> int:
         return self.vector_size // storage_size(element)
 
@@ -42,9 +46,12 @@ _PROCESSORS = {name: processor for names, processor in _FAMILIES.items() for nam
 _PROCESSORS["avx512"] = _PROCESSORS["avx512f"]
 
 
-def processor_named(name: str) -> Processor:
+def processor_named(name: str, *others: str) -> Processor:
+    """The first of them that is known."""
     if name == "native":
         return _this_machine()
+    if name not in _PROCESSORS and others:
+        return processor_named(*others)
     if name not in _PROCESSORS:
         advice = did_you_mean(name, _PROCESSORS) or "; name its instructions instead: avx2, avx512, neon or sse2"
         raise IRError(f"pyopt does not know the CPU '{name}'{advice}")

@@ -11,7 +11,7 @@ from pyopt.passes.llvm.memrefs.preparing import prepare_buffers
 from pyopt.passes.llvm.shared_nests import share_nests
 from pyopt.pipeline import Pass
 from pyopt.pipeline.linking import avoid_c_names, inner_modules
-from pyopt.pipeline.lowering import C_INTERFACE_PREFIX, functions_in, mark_tensor_arguments
+from pyopt.pipeline.lowering import C_INTERFACE_PREFIX, KEEPS_SCRATCH, functions_in, mark_tensor_arguments
 from pyopt.pipeline.runner import run_pass
 
 
@@ -80,6 +80,11 @@ def _mark_runner_inputs(root: Op) -> None:
             mark_tensor_arguments(function, "bufferization.access", StringAttr("read"))
 
 
+def _keep_scratch(root: Op) -> None:
+    if any(KEEPS_SCRATCH in function.attrs for function in functions_in(root).values()):
+        run_pass(root, "plan-buffers", only_marked=True)
+
+
 def _erase_schedules(root: Op) -> None:
     for function in root.find(FunctionLike):
         if function.is_schedule:
@@ -91,6 +96,7 @@ _STAGES = (
     _Stage("polynomial mod_arith rns random", _pass("polynomial-to-standard")),
     _Stage("shaped", _mark_runner_inputs),
     _Stage("shaped polynomial mod_arith rns random", _pass("tensors-to-loops")),
+    _Stage("memref.dealloc", _keep_scratch),
     _Stage("affine", _pass("lower-affine")),
     _Stage("vector", _pass("decompose-vector-ops")),
     _Stage("memref vector.type_cast", prepare_buffers),

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
-from pyopt.dialects import arith, mod_arith, polynomial, rns
+from pyopt.dialects import arith, build, mod_arith, polynomial, rns
 from pyopt.dialects.polynomial.exact import Row
 from pyopt.ir import Builder, DenseAttr, FloatType, IntegerType, IRError, Op, SignlessInteger, TensorType, Type, Value
-from pyopt.passes.polynomial.loops import map_elements, stack
-from pyopt.passes.polynomial.modular import Modular
+from pyopt.passes.polynomial.loops import map_elements, position
+from pyopt.passes.polynomial.modular import Modular, map_limbs
 from pyopt.passes.polynomial.terms import Term
 
 # For each operation: on residues, on floats, and on the integers that hold one limb.
@@ -30,6 +29,22 @@ def coefficients_type(type: Type) -> TensorType | None:
     return TensorType((type.ring.degree,), coefficient)
 
 
+def stored_type(type: Type) -> TensorType:
+    """The plain numbers of a tensor of coefficients."""
+    return (mod_arith.storage_type(type) if isinstance(type.scalar, mod_arith.ModularType) else type).expect(TensorType)
+
+
+def storage_of(builder: Builder, value: Value) -> Value:
+    """Coefficients as plain numbers. The limbs of RNS values are a last dimension."""
+    if not isinstance(value.type.scalar, mod_arith.ModularType):
+        return value
+    return builder(mod_arith.Extract(value, result=mod_arith.storage_type(value.type)))
+
+
+def from_storage(builder: Builder, stored: Value, type: Type) -> Value:
+    return stored if stored.type is type else builder(mod_arith.Encapsulate(stored, reduced=True, result=type))
+
+
 class Coefficients:
     """The methods take one coefficient or a tensor of them alike."""
 
@@ -40,35 +55,12 @@ class Coefficients:
         self.storage = self.element.storage if isinstance(self.element, mod_arith.ModularType) else self.element
         self.rings = [Modular(modulus, self.storage.expect(IntegerType).width) for modulus in self.ring.moduli]
 
-    def limbs(self, value: Value) -> list[Value]:
-        """The plain numbers of each limb."""
-        if not isinstance(self.element, mod_arith.ModularType):
-            return [value]
-        parts, stored = [value], value.type.with_scalar(self.storage)
-        if isinstance(self.element, rns.RNSType):
-            types = [value.type.with_scalar(limb) for limb in self.element.basis]
-            parts = [self._builder(rns.ExtractResidue(value, index=at, result=type)) for at, type in enumerate(types)]
-        return [
-            self._builder(mod_arith.Lift(each, lift_type="standard", reduced=True, result=stored)) for each in parts
-        ]
-
-    def from_limbs(self, limbs: Sequence[Value]) -> Value:
-        stored = stack(self._builder, limbs) if isinstance(self.element, rns.RNSType) else limbs[0]
-        return self._from_storage(stored, limbs[0].type.with_scalar(self.element))
-
-    def _from_storage(self, stored: Value, type: Type) -> Value:
-        return (
-            stored if stored.type is type else self._builder(mod_arith.Encapsulate(stored, reduced=True, result=type))
-        )
-
     def constant(self, rows: Sequence[Row | Sequence[float]]) -> Value:
         """A polynomial's tensor, from a row of numbers for each limb; a row of one number is repeated."""
         type = TensorType((self.ring.degree,), self.element)
-        stored = mod_arith.storage_type(type) if isinstance(self.element, mod_arith.ModularType) else type
         numbers = [each for column in zip(*rows, strict=True) for each in column]
-        return self._from_storage(
-            self._builder(arith.Constant(value=DenseAttr.of(stored.expect(TensorType), numbers))), type
-        )
+        stored = self._builder(arith.Constant(value=DenseAttr.of(stored_type(type), numbers)))
+        return from_storage(self._builder, stored, type)
 
     def zeros(self) -> Value:
         return self.constant([[0]])
@@ -80,10 +72,15 @@ class Coefficients:
             return map_elements(builder, [left, right], self.element, lambda x, y: x.apply(on_floats, y))
         if isinstance(self.element, mod_arith.ModularType) and left.type is right.type:
             return builder(on_residues(left, right))
-        operands = zip(self.rings, self.limbs(left), self.limbs(right), strict=True)
-        return self.from_limbs(
-            [map_elements(builder, pair, self.storage, partial(on_integers, ring)) for ring, *pair in operands]
-        )
+        stored, other = storage_of(builder, left), storage_of(builder, right)
+        if not isinstance(right.type, rns.RNSType):
+            return from_storage(builder, map_limbs(builder, [stored, other], self.ring.moduli, on_integers), left.type)
+
+        def with_limb(ring: Modular, x: Term) -> Term:
+            limb = position(builder, stored.type.expect(TensorType).rank - 1)
+            return on_integers(ring, x, Term(builder, build.load(builder, other, [limb.value])))
+
+        return from_storage(builder, map_limbs(builder, [stored], self.ring.moduli, with_limb), left.type)
 
     def imported(self, value: Value) -> Value:
         """What the program gives as coefficients. For a `cmod` ring, that is signed integers of any width."""

@@ -1,8 +1,5 @@
 from __future__ import annotations
 
-import math
-from collections import Counter
-
 from pyopt.dialects import polynomial
 from pyopt.dialects.polynomial.exact import Quotient
 from pyopt.dialects.polynomial.roots import negacyclic_root
@@ -10,8 +7,8 @@ from pyopt.ir import Builder, Op, UnrankedTensorType, Value
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Rewriter
 
-# These mean the same in both forms, and in any order of the values.
-POINTWISE = (polynomial.BinaryOp, polynomial.MulScalar)
+# These mean the same in both forms.
+_POINTWISE = (polynomial.BinaryOp, polynomial.MulScalar)
 
 
 class ConvertPolynomialMulToNTT(Pass, name="convert-polynomial-mul-to-ntt"):
@@ -32,28 +29,20 @@ class ConvertPolynomialMulToNTT(Pass, name="convert-polynomial-mul-to-ntt"):
     """
 
     def run(self, op: Op) -> None:
-        move_to_evaluation_form(op, lone_products=True)
-
-
-def product_root(ring: Quotient) -> int | None:
-    """The root with which a transform multiplies in the ring, if there is one."""
-    n, q = ring.degree, ring.modulus
-    terms = {exponent: coefficient % q for exponent, coefficient in ring.ideal.terms if coefficient % q}
-    is_negacyclic = n > 1 and terms.keys() == {0, n} and terms[0] == terms[n] and math.gcd(terms[n], q) == 1
-    return negacyclic_root(q, n) if is_negacyclic else None
+        _move_to_evaluation_form(op)
 
 
 def _can_move(op: Op) -> bool:
-    if not isinstance(op, POINTWISE) or isinstance(op.result.type, UnrankedTensorType):
+    if not isinstance(op, _POINTWISE) or isinstance(op.result.type, UnrankedTensorType):
         return False
     type = polynomial.polynomial_of(op.result.type)
     ideal, moduli = type.ring.ideal, type.ring.moduli
     if type.form != "coeff" or ideal is None or not moduli:
         return False
-    return all(product_root(Quotient(modulus, ideal)) for modulus in moduli)
+    return all(Quotient(q, ideal).is_negacyclic and negacyclic_root(q, ideal.degree) for q in moduli)
 
 
-def polynomial_operands(op: Op) -> list[Value]:
+def _polynomial_operands(op: Op) -> list[Value]:
     return op.operands[:1] if isinstance(op, polynomial.MulScalar) else op.operands
 
 
@@ -61,7 +50,7 @@ def _wanted_as_values(ops: list[Op]) -> set[Op]:
     """The ops whose results, through sums, reach a product or meet the result of another."""
     made_of_products: set[Op | None] = set()
     for op in ops:
-        if isinstance(op, polynomial.Mul) or all(each.op in made_of_products for each in polynomial_operands(op)):
+        if isinstance(op, polynomial.Mul) or all(each.op in made_of_products for each in _polynomial_operands(op)):
             made_of_products.add(op)
     wanted: set[Op] = set()
     takes_values: set[Op] = set()
@@ -73,25 +62,22 @@ def _wanted_as_values(ops: list[Op]) -> set[Op]:
     return wanted
 
 
-def move_to_evaluation_form(root: Op, lone_products: bool) -> None:
-    """Without `lone_products`, leaves each product that would share no transform with another."""
+def _move_to_evaluation_form(root: Op) -> None:
     ops = list(filter(_can_move, root.walk()))
     wanted, rewriter = _wanted_as_values(ops), Rewriter()
-    factors = Counter(operand for op in ops if isinstance(op, polynomial.Mul) for operand in op.operands)
     # The evaluation form of each value that has one; `computed` are those that came from it.
     values: dict[Value, Value] = {}
     computed: dict[Value, Op] = {}
 
     def should_move(op: Op) -> bool:
-        operands = polynomial_operands(op)
+        operands = _polynomial_operands(op)
         if isinstance(op, polynomial.Mul):
-            is_shared = any(each in values or factors[each] > 1 or each.block is not op.block for each in operands)
-            return lone_products or is_shared or op in wanted
+            return True
         is_free = all(each in values and each.block is op.block for each in operands)
         return any(each in computed for each in operands) and (is_free or op in wanted)
 
     for op in filter(should_move, ops):
-        for each in polynomial_operands(op):
+        for each in _polynomial_operands(op):
             if each not in values:
                 values[each] = Builder(op.loc).after(each)(polynomial.NTT(each))
         operands = [values.get(each, each) for each in op.operands]
@@ -102,28 +88,3 @@ def move_to_evaluation_form(root: Op, lone_products: bool) -> None:
     for inverse_transform in computed.values():
         if not inverse_transform.is_used:
             inverse_transform.erase()
-
-
-def transforms_in_any_order(root: Op) -> list[Op]:
-    """The transforms whose values only go through pointwise ops to other such transforms, so that no order shows."""
-    found, seen = list[Op](), set[Op]()
-    for first in root.find(polynomial.NTT):
-        group: list[Op] = [] if first in seen else [first]
-        seen.add(first)
-        is_closed = True
-        for op in group:
-            values = [*polynomial_operands(op), op.result]
-            values = [each for each in values if polynomial.polynomial_of(each.type).form == "eval"]
-            for other in (each for value in values for each in _neighbours(op, value)):
-                if not isinstance(other, (*POINTWISE, polynomial.TransformOp)):
-                    is_closed = False
-                elif other not in seen:
-                    seen.add(other)
-                    group.append(other)
-        if is_closed:
-            found += [op for op in group if isinstance(op, polynomial.TransformOp)]
-    return found
-
-
-def _neighbours(op: Op, value: Value) -> list[Op | None]:
-    return [*value.users] if value.op is op else [value.op]

@@ -21,6 +21,7 @@ from pyopt.ir import (
     Value,
     affine_dims,
 )
+from pyopt.ir.interfaces.slices import fold_mixed
 from pyopt.passes.polynomial.terms import Term
 
 
@@ -103,12 +104,13 @@ def stack(builder: Builder, parts: Sequence[Value]) -> Value:
 
 
 @contextmanager
-def counting(builder: Builder, count: int, step: int = 1) -> Iterator[Term]:
+def counting(builder: Builder, count: int | Term, step: int = 1) -> Iterator[Term]:
     """Builds inside a loop from 0 to `count`; where that is one trip, there is no loop."""
-    if 0 < count <= step:
+    end = count if isinstance(count, int) else fold_mixed([count.value])[0]
+    if isinstance(end, int) and 0 < end <= step:
         yield Term.constant(builder, 0)
         return
-    with build.loop_nest(builder, [build.Range(0, count, step)]) as nest:
+    with build.loop_nest(builder, [build.Range(0, end, step)]) as nest:
         yield Term(builder, nest.counters[0])
 
 
@@ -127,14 +129,23 @@ def build_tensors(
     return nest.results
 
 
-def scalarize(op: Op, builder: Builder, is_affine: bool = False) -> list[Value]:
-    """The results of an elementwise op on tensors, from the same op on each element."""
-    source = next(each for each in op.operands if isinstance(each.type, ShapedType))
+def scalarize_all(ops: Sequence[Op], builder: Builder, wanted: Sequence[Value], is_affine: bool = False) -> list[Value]:
+    """Results of elementwise ops on tensors of one shape, from the same ops on each element, in one loop nest."""
+    source = next(each for each in ops[0].operands if isinstance(each.type, ShapedType))
 
     def elements_at(indices: list[Value]) -> Sequence[Value]:
-        operands = [
-            build.load(builder, each, indices) if isinstance(each.type, ShapedType) else each for each in op.operands
-        ]
-        return builder.insert(op.remade(operands, [type.scalar for type in op.result_types])).results
+        elements: dict[Value, Value] = {}
+        for op in ops:
+            for each in op.operands:
+                if each not in elements:
+                    elements[each] = build.load(builder, each, indices) if isinstance(each.type, ShapedType) else each
+            copy = op.remade(map(elements.__getitem__, op.operands), [type.scalar for type in op.result_types])
+            elements.update(zip(op.results, builder.insert(copy).results, strict=True))
+        return [elements[each] for each in wanted]
 
-    return build_tensors(builder, Column(source).sizes(builder) or [], op.result_types, elements_at, is_affine)
+    sizes = Column(source).sizes(builder) or []
+    return build_tensors(builder, sizes, [each.type for each in wanted], elements_at, is_affine)
+
+
+def scalarize(op: Op, builder: Builder, is_affine: bool = False) -> list[Value]:
+    return scalarize_all([op], builder, op.results, is_affine)

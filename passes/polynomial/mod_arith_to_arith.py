@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from pyopt.dialects import arith, build, mod_arith, rns
+from pyopt.dialects import arith, build, mod_arith, polynomial, rns
 from pyopt.dialects.mod_arith import ModularType
 from pyopt.ir import (
     DenseAttr,
@@ -17,8 +17,9 @@ from pyopt.ir import (
     splat_attr,
 )
 from pyopt.passes.polynomial.containers import container_lowerings, expanding
+from pyopt.passes.polynomial.interleaved_sums import vectorize_sums
 from pyopt.passes.polynomial.loops import Column, map_columns, map_elements, stack
-from pyopt.passes.polynomial.modular import Modular, switch_moduli
+from pyopt.passes.polynomial.modular import Modular, map_limbs, switch_moduli
 from pyopt.passes.polynomial.terms import Term, machine_width
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Converter, Rewriter, convert
@@ -43,8 +44,15 @@ class ModArithToArith(Pass, name="mod-arith-to-arith"):
 
     def run(self, op: Op) -> None:
         _skip_needless_reductions(op)
-        types = expanding(lambda type: mod_arith.storage_type(type) if isinstance(type, ModularType) else None)
-        convert(op, _lowerings, lambda each: each.dialect in _DIALECTS, types)
+        vectorize_sums(op)
+        convert(op, _lowerings, lambda each: each.dialect in _DIALECTS, expanding(_stored))
+
+
+def _stored(type: Type) -> Type | None:
+    """A polynomial keeps the coefficients of its ring."""
+    if isinstance(type, ModularType):
+        return mod_arith.storage_type(type)
+    return type if isinstance(type, polynomial.PolynomialType) else None
 
 
 def _skip_needless_reductions(root: Op) -> None:
@@ -79,11 +87,11 @@ def _by_limb(op: Op, c: Converter, compute: Callable[..., Term]) -> Value:
     """`compute` gets a limb's ring, and that limb of each operand."""
     type, operands = op.results[0].type, c.all_converted(op.operands)
 
-    def limb(at: int, ring: Modular) -> Value:
-        columns = [_limb(c, each, type, at) for each in operands]
-        return map_elements(c, columns, IntegerType(ring.width), lambda *terms: compute(ring, *terms))
-
-    return _joined(c, [limb(at, ring) for at, ring in enumerate(_rings(type))], type)
+    if not isinstance(type, rns.RNSType):
+        return map_limbs(c, operands, type.scalar.expect(ModularType).moduli, compute)
+    # One value is most likely in a loop, where its limbs should stay in registers.
+    limbs = [[Term(c, build.load(c, each, [at])) for each in operands] for at in range(len(type.moduli))]
+    return stack(c, [compute(ring, *terms).value for ring, terms in zip(_rings(type), limbs, strict=True)])
 
 
 def _reduced_constant(attr: IntegerAttr | DenseAttr, type: Type) -> Op:
@@ -112,6 +120,11 @@ def lower_reduction(op: mod_arith.Encapsulate | mod_arith.Reduce, c: Converter) 
     if isinstance(constant := constant_of(op.input), IntegerAttr | DenseAttr):
         return _reduced_constant(constant, op.result.type)
     return _by_limb(op, c, lambda ring, x: ring.residue(x, signed=True))
+
+
+@_lowerings(mod_arith.Extract)
+def lower_extract(op: mod_arith.Extract, c: Converter) -> Value:
+    return c.converted(op.input)
 
 
 @_lowerings(mod_arith.Lift)
@@ -186,8 +199,11 @@ def lower_pack(op: rns.Pack, c: Converter) -> Value:
 
 @_lowerings(rns.ExtractResidue, rns.ExtractSlice)
 def lower_extraction(op: rns.ExtractResidue | rns.ExtractSlice, c: Converter) -> Value:
-    """A copy rather than a view, so that what follows works on contiguous numbers."""
-    kept = range(op.start, op.start + op.size) if isinstance(op, rns.ExtractSlice) else [op.index]
-    stored = c.converted(op.input)
-    columns = [_limb(c, stored, op.input.type, at) for at in kept]
-    return _joined(c, map_columns(c, columns, [stored.type.scalar] * len(kept), lambda *terms: terms), op.result.type)
+    stored, is_slice = c.converted(op.input), isinstance(op, rns.ExtractSlice)
+    start, size = (op.start, op.size) if isinstance(op, rns.ExtractSlice) else (op.index, 1)
+    *sizes, _ = build.sizes(c, stored)
+    if not sizes and op.result.type is op.result.type.scalar:
+        limbs = [build.load(c, stored, [at]) for at in range(start, start + size)]
+        return _joined(c, limbs, op.result.type)
+    slice = build.Slice.of([*sizes, size], [*[0] * len(sizes), start])
+    return build.extract_slice(c, stored, slice, () if is_slice else [len(sizes)])

@@ -1,31 +1,23 @@
 from __future__ import annotations
 
-from functools import reduce
-from operator import or_
+from collections.abc import Sequence
 
 from pyopt.dialects import arith, build, polynomial, rns, tensor
 from pyopt.dialects.polynomial import exact
-from pyopt.ir import UNIT, FloatType, IRError, Op, ShapedType, TensorType, Value, constant_int, dialect, require
+from pyopt.ir import FloatType, IRError, Op, ShapedType, TensorType, Value, constant_int, dialect, require
 from pyopt.ir.interfaces.slices import Slice
-from pyopt.passes.polynomial.coefficients import Coefficients, coefficients_type
+from pyopt.passes.cpu.processors import processor_named
+from pyopt.passes.polynomial.code.targets import Target
+from pyopt.passes.polynomial.coefficients import Coefficients, coefficients_type, from_storage, storage_of
 from pyopt.passes.polynomial.containers import container_lowerings, expanding
-from pyopt.passes.polynomial.convert_polynomial_mul_to_ntt import (
-    move_to_evaluation_form,
-    product_root,
-    transforms_in_any_order,
-)
-from pyopt.passes.polynomial.helper_functions import HelperFunctions
-from pyopt.passes.polynomial.loops import Column, build_tensors, fill_elements, map_columns, position, scalarize
+from pyopt.passes.polynomial.fusion import Fusion
+from pyopt.passes.polynomial.loops import build_tensors, position, scalarize
 from pyopt.passes.polynomial.lower_polynomial_eval import LowerPolynomialEval
-from pyopt.passes.polynomial.modular import Modular, switch_moduli
-from pyopt.passes.polynomial.schoolbook import schoolbook_product
+from pyopt.passes.polynomial.modular import Modular, map_limbs
 from pyopt.passes.polynomial.terms import Term
-from pyopt.passes.polynomial.transforms import ntt_product, transformed
 from pyopt.pipeline import Option, Pass
 from pyopt.rewrite import Converter, Lowerings, convert
 
-# Marks, while the pass runs, a transform whose values may be in any order.
-_ANY_ORDER = "polynomial.any_order"
 _VECTOR_WIDTHS = (0, 1, 2, 4, 8, 16, 32, 64)
 _without_helpers = Lowerings()
 
@@ -33,11 +25,14 @@ _without_helpers = Lowerings()
 class PolynomialToModArith(Pass, name="polynomial-to-mod-arith"):
     """Lowers each polynomial to the tensor of its coefficients, which keep their type.
 
-    A product calls a helper function of its ring: a number-theoretic transform where the ring has the root of unity,
-    and otherwise a vectorised schoolbook product. Chains of products and sums stay in evaluation form.
+    Each run of products, transforms and changes of basis, with the sums between them, becomes one call of a private
+    function. That works limb by limb in vector code, with the fewest transforms.
     """
 
-    vector_width = Option(0, "The lanes of a vector in products and transforms, a power of two; 0 fills 256 bits.")
+    vector_width = Option(0, "The lanes of a vector in products and transforms, a power of two; 0 fills a register.")
+    cpu = Option[tuple[str, ...]](
+        (), "The CPU to tune for, as in optimize-for-cpu, or the first known one of a list. By default avx2."
+    )
 
     example = """
         !c = !mod_arith.int<17 : i32>
@@ -52,44 +47,24 @@ class PolynomialToModArith(Pass, name="polynomial-to-mod-arith"):
         if self.vector_width not in _VECTOR_WIDTHS:
             raise IRError(f"vector-width must be a power of two up to 64, or 0, but got {self.vector_width}", op.loc)
         LowerPolynomialEval().run(op)
-        move_to_evaluation_form(op, lone_products=False)
-        for each in transforms_in_any_order(op):
-            each.attrs[_ANY_ORDER] = UNIT
-        lowerings = _lowerings(HelperFunctions(self.vector_width))
-        convert(op, lowerings, lambda each: each.dialect == "polynomial", expanding(coefficients_type))
+        processor = processor_named(*self.cpu or ("avx2",))
+        fusion = Fusion(Target(8 * processor.vector_size, processor.has_fma, self.vector_width))
+        fusion.run(op)
+        convert(op, _lowerings(fusion), lambda each: each.dialect == "polynomial", expanding(coefficients_type))
+        fusion.finish()
 
 
-def _lowerings(helpers: HelperFunctions) -> Lowerings:
+def _lowerings(fusion: Fusion) -> Lowerings:
     lowerings = container_lowerings()
 
-    @lowerings(polynomial.Mul)
-    def lower_product(op: polynomial.Mul, c: Converter) -> Value | list[Value] | None:
-        if polynomial.polynomial_of(op.result.type).form == "eval":
+    @lowerings(polynomial.Mul, polynomial.TransformOp, polynomial.ModSwitch)
+    def lower_alone(op: Op, c: Converter) -> Sequence[Value] | None:
+        """For an op that another rule has made, or that is at fault."""
+        type = polynomial.polynomial_of(op.results[0].type)
+        if isinstance(op, polynomial.Mul) and type.form == "eval":
             return None
-        if isinstance(op.result.type, ShapedType):
-            return scalarize(op, c)
-        numbers, limbs = Coefficients(c, op.result.type), []
-        rings = exact.quotients(numbers.ring)
-        for ring, *pair in zip(rings, *map(numbers.limbs, c.all_converted(op.operands)), strict=True):
-            root = product_root(ring)
-            limbs.append(
-                ntt_product(helpers, c, pair, ring.modulus, root)
-                if root
-                else schoolbook_product(helpers, c, pair, ring)
-            )
-        return numbers.from_limbs(limbs)
-
-    @lowerings(polynomial.TransformOp)
-    def lower_transform(op: polynomial.TransformOp, c: Converter) -> Value | list[Value]:
-        if isinstance(op.result.type, ShapedType):
-            return scalarize(op, c)
-        numbers, roots = Coefficients(c, op.result.type), op.roots()
-        if op.ring.degree == 1:
-            return c.converted(op.input)
-        limbs = zip(numbers.limbs(c.converted(op.input)), op.ring.moduli, roots, strict=True)
-        return numbers.from_limbs(
-            [transformed(helpers, c, *each, op.is_inverse, _ANY_ORDER not in op.attrs) for each in limbs]
-        )
+        require(type.ring.degree and type.ring.moduli, f"needs integer coefficients, not '{type.ring.coefficient}'")
+        return scalarize(op, c) if isinstance(op.results[0].type, ShapedType) else fusion.lower_alone(op, c)
 
     for kind in dialect("polynomial").ops.values():
         if rule := _without_helpers.get(kind):
@@ -136,21 +111,35 @@ def lower_to_tensor(op: polynomial.ToTensor, c: Converter) -> Value:
     return build.cast(c, exported, op.result.type)
 
 
+def _is_set(c: Converter, coefficient: Value) -> Term:
+    if isinstance(coefficient.type, FloatType):
+        return Term(c, c(arith.CmpF(coefficient, build.constant(c, 0, coefficient.type), predicate="une")))
+    return Term(c, coefficient).compare("ne", 0)
+
+
 @_without_helpers(polynomial.LeadingTerm)
 def lower_leading_term(op: polynomial.LeadingTerm, c: Converter) -> list[Value]:
-    numbers, stored = Coefficients(c, op.input.type), c.converted(op.input)
-    limbs = numbers.limbs(stored)
+    """It looks at every coefficient, so that no address shows which one leads."""
+    numbers, stored = Coefficients(c, op.input.type), storage_of(c, c.converted(op.input))
+    shape = stored.type.expect(TensorType).static_shape
+    with build.loop_nest(c, shape, [build.constant(c, 0)]) as nest:
+        is_set = _is_set(c, build.load(c, stored, nest.counters))
+        nest.carried = [c(arith.Select(is_set.value, nest.counters[0], *nest.carried))]
+    degree = Term(c, nest.results[0])
 
-    def is_not_zero(value: Value) -> Term:
-        if isinstance(value.type, FloatType):
-            return Term(c, c(arith.CmpF(value, build.constant(c, 0, value.type), predicate="une")))
-        return Term(c, value).compare("ne", 0)
+    def leading(limb: list[Value]) -> list[Value]:
+        """If it is not zero, it is the last that is set. On the degree alone, LLVM would branch around the load."""
+        otherwise = build.constant(c, 0, numbers.storage) if limb else build.load(c, stored, [0])
+        with build.loop_nest(c, shape[:1], [otherwise]) as search:
+            x = build.load(c, stored, search.counters + limb)
+            is_leading = _is_set(c, x) & degree.compare("ule", Term(c, search.counters[0]))
+            search.carried = [c(arith.Select(is_leading.value, x, *search.carried))]
+        return search.results
 
-    with build.loop_nest(c, [numbers.ring.degree], [build.constant(c, 0)]) as nest:
-        is_term = reduce(or_, [is_not_zero(build.load(c, limb, nest.counters)) for limb in limbs])
-        nest.carried = [c(arith.Select(is_term.value, *nest.counters, *nest.carried))]
-    (degree,) = nest.results
-    return [degree, numbers.exported(c(tensor.Extract(stored, [degree])), op.coefficient.type)]
+    (found,) = (
+        build_tensors(c, shape[1:], [TensorType(shape[1:], numbers.storage)], leading) if shape[1:] else leading([])
+    )
+    return [degree.value, numbers.exported(from_storage(c, found, numbers.element), op.coefficient.type)]
 
 
 @_without_helpers(polynomial.Monomial)
@@ -170,26 +159,20 @@ def lower_monic_monomial_mul(op: polynomial.MonicMonomialMul, c: Converter) -> V
     if isinstance(op.result.type, ShapedType):
         return scalarize(op, c)
     numbers, exponent = Coefficients(c, op.result.type), Term(c, op.degree)
-    wraparounds = [each.wraparound() for each in exact.quotients(numbers.ring)]
-    pairs = list(zip(numbers.rings, wraparounds, strict=True))
-    if not all(terms in ([(0, 1)], [(0, ring.modulus - 1)]) for ring, terms in pairs):
+    limbs, n = exact.quotients(numbers.ring), numbers.ring.degree
+    signs = [sign for sign in (1, -1) if all(each.wraparound() == [(0, sign % each.modulus)] for each in limbs)]
+    if not signs:
         return _times_power_of_x(c, op.input, exponent)
-    period = 2 * numbers.ring.degree
-    back = exponent.like(period) - exponent.apply(arith.RemUI, period)
-    limbs = zip(numbers.limbs(c.converted(op.input)), pairs, strict=True)
-    return numbers.from_limbs([_rotated(c, limb, back, ring, terms != [(0, 1)]) for limb, (ring, terms) in limbs])
+    # Modulo x**n ± 1, coefficient k comes from coefficient k + back.
+    back, stored = exponent.like(2 * n) - exponent.apply(arith.RemUI, 2 * n), storage_of(c, c.converted(op.input))
 
+    def element(ring: Modular, _: Term) -> Term:
+        source, *limb = (position(c, dim) for dim in range(stored.type.expect(TensorType).rank))
+        source = (source + back).minus_if_at_least(2 * n)
+        x = Term(c, build.load(c, stored, [each.value for each in (source.minus_if_at_least(n), *limb)]))
+        return source.compare("uge", n).choose(ring.sub(x.like(0), x), x) if signs[0] < 0 else x
 
-def _rotated(c: Converter, limb: Value, back: Term, ring: Modular, flips_sign: bool) -> Value:
-    """Modulo x**n ± 1, where coefficient k comes from coefficient k + `back`."""
-    n = limb.type.expect(TensorType).element_count
-
-    def element() -> list[Term]:
-        source = (position(c) + back).minus_if_at_least(2 * n)
-        x = Term(c, c(tensor.Extract(limb, [source.minus_if_at_least(n).value])))
-        return [source.compare("uge", n).choose(ring.sub(x.like(0), x), x) if flips_sign else x]
-
-    return fill_elements(c, [build.empty_like(c, limb)], [], element)[0]
+    return from_storage(c, map_limbs(c, [stored], numbers.ring.moduli, element), c.types(op.result.type))
 
 
 def _times_power_of_x(c: Converter, value: Value, exponent: Term) -> Value:
@@ -203,19 +186,6 @@ def _times_power_of_x(c: Converter, value: Value, exponent: Term) -> Value:
         product = c(arith.Select(is_set.value, c(polynomial.Mul(product, power)), product))
         nest.carried = [product, c(polynomial.Mul(power, power))]
     return nest.results[0]
-
-
-@_without_helpers(polynomial.ModSwitch)
-def lower_mod_switch(op: polynomial.ModSwitch, c: Converter) -> Value:
-    source, target = Coefficients(c, op.input.type), Coefficients(c, op.result.type)
-    first_negative = op.first_negative()
-    limbs = map_columns(
-        c,
-        list(map(Column, source.limbs(c.converted(op.input)))),
-        [target.storage] * len(target.rings),
-        lambda *residues: switch_moduli(residues, source.rings, target.rings, first_negative),
-    )
-    return target.from_limbs(limbs)
 
 
 @_without_helpers(polynomial.ExtractSlice)

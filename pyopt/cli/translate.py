@@ -61,8 +61,16 @@ def _translate(flags: Values) -> int:
     return isolated(lambda starting: write())
 
 
+def _cpu_to_tune_for(module: Op, flags: Values) -> str:
+    """LLVM IR and a header are for no CPU in particular."""
+    if flags["emit"] not in ("asm", "object"):
+        return ""
+    is_elsewhere = flags["mtriple"] or "llvm.target_triple" in module.attrs
+    return "generic" if "-" in flags["mattr"] else flags["mcpu"] or ("generic" if is_elsewhere else "native")
+
+
 def _translated(module: Op, flags: Values) -> bytes | bytearray:
-    signatures = lower_for_linker(module, with_wrappers=bool(flags["emit"]))
+    signatures = lower_for_linker(module, bool(flags["emit"]), _cpu_to_tune_for(module, flags))
     if not flags["emit"]:
         return encode(exporter().module_text(module))
     if flags["emit"] == "header":

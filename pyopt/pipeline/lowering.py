@@ -16,6 +16,8 @@ FINALIZER = "pyopt.finalize"
 C_INTERFACE_PREFIX = "_mlir_ciface_"
 # What a global's descriptor has for the pointer to free, so that freeing it fails where one can see why.
 GLOBAL_ALLOCATION = 0xDEADBEEF
+# Marks a function whose scratch space is worth keeping from call to call.
+KEEPS_SCRATCH = "pyopt.keeps_scratch"
 # What `time-kernels` adds: a function, and its attribute that says what each of its numbers is the time of.
 TIMES_FUNCTION, TIMED_CALLS = "pyopt.times", "pyopt.calls"
 
@@ -68,11 +70,15 @@ def mark_tensor_arguments(function: FunctionLike, key: str, value: Attribute) ->
     )
 
 
-def lower_types(module: Op) -> None:
-    """Gives functions on a dialect's own types, such as polynomials, the tensors and integers that hold those."""
+def lower_types(module: Op, cpu: str = "") -> None:
+    """Gives functions on a dialect's own types, such as polynomials, the tensors and integers that hold those.
+
+    Ring code is tuned for `cpu`, which is LLVM's name of one. One that pyopt does not know may lack FMA.
+    """
     signatures = [each.function_type for each in functions_in(module).values() if each.dialect != "llvm"]
-    if any(type.scalar.mnemonic for each in signatures for type in (*each.inputs, *each.results)):
-        run_pass(module, "polynomial-to-standard")
+    has_own_types = any(type.scalar.mnemonic for each in signatures for type in (*each.inputs, *each.results))
+    if has_own_types or any(op.dialect == "polynomial" for op in module.walk()):
+        run_pass(module, "polynomial-to-standard", cpu=(cpu, "sse2") if cpu else ())
 
 
 def lower(module: Op) -> dict[str, FunctionType]:
@@ -83,7 +89,7 @@ def lower(module: Op) -> dict[str, FunctionType]:
     return signatures
 
 
-def lower_for_linker(module: Op, with_wrappers: bool) -> dict[str, FunctionType]:
+def lower_for_linker(module: Op, with_wrappers: bool, cpu: str = "") -> dict[str, FunctionType]:
     """As `lower`, into one module, and perhaps with a C wrapper for each public function that is defined."""
     merge_inner_modules(module)
     renamed = avoid_c_names(module, lambda symbol: symbol.visibility == "public")
@@ -91,7 +97,7 @@ def lower_for_linker(module: Op, with_wrappers: bool) -> dict[str, FunctionType]
     for old, new in renamed.items():
         if not with_wrappers or not isinstance(symbols[new], FunctionLike):
             symbols[new].warn(f"is written as @{new}, since the C library has a function @{old}")
-    lower_types(module)
+    lower_types(module, cpu)
     for function in public_functions(module) if with_wrappers else ():
         if function.dialect != "llvm":
             run_pass(function, "llvm-request-c-wrappers")

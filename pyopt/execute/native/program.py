@@ -160,7 +160,7 @@ class Program:
             inner.erase()
         run_pass(module, "symbol-dce")
         symbols = {name: name for name in names} | avoid_c_names(module, lambda _: True)
-        lower_types(module)
+        lower_types(module, "native")
         if tuning.optimize:
             run_pass(module, "optimize-for-cpu", threads=tuning.threads)
         if tuning.profile:

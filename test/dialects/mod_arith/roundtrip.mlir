@@ -27,5 +27,7 @@ func.func @ops(%x: !c, %t: tensor<?x!c>, %i: i32) attributes {root = #mod_arith.
   %10 = mod_arith.barrett_reduce %i <modulus = 17> : i32
   %11 = mod_arith.barrett_reduce %i {modulus = 17} : i32
   %12 = mod_arith.subifge %i, %i : i32
+  // CHECK: mod_arith.extract %arg1 : tensor<?x!Z17_i32> -> tensor<?xi32>
+  %13 = mod_arith.extract %t : tensor<?x!c> -> tensor<?xi32>
   return
 }

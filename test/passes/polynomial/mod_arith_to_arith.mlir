@@ -43,3 +43,22 @@ func.func @integers(%t: tensor<8xi14>, %v: vector<4xi8>, %w: vector<4xi8>) -> (t
   %less = mod_arith.subifge %v, %w : vector<4xi8>
   return %reduced, %less : tensor<8xi14>, vector<4xi8>
 }
+
+// CHECK-LABEL: @sums_of_limbs
+// CHECK-COUNT-2: scf.for
+// CHECK-NOT: scf.for
+// CHECK: return
+func.func @sums_of_limbs(%x: tensor<3x4x!r>, %y: tensor<3x4x!r>) -> (tensor<3x4x!r>, tensor<3x4x!r>) {
+  %sum = mod_arith.add %x, %y : tensor<3x4x!r>
+  %twice = mod_arith.add %sum, %sum : tensor<3x4x!r>
+  %less = mod_arith.sub %y, %twice : tensor<3x4x!r>
+  return %sum, %less : tensor<3x4x!r>, tensor<3x4x!r>
+}
+
+!p = !polynomial.polynomial<ring = <coefficientType = !c, polynomialModulus = <1 + x**4>>>
+// CHECK-LABEL: @polynomials_stay
+// CHECK-NEXT: polynomial.add
+func.func @polynomials_stay(%p: !p) -> !p {
+  %sum = polynomial.add %p, %p : !p
+  return %sum : !p
+}

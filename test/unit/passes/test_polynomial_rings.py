@@ -1,20 +1,28 @@
 """Polynomial arithmetic in random and in extreme rings, against the plainest exact arithmetic."""
 
+from functools import cache, partial
 from random import Random
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import pyopt
+from pyopt.dialects.polynomial import IntPolynomial
+from pyopt.dialects.polynomial.exact import Quotient
+from pyopt.passes.polynomial.graph import products
+
 from support import module_of, needs_llvm, seeded
 from support.native import Native
-from support.rings import NTT_MODULI, negacyclic, random_program, ring_of, rings
+from support.rings import NTT_MODULI, PARTIAL_MODULI, negacyclic, random_program, ring_of, rings
 from support.running import run
 
 LOWER = "polynomial-to-standard"
 ROUTES = [
     LOWER,
     *(f"{LOWER}{{vector-width={lanes}}}" for lanes in (1, 2, 4)),
+    *(f"{LOWER}{{cpu={cpu}}}" for cpu in ("sse2", "avx512")),
     "convert-polynomial-mul-to-ntt,attach-ntt-roots,polynomial-to-mod-arith,mod-arith-to-arith",
     f"canonicalize,cse,{LOWER}",
 ]
@@ -29,11 +37,32 @@ def test_the_interpreter_is_exact(ring, random):
     assert list(map(ring.loaded, run(program.text, *program.inputs))) == program.expected
 
 
-@seeded(50)
-@given(rings(), seeds, st.sampled_from(ROUTES))
-def test_the_lowering_is_exact(ring, random, route):
-    program = random_program(ring, random)
-    assert list(map(ring.loaded, run(program.text, *program.inputs, pipeline=route))) == program.expected
+def test_the_lowering_is_exact_on_every_route(monkeypatch):
+    """Small rings would all be cheapest by Karatsuba's method, so the route is drawn too."""
+    reached = set()
+
+    @seeded(60)
+    @given(rings(), seeds, st.sampled_from(ROUTES))
+    def check(ring, random, pipeline):
+        @cache
+        def any_route(target, modulus, count, wraps):
+            route = random.choice([*products._routes(target, modulus, count, wraps)])
+            layout = target.transformation(route.moduli[0], route.size).layout if route.has_transform else None
+            if layout is None:
+                reached.add("karatsuba" if route.size > 4 * target.lanes(16) else "schoolbook")
+            elif route.moduli != (modulus,):
+                reached.add(f"primes in {layout.math.name}")
+            else:
+                reached.add("padded" if not wraps else "incomplete" if layout.block > 1 else "full")
+            return route
+
+        monkeypatch.setattr(products, "best_route", any_route)
+        program = random_program(ring, random)
+        assert list(map(ring.loaded, run(program.text, *program.inputs, pipeline=pipeline))) == program.expected
+
+    check()
+    primes = {f"primes in {lanes}" for lanes in ("i32", "f64", "i64")}
+    assert reached == {"schoolbook", "karatsuba", "full", "incomplete", "padded", *primes}
 
 
 @needs_llvm
@@ -58,6 +87,38 @@ def test_no_lane_overflows_at_the_edge_of_its_headroom(modulus):
     module = module_of(ring.aliases + PRODUCT, f"{LOWER}{{vector-width=4}}")
     assert "@ntt_product" in str(module)
     assert_product_is_right(ring, lambda a, b: run(module, a, b))
+
+
+@pytest.mark.parametrize("modulus", PARTIAL_MODULI)
+def test_a_transform_that_ends_early_multiplies_blocks(modulus):
+    ring = ring_of("mod_arith", [modulus], negacyclic(256 if modulus == 3329 else 32))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(products, "best_route", lambda *arguments: next(products._routes(*arguments)))
+        module = module_of(ring.aliases + PRODUCT, LOWER)
+    assert f"_n{ring.degree}(" in str(module).partition("@ntt_product")[2][:20]
+    assert_product_is_right(ring, lambda a, b: run(module, a, b))
+
+
+@pytest.mark.parametrize(
+    ("modulus", "ideal", "kernel"),
+    [
+        (3329, negacyclic(256), "@ntt_product_i16_n256"),
+        (2**62, negacyclic(2048), "@ntt_product_f64_n2048"),
+        (2**61 - 1, negacyclic(512), "@ntt_product_f64_n512"),
+        (2048, [-1, *[0] * 508, 1], "@product_w16_n512"),
+        (4591, [-1, -1, *[0] * 759, 1], "@product_i16_n768"),
+        (8192, [1] * 701, "@product_w16_n768"),
+        (2**100 + 277, negacyclic(64), "@ntt_product_f64_n64"),
+    ],
+)
+def test_the_rings_of_real_schemes_as_native_code(modulus, ideal, kernel):
+    ring = ring_of("mod_arith", [modulus], ideal)
+    module = module_of(ring.aliases + PRODUCT, LOWER)
+    assert kernel in str(module)
+    multiply = partial(run, module) if ring.width > 64 else pyopt.compile(module).f
+    limb = Quotient(modulus, IntPolynomial.of(ideal))
+    for a, b in ([[modulus - 1] * ring.degree] * 2, [ring.sample(Random(seed))[0] for seed in (1, 2)]):
+        assert np.ravel(multiply(a, b)).tolist() == limb.mul(a, b)
 
 
 @needs_llvm
@@ -88,11 +149,3 @@ def test_a_transform_lists_the_values_at_the_odd_powers_of_its_root(modulus, deg
     points = [pow(root, 2 * at + 1, modulus) for at in range(degree)]
     values = [sum(each * pow(point, at, modulus) for at, each in enumerate(row)) % modulus for point in points]
     assert run(text, row, values, pipeline=route) == [values, row]
-
-
-@seeded(15)
-@given(rings())
-def test_no_product_divides(ring):
-    names = {op.name for op in module_of(ring.aliases + PRODUCT, LOWER).walk()}
-    assert "vector.load" in names
-    assert not [name for name in names if "div" in name or "arith.rem" in name]

@@ -11,7 +11,11 @@ NTT_MODULI = [
     *(7681, 15361, 32257, 64513, 65537, 786433, 33538049, 536870401, 1073738753, 2147483137, 4294962689),
     *(1152921504606844417, 2305843009213687297, 4611686018427379201, 9223372036854758401, 18446744073709550593),
     *(7681 * 12289, 7681**2),
+    *(2147484161, 2199023254529, 35184372088321, 281474976694273, 562949953417729, 562949953438721, 1125899906826241),
+    2251799813684737,
 ]
+# These have roots of the order 16 and no more, or else of 256.
+PARTIAL_MODULI = [17, 32561, 2147483249, 1125899906842033, 1152921504606846577, 3329]
 EDGE_MODULI = [2, 3, 6, 15, *(2**bits + step for bits in (7, 8, 15, 16, 25, 31, 32, 63, 64) for step in (-1, 0, 1))]
 
 
@@ -91,7 +95,8 @@ def negacyclic(degree):
 def rings(draw, widest=128):
     random = Random(draw(st.integers(0, 2**32)))
     kind, has_root = random.choice(["mod_arith", "mod_arith", "cmod", "cmod", "rns", "integer"]), random.random() < 0.5
-    pool = NTT_MODULI if has_root else [*EDGE_MODULI, *(random.randrange(2, 2**bits) for bits in range(2, 65, 4))]
+    others = [*EDGE_MODULI, *(random.randrange(2, 2**bits) for bits in range(2, 65, 4))]
+    pool = random.choice([NTT_MODULI, PARTIAL_MODULI, others] if has_root else [NTT_MODULI, others, others, others])
     pool = [each for each in pool if ring_of(kind, [each], []).width <= widest]
     moduli = [2 ** random.choice([1, 8, 13, 16, 32, 64])] if kind == "integer" else [random.choice(pool)]
     while kind == "rns" and len(moduli) < 3 and math.gcd(another := random.choice(pool), math.prod(moduli)) == 1:

@@ -1,0 +1,1 @@
+"""Writes the kernels that the steps of a plan call."""
