@@ -132,7 +132,8 @@ def multiply_by_scale(op: arith.ScalingExtF, c: Converter) -> Value:
 
 @lowerings(arith.ScalingTruncF)
 def divide_by_scale(op: arith.ScalingTruncF, c: Converter) -> Value:
-    source, scale = map(Formula(c, op.fastmath), op.operands)
+    # The quotient may be infinite where the result is just the largest number.
+    source, scale = map(Formula(c, op.fastmath and op.fastmath - {"ninf"}), op.operands)
     wide = _holding_any_scale(op.source.type.scalar)
     divisor = _power_of_two(scale, wide)
     return _as_float(_as_float(source, wide) / divisor, op.result.type.scalar, op.rounding).value

@@ -16,6 +16,7 @@ class DuplicateFunctionElimination(Pass, name="duplicate-function-elimination"):
     """
 
     anchor = "builtin.module"
+    changes_interface = True
     example = """
         func.func private @one(%x: i32) -> i32 {
           return %x : i32

@@ -2,13 +2,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.affine.simplify import simplify_map
 from pyopt.algebra.on_intervals import Interval
 from pyopt.analysis.callers import all_callers
 from pyopt.dialects import affine, build, func, memref
 from pyopt.dialects.affine.compose import composed
 from pyopt.dialects.affine.ranges import result_bounds
 from pyopt.disjoint_sets import DisjointSets
-from pyopt.ir import AffineBinary, AffineDim, AffineExpr, AffineMap, MemRefType, Op, Type, Value
+from pyopt.ir import AffineBinary, AffineDim, AffineExpr, AffineMap, Edge, MemRefType, Op, RegionBranch, Type, Value
 from pyopt.memo import cache
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Rewriter
@@ -22,10 +23,12 @@ class NormalizeMemRefs(Pass, name="normalize-memrefs"):
     """Moves the layout map of a buffer into its subscripts, and gives the buffer the identity layout.
 
     The buffer must come from an allocation, a `reinterpret_cast`, an argument or a call, and go only to loads,
-    stores, deallocations, calls and returns. Signatures change with it, those of public functions too.
+    stores, deallocations, calls, returns, loops and conditionals. Signatures change with it, those of public and
+    external functions too.
     """
 
     anchor = "builtin.module"
+    changes_interface = True
     example = """
         #tiled = affine_map<(i) -> (i floordiv 4, i mod 4)>
         func.func @f(%x: f32) -> f32 {
@@ -81,7 +84,7 @@ def _normalized(type: Type) -> MemRefType | None:
 
 
 class _Groups:
-    """The values that must keep one type, because calls and returns pass them to each other."""
+    """The values that must keep one type, because calls, returns and loops pass them to each other."""
 
     def __init__(self, root: Op) -> None:
         self._sets = DisjointSets[Value]()
@@ -92,6 +95,8 @@ class _Groups:
             if isinstance(function, func.Func) and all(isinstance(call, func.Call) for call in calls):
                 self._add(function, calls)
         self._ports = {value for sides in self.signatures.values() for side in sides for value in side}
+        for op in root.walk():
+            self._link_regions(op)
         defined = [value for op in root.walk() for value in (*op.results, *op.block_args)]
         self._buffers = [each for each in dict.fromkeys([*defined, *self._ports]) if _normalized(each.type)]
 
@@ -105,6 +110,17 @@ class _Groups:
         passed = [(call.operands, inputs) for call in calls] + [(each.operands, results) for each in returns]
         for values, ports in (*passed, *((call.results, results) for call in calls)):
             for value, port in zip(values, ports, strict=True):
+                self._sets.union(value, port)
+
+    def _link_regions(self, op: Op) -> None:
+        if isinstance(op, affine.Parallel):
+            edges: Sequence[Edge] = [Edge(op.body.terminator, 0, None, op.results)]
+        else:
+            edges = op.edges() if isinstance(op, RegionBranch) and op.dialect in ("affine", "scf") else ()
+        for edge in edges:
+            self._passing.add(edge.source)
+            self._ports.update(edge.inputs)
+            for value, port in zip(edge.operands, edge.inputs, strict=True):
                 self._sets.union(value, port)
 
     def free_to_change(self) -> list[Value]:
@@ -132,7 +148,7 @@ def _normalize(buffer: Value) -> None:
         elif isinstance(user, memref.ElementAccessOp):
             indices, b = user.indices, b.at(user)
             user.indices = [
-                b(affine.Apply.of(map.with_results([result]), indices)) if dim is None else indices[dim]
+                b(affine.Apply.of(simplify_map(map.with_results([result])), indices)) if dim is None else indices[dim]
                 for result, dim in zip(map.results, map.positions, strict=True)
             ]
     buffer.type = new

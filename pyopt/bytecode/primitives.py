@@ -77,13 +77,20 @@ class Cursor:
 
     def number(self) -> int:
         """The zeros at the low end of the first byte count the bytes that follow."""
+        window, at = self._window, self._at
+        if at + 2 < len(window):  # most numbers
+            first = window[at]
+            if first & 1:
+                self._at = at + 1
+                return first >> 1
+            if first & 2:
+                self._at = at + 2
+                return (first | window[at + 1] << 8) >> 2
         first = self.byte()
-        if first & 1:
-            return first >> 1
         if not first:
             return int.from_bytes(self.take(8), "little")
         size = (first & -first).bit_length()
-        return (int.from_bytes(self.take(size - 1), "little") << 8 | first) >> size
+        return (int.from_bytes(self.take(size - 1), "little") << 8 | first) >> size if size > 1 else first >> 1
 
     def signed(self) -> int:
         number = self.number()

@@ -13,6 +13,7 @@ from pyopt.ir.builtin.attribute import Attribute, Type
 from pyopt.ir.builtin.attributes import DistinctAttr, quote
 from pyopt.ir.builtin.blobs import Blob, HexDigits, as_blob
 from pyopt.ir.builtin.elements import Resource
+from pyopt.ir.builtin.locations import FileLoc
 from pyopt.syntax.attr_parser import AttrParser
 from pyopt.syntax.parse_file import Expansions
 from pyopt.syntax.source import END, Source
@@ -76,7 +77,8 @@ class ReadTables:
             c.require(self._depth <= MAX_NESTING, f"attributes are nested more than {MAX_NESTING} deep")
             found = table[at] = self._decode(found) if found.is_binary else self._parse(found)
             self._depth -= 1
-            self._expansions.check(found, what)
+            if not isinstance(found, FileLoc):  # most entries
+                self._expansions.check(found, what)
         if not isinstance(found, kind):
             raise c.error(f"{what} {at} {'contains itself' if found is None else 'is not of the kind that is needed'}")
         return found

@@ -24,7 +24,7 @@ from pyopt.check.tolerance import Tolerances
 from pyopt.check.trial import Difference, Discarded, LongRuns, Trial
 from pyopt.execute.calling import exported, functions_of
 from pyopt.execute.conventions import convention
-from pyopt.ir import BaseTensorType, FunctionLike, IRError, Op
+from pyopt.ir import BaseTensorType, FunctionLike, FunctionType, IRError, Op
 
 
 class Replay(NamedTuple):
@@ -50,6 +50,7 @@ class Change(NamedTuple):
     is_step: bool = False
     specializes_functions: bool = False
     reorders_floats: bool = False
+    changes_interface: bool = False
 
 
 @dataclass
@@ -87,7 +88,7 @@ def compare_modules(
         has_tensors = any(isinstance(type, BaseTensorType) for type in function.function_type.inputs)
         if options.distinct_arguments or has_tensors or (change.is_step and not is_public):
             history.distinct.add(name)
-        if successor is None and is_public:
+        if successor is None and is_public and not change.changes_interface:
             raise Miscompile(f"{change.name} no longer defines the public function @{name}", function.loc)
         if successor is None:
             report.skipped[name] = REMOVED
@@ -98,11 +99,18 @@ def compare_modules(
             report.checked[name], report.proved[name] = 0, "unchanged"
         elif change.specializes_functions and not is_public:
             report.skipped[name] = FITTED
+        elif change.changes_interface and _interface(old) != _interface(new):
+            report.skipped[name] = "the pass has changed its signature, or that of an external function that it calls"
         elif found := _Comparison(name, old, new, change, options, history, report).run(given):
             failure = _failure(found, old, change)
             failure.replay = Replay(history.plain_module if old.is_lowered else before, after, name, found.inputs)
             raise failure
     return report
+
+
+def _interface(subject: Subject) -> list[FunctionType]:
+    own, *others = [op for op in subject.scope.ops if isinstance(op, FunctionLike)]
+    return [own.function_type, *(each.function_type for each in others if each.is_declaration)]
 
 
 class _Comparison:

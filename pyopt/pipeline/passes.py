@@ -35,6 +35,8 @@ class Pass:
     assumes_distinct_arguments: ClassVar[bool] = False
     # Whether it may round floats differently also where no op or flag leaves that open.
     reorders_floats: ClassVar[bool] = False
+    # Whether it may remove a public function, or change a signature that is seen from outside.
+    changes_interface: ClassVar[bool] = False
     # IR that shows what it does, for its help and the manual.
     example: ClassVar[str] = ""
 

@@ -46,3 +46,23 @@ func.func @kept() -> index {
   %n = call @size(%m) : (memref<8xi32, #tiled>) -> index
   return %n : index
 }
+
+// CHECK-LABEL: @carried
+// CHECK: iter_args(%{{.*}}) -> (memref<2x4xi32>)
+func.func @carried(%x: i32) -> i32 {
+  %m = memref.alloca() : memref<8xi32, #tiled>
+  %last = affine.for %i = 0 to 8 iter_args(%same = %m) -> memref<8xi32, #tiled> {
+    affine.store %x, %same[%i] : memref<8xi32, #tiled>
+    affine.yield %same : memref<8xi32, #tiled>
+  }
+  %y = affine.load %last[5] : memref<8xi32, #tiled>
+  return %y : i32
+}
+
+// Its callers must now lay the buffer out themselves, so the checker does not compare it.
+// CHECK-LABEL: @transposed(%arg0: memref<2x2xi32>)
+// CHECK: affine.load %arg0[1, 0]
+func.func @transposed(%m: memref<2x2xi32, affine_map<(i, j) -> (j, i)>>) -> i32 {
+  %x = affine.load %m[0, 1] : memref<2x2xi32, affine_map<(i, j) -> (j, i)>>
+  return %x : i32
+}
