@@ -26,7 +26,7 @@ from pyopt.syntax import Directive, Parser, Printer
 WAVE_SIZE = 64
 # The number of elements along K that share one scale.
 SCALE_RUN = 32
-_NARROW = ("f8E5M2", "f8E4M3FN", "f6E2M3FN", "f6E3M2FN", "f4E2M1FN")
+NARROW_FLOATS = ("f8E5M2", "f8E4M3FN", "f6E2M3FN", "f6E3M2FN", "f4E2M1FN")
 _BROADCASTS = [f"bcast_{which}_16" for which in ("first", "second", "third", "fourth")]
 PERMUTATION = Enum(
     "amdgpu.mfma_perm_b",
@@ -52,9 +52,9 @@ def _length(type: Type) -> int:
 _Source = _registers(
     {"f32": (None, 2), "f64": (None,), "i32": (None,), "i64": (None,), "f16": (4, 8), "bf16": (2, 4, 8)}
     | {"i8": (4, 8, 16), "f8E5M2FNUZ": (8,), "f8E4M3FNUZ": (8,)}
-    | {name: (8, 32) if name.startswith("f8") else (32,) for name in _NARROW}
+    | {name: (8, 32) if name.startswith("f8") else (32,) for name in NARROW_FLOATS}
 )
-_ScaledSource = _registers(dict.fromkeys(_NARROW, (32,)))
+_ScaledSource = _registers(dict.fromkeys(NARROW_FLOATS, (32,)))
 _Scales = _registers({"f8E8M0FNU": (None, 4)})
 
 

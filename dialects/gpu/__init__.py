@@ -2,6 +2,7 @@
 
 from pyopt.dialects.gpu.attributes import *  # noqa: F403
 from pyopt.dialects.gpu.kernels import *  # noqa: F403
+from pyopt.dialects.gpu.launches import *  # noqa: F403
 from pyopt.dialects.gpu.threads import *  # noqa: F403
 from pyopt.ir import dialect
 

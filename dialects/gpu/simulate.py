@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +13,9 @@ from pyopt.algebra.dtypes import Data
 from pyopt.dialects import gpu
 from pyopt.dialects.arith.reductions import combining_op
 from pyopt.execute import Array, CannotRun, Closure, MemRef
-from pyopt.execute.grid import Grid, Launch, Threads, Triple, declared_launch, shared_memory_tests, simulate
+from pyopt.execute.grid import Grid, Launch, Threads, declared_launch, shared_memory_tests, simulate
 from pyopt.execute.values import integers
-from pyopt.ir import MemRefType, Op
+from pyopt.ir import AffineMap, FunctionLike, FunctionType, MemRefType, Op
 
 shared_memory_tests.append(gpu.is_shared)
 
@@ -34,13 +35,31 @@ _OF_WAVES: dict[type[Op], Callable[[Threads], Data | int]] = {
 }
 
 
-def _triple(sizes: Sequence[int] | None) -> Triple | None:
-    return (sizes[0], sizes[1], sizes[2]) if sizes and min(sizes) > 0 else None
+@declared_launch(FunctionLike)
+def _known_sizes(function: FunctionLike) -> Launch:
+    has_memrefs = any(isinstance(type, MemRefType) for type in function.function_type.inputs)
+    grid, block = function.attrs.get(gpu.GRID) if has_memrefs else None, gpu.known_size(function, gpu.KNOWN_BLOCK_SIZE)
+    known = (
+        grid_from_shapes(function, function.function_type, grid)
+        if isinstance(grid, AffineMap)
+        else gpu.known_size(function, gpu.KNOWN_GRID_SIZE)
+    )
+    return Launch(known, block, gpu.known_wave_size(function))
 
 
-@declared_launch(gpu.Func)
-def _known_sizes(function: gpu.Func) -> Launch:
-    return Launch(_triple(function.known_grid_size), _triple(function.known_block_size))
+def grid_from_shapes(
+    function: FunctionLike, signature: FunctionType, grid: AffineMap
+) -> Callable[[Sequence[Any]], Sequence[int]]:
+    """`grid` takes the dynamic sizes of the buffers in the signature."""
+
+    def evaluated(arguments: Sequence[Any]) -> Sequence[int]:
+        pairs = zip(signature.inputs, arguments, strict=True)
+        sizes = [each.sizes[dim] for type, each in pairs if isinstance(type, MemRefType) for dim in type.dynamic_dims]
+        fits = (grid.dims + grid.symbols, len(grid.results)) == (len(sizes), 3)
+        function.check(fits, f"expects '{gpu.GRID}' to give 3 sizes from the {len(sizes)} dynamic sizes of its buffers")
+        return [*map(int, grid.evaluate(sizes))]
+
+    return evaluated
 
 
 @simulate(gpu.Func)

@@ -8,19 +8,36 @@ from typing import Any
 from pyopt.dialects import flow, stream
 from pyopt.execute import CannotRun, Machine, MemRef, UndefinedBehaviour
 from pyopt.execute.grid import Grid, Launch, declared_launch, gives_shape, simulate
-from pyopt.ir import FunctionLike, IRError, index
+from pyopt.execute.grid.kernels import host_signature
+from pyopt.ir import FunctionLike, FunctionType, IRError, MemRefType, TensorType, index
 from pyopt.ir.interfaces.slices import with_values
 
 gives_shape.add(stream.BindingSubspan, lambda op: op.result.type.element)
 
 
+def _dispatches(function: FunctionLike) -> list[flow.Dispatch]:
+    *_, root = function, *function.ancestors()
+    export, count = stream.export_of(function), len(function.function_type.inputs)
+    return [op for op in root.find(flow.Dispatch) if export and op.export() is export and len(op.arguments) == count]
+
+
+@host_signature(FunctionLike)
+def _as_dispatched(function: FunctionLike) -> FunctionType | None:
+    for dispatch in _dispatches(function):
+        types = [each.type for each in dispatch.arguments]
+        pairs = zip(types, function.function_type.inputs, strict=True)
+        buffers = [
+            MemRefType(given.shape, given.element) if isinstance(given, TensorType) else own for given, own in pairs
+        ]
+        return FunctionType(tuple(buffers), ())
+    return None
+
+
 def _workload_positions(export: stream.Export, function: FunctionLike) -> Sequence[int]:
     """Which arguments of the kernel the export gets: as the host passes them, or else its last indices."""
-    *_, root = export.ancestors()
     count = len(export.workgroups.args)
-    for dispatch in root.find(flow.Dispatch):
-        passes_all = len(dispatch.workload) == count and set(dispatch.workload) <= set(dispatch.arguments)
-        if passes_all and dispatch.export() is export and len(dispatch.arguments) == len(function.body.args):
+    for dispatch in _dispatches(function):
+        if len(dispatch.workload) == count and set(dispatch.workload) <= set(dispatch.arguments):
             return [dispatch.arguments.index(each) for each in dispatch.workload]
     indices = [at for at, type in enumerate(function.function_type.inputs) if type is index]
     if len(indices) < count:

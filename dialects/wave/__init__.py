@@ -14,3 +14,4 @@ from pyopt.dialects.wave.normal_forms import *  # noqa: F403
 from pyopt.dialects.wave.scopes import *  # noqa: F403
 from pyopt.dialects.wave.shapes import *  # noqa: F403
 from pyopt.dialects.wave.types import *  # noqa: F403
+from pyopt.dialects.wave.whole import *  # noqa: F403

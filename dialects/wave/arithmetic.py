@@ -179,6 +179,12 @@ class ReductionOp(RegisterOp):
         shape = shape_of(self.inputs[0])
         return shape[-1] if shape else self.axis
 
+    @property
+    def kind(self) -> str:
+        """As the other dialects spell it."""
+        is_float = isinstance(element_type(self.result), FloatType)
+        return "add" if isinstance(self, Sum) else "maximumf" if is_float else "maxsi"
+
     def verify_types(self) -> None:
         self.check(self.inputs, "needs at least one input")
         self.check(len({value.type for value in self.inputs}) == 1, "expects all inputs to have one type")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
@@ -138,7 +138,8 @@ class DeviceConstraint(TileConstraint, name="wave.device_constraint"):
 
 
 class LaunchShape(NamedTuple):
-    grid: Triple
+    # None along a dimension of dynamic size.
+    grid: tuple[int | None, ...]
     block: Triple
     wave_size: int
 
@@ -171,11 +172,18 @@ class Constraints:
     def tile_size(self, constraint: TileConstraint) -> int:
         return constraint.tile.evaluate(self.hyperparameters.values)
 
-    def verify(self) -> None:
+    def verify(self, dynamic: Collection[str] = (), can_mask: bool = False) -> None:
+        """A tile may be larger than its dimension if there is code that can mask off the rest."""
         for each in self._listed:
             if isinstance(each, TileConstraint):
-                size, tile = self.hyperparameters.size(each.dim.name), self.tile_size(each)
-                require(0 < tile <= size, f"the {each.level} tile of {each.dim.name} is {tile}, but its size is {size}")
+                dim = each.dim.name
+                size, tile = 1 if dim in dynamic else self.hyperparameters.size(dim), self.tile_size(each)
+                require(size > 0, f"the size of {dim} is {size}, which is not positive")
+                require(tile > 0, f"the {each.level} tile of {dim} is {tile}, which is not positive")
+                is_too_large = (
+                    tile > size and dim not in dynamic and (isinstance(each, DeviceConstraint) or not can_mask)
+                )
+                require(not is_too_large, f"the {each.level} tile of {dim} is {tile}, but its size is {size}")
         for name in WORKGROUP_DIM.cases:
             primaries = [each.primary for each in self.workgroups.values() if each.workgroup_dim == name]
             require(not primaries or sum(primaries) == 1, f"axis {name} needs exactly one primary workgroup constraint")
@@ -200,13 +208,19 @@ class Constraints:
         counts = {self.workgroups[dim].axis: self._wave_count(dim) for dim in self.waves}
         return [counts.get(axis, 1) for axis in range(3)]
 
+    def tile_count(self, constraint: TileConstraint) -> Expr:
+        """A number, unless the size is dynamic."""
+        return Expr.of(constraint.dim).ceildiv(self.tile_size(constraint)).substitute(self.hyperparameters.values)
+
+    @cached_property
+    def grid(self) -> Sequence[Expr]:
+        return [self.tile_count(self.workgroups[dim]) if dim else Expr.of(1) for dim in map(self.dim_on_axis, range(3))]
+
     @cached_property
     def launch(self) -> LaunchShape:
         if self.hardware is None:
             raise IRError("the launch shape is not known: wave.constraints has no #wave.hardware_constraint")
-        x, y, z = (
-            -(-self.hyperparameters.size(dim) // self.tile_size(self.workgroups[dim])) if dim else 1
-            for dim in map(self.dim_on_axis, range(3))
-        )
         waves, lanes = self.waves_per_block, self.hardware.threads_per_wave
-        return LaunchShape((x, y, z), (waves[0] * lanes, waves[1], waves[2]), lanes)
+        return LaunchShape(
+            tuple(each.affine.constant for each in self.grid), (waves[0] * lanes, waves[1], waves[2]), lanes
+        )

@@ -5,10 +5,12 @@ from __future__ import annotations
 from weakref import WeakSet
 
 from pyopt.diagnostics import did_you_mean
+from pyopt.dialects import gpu
 from pyopt.dialects.wave.constraints import Constraints
-from pyopt.dialects.wave.expressions import MentionsSymbols
+from pyopt.dialects.wave.expressions import MentionsSymbols, PlainSymbol
 from pyopt.dialects.wave.mappings import NO_HYPERPARAMETERS, Hyperparameters
-from pyopt.ir import Attribute, IntegerAttr, IRError, Op, dialect, require
+from pyopt.dialects.wave.types import Tensor
+from pyopt.ir import AffineMap, Attribute, FunctionLike, IntegerAttr, IRError, MemRefType, Op, dialect, require
 from pyopt.memo import cache
 
 HYPERPARAMETERS = "wave.hyperparameters"
@@ -50,6 +52,39 @@ def required_constraints(op: Op) -> Constraints:
     return found
 
 
+def _open_dims(function: FunctionLike) -> list[tuple[str, int, int]]:
+    """Each dimension of a tensor argument that is no hyperparameter, with the argument's position and its own."""
+    known, tensors = hyperparameters_of(function).mapping, enumerate(function.function_type.inputs)
+    shapes = [(at, type.mentioned) for at, type in tensors if isinstance(type, Tensor) and type.space == "global"]
+    return [(dim, at, place) for at, shape in shapes for place, dim in enumerate(shape) if dim not in known]
+
+
+def dynamic_sizes(function: FunctionLike) -> dict[str, tuple[int, int]]:
+    """The dimensions that have a tile but no size, each with the first argument and position that tells it."""
+    constraints = constraints_of(function)
+    tiled = {*constraints.workgroups, *constraints.tilings} if constraints else ()
+    return {dim: (at, place) for dim, at, place in reversed(_open_dims(function)) if dim in tiled}
+
+
+def _dynamic_at(op: Op) -> set[str]:
+    """In the function that the op is in, or else in any function inside it."""
+    function = op.enclosing(FunctionLike)
+    return {dim for each in ([function] if function else op.find(FunctionLike)) for dim in dynamic_sizes(each)}
+
+
+def grid_of(function: FunctionLike) -> AffineMap:
+    """From the dynamic sizes of all the arguments, in order."""
+    symbols = [PlainSymbol(dim) for dim, _, _ in _open_dims(function)]
+    return AffineMap.of(0, [each.over(symbols) for each in required_constraints(function).grid], len(symbols))
+
+
+def memref_type(type: Tensor, hyperparameters: Hyperparameters) -> MemRefType:
+    space = {"global": gpu.GLOBAL, "shared": gpu.WORKGROUP}.get(type.space)
+    require(type.shape is not None and space, f"'{type}' has no memref type")
+    sizes = [hyperparameters.values.get(PlainSymbol(dim)) for dim in type.mentioned]
+    return MemRefType(tuple(sizes), type.element, None, space)
+
+
 def _mentioned(attr: Attribute) -> list[str]:
     return [name for each in attr.walk() if isinstance(each, MentionsSymbols) for name in each.mentioned]
 
@@ -58,13 +93,15 @@ def _verify_hyperparameters(root: Op) -> None:
     hyperparameters = hyperparameters_of(root)
     defined = hyperparameters.mapping
     used = {name for value in defined.values() for name in _mentioned(value)}
-    seen: set[Attribute] = {hyperparameters}
+    dynamic, seen = set[str](), set[Attribute]()
     for op in root.walk():
+        if op is root or isinstance(op, FunctionLike) or not op.enclosing(FunctionLike):
+            dynamic, seen = _dynamic_at(op), {hyperparameters}
         arguments = [arg.type for arg in op.block_args]
         own = [attr for name, attr in op.attrs.items() if name != HYPERPARAMETERS]
         for attr in (*op.result_types, *arguments, *own):
             for name in _mentioned(attr) if attr not in seen else ():
-                if name not in defined:
+                if name not in defined and name not in dynamic:
                     problem = f"uses the symbol {name}, which is not a hyperparameter{did_you_mean(name, defined)}"
                     raise op.error(problem).note(f"the hyperparameters are: {', '.join(defined) or 'none'}", root.loc)
                 used.add(name)
@@ -86,7 +123,7 @@ def _verify_attribute(op: Op, name: str, value: Attribute) -> None:
     if name == HYPERPARAMETERS:
         _verify_hyperparameters(op)
     else:
-        required_constraints(op).verify()
+        required_constraints(op).verify(_dynamic_at(op), any(each.body.blocks for each in op.find(FunctionLike)))
 
 
 dialect("wave").verify_attribute = _verify_attribute

@@ -8,7 +8,8 @@ from enum import Enum
 from typing import Generic, TypeVar
 
 from pyopt.dialects import wave
-from pyopt.ir import Branch, Op, RegionBranch, Value
+from pyopt.ir import Branch, MemRefType, Op, RegionBranch, Value
+from pyopt.ir.interfaces.traits import ConversionCast
 
 S = TypeVar("S")
 
@@ -128,5 +129,6 @@ class FlatDataflow(Dataflow[S]):
 
 
 def refuse_foreign(op: Op, what: str) -> None:
-    if any(map(wave.is_tensor, (*op.operands, *op.results))):
+    gives_memref = isinstance(op, ConversionCast) and all(isinstance(type, MemRefType) for type in op.result_types)
+    if any(map(wave.is_tensor, (*op.operands, *op.results))) and not gives_memref:
         raise op.error(f"is on Wave tensors, but {what} cannot be inferred through it")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import reduce
 from typing import Any
 
-from pyopt.dialects import affine, amdgpu, arith, build, gpu, llvm, math, memref, vector, wave
+from pyopt.dialects import affine, arith, build, gpu, llvm, math, memref, vector, wave
 from pyopt.dialects.arith.divisions import expand_division
 from pyopt.ir import (
     AffineMap,
@@ -19,42 +20,19 @@ from pyopt.ir import (
     Value,
     VectorType,
     affine_symbols,
-    i1,
     i32,
     require,
 )
 from pyopt.rewrite import Converter, Lowerings, Replacement, convert
 
-_WARP_SIZE = 32
 _WORD = 32
 
 
-class _Rewrites:
-    """The rules for one kernel and one target."""
+class _Reductions:
+    """As shuffles, for one shape of workgroup and wave."""
 
-    def __init__(self, launch: wave.LaunchShape, target: str) -> None:
-        self.launch, self.is_nvidia = launch, target == "nvidia"
-        self.lanes = _WARP_SIZE if self.is_nvidia else launch.wave_size
-        self.rules = rules = Lowerings()
-        for kind, rule in _ON_ANY_TARGET.items():
-            rules.add(kind, rule)
-        rules.add(gpu.SubgroupReduce, self.wave_reduction)
-        rules.add(gpu.AllReduce, self.workgroup_reduction)
-        if self.is_nvidia:
-            rules.add(gpu.Shuffle, _shuffle_words)
-            rules.add(amdgpu.LdsBarrier, lambda op, c: gpu.Barrier())
-
-    def is_illegal(self, op: Op) -> bool:
-        match op:
-            case amdgpu.MatrixOp() if self.is_nvidia:
-                raise op.error("is an AMD instruction; a kernel with an MMA cannot be compiled for NVIDIA")
-            case gpu.Shuffle() if op.value.type is i32:
-                return False
-            case vector.Broadcast():
-                return isinstance(op.source.type, VectorType) and op.source.type.element_count == 1
-            case vector.ExtractStridedSlice() | vector.InsertStridedSlice():
-                return op.result.type.rank == 1
-        return bool(self.rules.all_for(type(op)))
+    def __init__(self, block: wave.Triple, lanes: int) -> None:
+        self.block, self.lanes = block, lanes
 
     def _butterfly(self, b: Builder, op: gpu.SubgroupReduce | gpu.AllReduce) -> Value:
         """After each step, twice as many lanes hold the same partial result."""
@@ -72,7 +50,7 @@ class _Rewrites:
 
     def workgroup_reduction(self, op: gpu.AllReduce, c: Converter) -> Value:
         """Each wave leaves its part in shared memory, and every thread combines the parts."""
-        x, y, z = self.launch.block
+        x, y, z = self.block
         waves, rest = divmod(x * y * z, self.lanes)
         require(not rest, f"the workgroup is not a whole number of waves of {self.lanes}")
         own = self._butterfly(c, op)
@@ -91,7 +69,7 @@ class _Rewrites:
 
 
 def _shuffle_words(op: gpu.Shuffle, c: Converter) -> Sequence[Value]:
-    """NVIDIA's shuffle exchanges one 32-bit word."""
+    """The hardware exchanges one 32-bit word."""
     type, element = op.value.type, op.value.type.scalar.expect(NumberType)
     bits, validity = IntegerType(element.width), list[Value]()
 
@@ -129,8 +107,8 @@ def _elements(b: Builder, row: Value) -> list[Value]:
     return [b(vector.Extract(row, [at])) for at in range(row.type.expect(VectorType).element_count)]
 
 
-def _transferred(op: vector.TransferRead | vector.TransferWrite, b: Builder) -> list[tuple[list[Value], Value]]:
-    """For each element of a 1-D transfer, its indices and whether it is accessed."""
+def _transferred(op: vector.TransferRead | vector.TransferWrite, b: Builder) -> list[tuple[list[Value], Value | None]]:
+    """For each element of a 1-D transfer, its indices and whether it is accessed; None if it always is."""
     type, (along, *rest) = op.base.type, op.permutation_map.positions or (None,)
     require(
         isinstance(type, MemRefType) and along is not None and not rest, "only a row or column of a memref is supported"
@@ -140,16 +118,19 @@ def _transferred(op: vector.TransferRead | vector.TransferWrite, b: Builder) -> 
     for at in range(op.vector_type.element_count):
         indices = list(op.indices)
         indices[along] = b(arith.AddI(indices[along], build.constant(b, at)))
-        enabled = b(vector.Extract(op.mask, [at])) if op.mask else build.constant(b, 1, i1)
+        enabled = b(vector.Extract(op.mask, [at])) if op.mask else None
         if not op.in_bounds[0]:
             size = b(memref.Dim(op.base, build.constant(b, along)))
-            enabled = b(arith.AndI(enabled, b(arith.CmpI(indices[along], size, predicate="slt"))))
+            inside = b(arith.CmpI(indices[along], size, predicate="slt"))
+            enabled = b(arith.AndI(enabled, inside)) if enabled else inside
         places.append((indices, enabled))
     return places
 
 
 def _read_elements(op: vector.TransferRead, c: Converter) -> Op:
-    def element(indices: list[Value], enabled: Value) -> Value:
+    def element(indices: list[Value], enabled: Value | None) -> Value:
+        if enabled is None:
+            return build.load(c, op.base, indices)
         return build.if_else(c, enabled, lambda: [build.load(c, op.base, indices)], lambda: [op.padding])[0]
 
     return vector.FromElements.of([element(*place) for place in _transferred(op, c)])
@@ -157,7 +138,7 @@ def _read_elements(op: vector.TransferRead, c: Converter) -> Op:
 
 def _write_elements(op: vector.TransferWrite, c: Converter) -> Sequence[Value]:
     for (indices, enabled), element in zip(_transferred(op, c), _elements(c, op.value), strict=True):
-        with build.if_then(c, enabled):
+        with build.if_then(c, enabled) if enabled else nullcontext():
             build.store(c, element, op.base, indices)
     return []
 
@@ -178,9 +159,10 @@ def _splat_from_scalar(op: vector.Broadcast, c: Converter) -> Op:
     )
 
 
-_ON_ANY_TARGET: dict[type[Op], Callable[[Any, Converter], Replacement]] = {
+_RULES: dict[type[Op], Callable[[Any, Converter], Replacement]] = {
     # Lowered as a math op, it would call a vendor's library.
     math.Exp2: lambda op, c: llvm.CallIntrinsic(op.operands, intrin="llvm.exp2", output=op.result.type),
+    gpu.Shuffle: _shuffle_words,
     arith.FloorDivSI: expand_division,
     arith.CeilDivSI: expand_division,
     vector.Step: lambda op, c: arith.Constant(value=DenseAttr.of(op.result.type, range(op.result.type.element_count))),
@@ -192,9 +174,27 @@ _ON_ANY_TARGET: dict[type[Op], Callable[[Any, Converter], Replacement]] = {
 }
 
 
-def rewrite_for_gpu(function: Op, launch: wave.LaunchShape, target: str) -> None:
-    rewrites = _Rewrites(launch, target)
-    for op in function.walk() if rewrites.lanes != launch.wave_size else ():
-        if isinstance(op, gpu.Shuffle | gpu.SubgroupReduce):
-            raise op.error(f"works within waves of {launch.wave_size} threads, but NVIDIA's have {_WARP_SIZE}")
-    convert(function, rewrites.rules, rewrites.is_illegal)
+def expand_reductions(function: Op, block: wave.Triple, lanes: int) -> None:
+    reductions, rules = _Reductions(block, lanes), Lowerings()
+    rules.add(gpu.SubgroupReduce, reductions.wave_reduction)
+    rules.add(gpu.AllReduce, reductions.workgroup_reduction)
+    convert(function, rules, lambda op: isinstance(op, gpu.ReduceOp))
+
+
+def rewrite_for_gpu(function: Op, by_words: bool) -> None:
+    """With `by_words`, every shuffle is left with one i32."""
+
+    def is_illegal(op: Op) -> bool:
+        match op:
+            case gpu.Shuffle():
+                return by_words and op.value.type is not i32
+            case vector.Broadcast():
+                return isinstance(op.source.type, VectorType) and op.source.type.element_count == 1
+            case vector.ExtractStridedSlice() | vector.InsertStridedSlice():
+                return op.result.type.rank == 1
+        return type(op) in _RULES
+
+    rules = Lowerings()
+    for kind, rule in _RULES.items():
+        rules.add(kind, rule)
+    convert(function, rules, is_illegal)

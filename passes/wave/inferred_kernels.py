@@ -9,21 +9,20 @@ from pyopt.dialects import wave
 from pyopt.ir import IRError, Op, Value
 from pyopt.passes.wave.layouts import Point, groups_of, holdings, index_of_value
 
-# On a function whose indexes were inferred.
-INFERRED = "pyopt.inferred"
-
 
 def settle_inferred_kernels(root: Op) -> None:
     """Refuses the marked kernels that would not compute what their tensor ops say, and completes the rest."""
     for kernel in root.walk():
-        if kernel.attrs.pop(INFERRED, None):
+        if kernel.attrs.pop(wave.INFERRED, None):
             ops = [op for op in kernel.find(wave.WaveOp) if op.index]
             for op in ops:
                 try:
                     _check(op)
                 except IRError as error:
                     error.locate(op.loc, f"'{op.name}' op cannot be lowered with the inferred indexes: ")
-                    raise error.note("change the constraints, or write the index attributes out") from None
+                    raise error.note(
+                        "--wave-compile handles any tile; or else write the index attributes out"
+                    ) from None
             for op in ops:
                 if isinstance(op, wave.Allocate):
                     _localize_accesses(op)
@@ -91,16 +90,25 @@ def _is_same_bits(op: wave.Bitcast, given: wave.Index, wanted: wave.Index, workg
     return offsets[0] == offsets[-1]
 
 
+def _size(op: Op, dim: str) -> int:
+    size = wave.hyperparameters_of(op).values.get(wave.PlainSymbol(dim))
+    if size is None:
+        raise IRError(f"the size of {dim} is dynamic")
+    return size
+
+
 def _share_of(op: wave.WaveOp, dim: str, is_reduced: bool = False) -> int:
     """How much of a dimension one workgroup has to deal with at this op."""
     constraints = wave.required_constraints(op)
-    size = constraints.hyperparameters.size(dim)
+    size = _size(op, dim)
     workgroup, is_looped = constraints.workgroups.get(dim), dim in constraints.tilings and op.is_in_loop_over(dim)
     if workgroup and constraints.tile_size(workgroup) < size:
         if is_reduced or is_looped or not workgroup.primary:
             how = "reduced" if is_reduced else "looped over" if is_looped else "not the primary one of its axis"
             raise IRError(f"the dimension {dim} is split among workgroups, and is also {how}")
         return constraints.tile_size(workgroup)
+    if is_looped and size % (tile := constraints.tile_size(constraints.tilings[dim])):
+        raise IRError(f"the tile {tile} does not divide the size {size} of {dim}")
     return constraints.tile_size(constraints.tilings[dim]) if is_looped else size
 
 
@@ -129,7 +137,7 @@ def _check_write(op: wave.Write) -> None:
 
 def _localize_accesses(op: wave.Allocate) -> None:
     """Where the buffer holds one tile of a dimension, its accesses count from the start of the tile."""
-    extents, hyperparameters = op.extents(), wave.hyperparameters_of(op)
+    extents = op.extents()
     loops: dict[str, Op] = {}
     for access in op.result.users:
         if not isinstance(access, wave.AccessOp):
@@ -137,7 +145,7 @@ def _localize_accesses(op: wave.Allocate) -> None:
         index = access.memory_index()
         access.check(len(index) == len(extents), f"has {len(index)} dimensions, but the allocation has {len(extents)}")
         for (dim, mapping), extent in zip(index.items(), extents, strict=True):
-            if extent < hyperparameters.size(dim):
+            if extent < _size(op, dim):
                 share = _share_of(access, dim)
                 access.check(share <= extent, f"needs {share} elements along {dim}, but the allocation has {extent}")
                 index[dim] = mapping.substitute(dict.fromkeys([*wave.WORKGROUP_IDS, wave.IterSymbol(dim)], 0))

@@ -2,15 +2,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects import gpu, normalform, wave
-from pyopt.ir import FunctionLike, IRError, MemRefType, Op, Type, require
+from pyopt.dialects import normalform, wave
+from pyopt.ir import FunctionLike, IRError, Op
 from pyopt.passes.wave.examples import copy_kernel
-from pyopt.passes.wave.lowering import LOOP_DIM, lowerings, prepare
+from pyopt.passes.wave.lowering import LOOP_DIM, SIZE_PLACES, lowerings, prepare
 from pyopt.passes.wave.stages import Stage
 from pyopt.rewrite import TypeConverter, convert
 
-_SPACES = {"global": gpu.GLOBAL, "shared": gpu.WORKGROUP}
-_ERASED = (wave.HYPERPARAMETERS, wave.CONSTRAINTS, LOOP_DIM)
+_ERASED = (wave.HYPERPARAMETERS, wave.CONSTRAINTS, LOOP_DIM, SIZE_PLACES)
 
 
 class LowerWaveToMlir(Stage, name="lower-wave-to-mlir"):
@@ -52,10 +51,6 @@ class LowerWaveToMlir(Stage, name="lower-wave-to-mlir"):
 
 
 def _memrefs_for(hyperparameters: wave.Hyperparameters) -> TypeConverter:
-    def memref(type: Type) -> Type | None:
-        if not isinstance(type, wave.Tensor):
-            return None
-        require(type.shape is not None and type.space in _SPACES, f"'{type}' has no memref type")
-        return MemRefType(tuple(map(hyperparameters.size, type.mentioned)), type.element, None, _SPACES[type.space])
-
-    return TypeConverter(memref)
+    return TypeConverter(
+        lambda type: wave.memref_type(type, hyperparameters) if isinstance(type, wave.Tensor) else None
+    )

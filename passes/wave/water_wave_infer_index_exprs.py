@@ -17,7 +17,6 @@ from pyopt.passes.wave.index_states import (
     join,
     simplified,
 )
-from pyopt.passes.wave.inferred_kernels import INFERRED
 from pyopt.passes.wave.stages import Stage, require_constraints
 from pyopt.pipeline import Option
 
@@ -65,7 +64,7 @@ def _infer(kernel: Op) -> None:
         loop.dissolve_captures()
     for function in kernel.find(FunctionLike):
         if function.find(wave.WaveOp):
-            function.attrs[INFERRED] = UNIT
+            function.attrs[wave.INFERRED] = UNIT
 
 
 def _capture_outer_tensors(loop: wave.Iterate) -> None:

@@ -24,11 +24,11 @@ class ResolveDistributedAllocations(Stage, name="water-wave-resolve-distributed-
         for op in module.find(wave.Allocate):
             op.check(wave.carrier_of(op, wave.HYPERPARAMETERS), f"needs {wave.HYPERPARAMETERS} on an op around it")
             if wave.is_tensor(op.result):
-                _resolve(op)
+                resolve_allocation(op)
         return (wave.RESOLVED_ALLOCATIONS,)
 
 
-def _resolve(op: wave.Allocate) -> None:
+def resolve_allocation(op: wave.Allocate) -> None:
     buffer, shape = op.result, wave.shape_of(op.result)
     op.check(wave.is_tensor(buffer, "shared"), "can only allocate a <shared> tensor; pass other memory as an argument")
     # A loop cannot capture a memref.

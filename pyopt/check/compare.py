@@ -24,6 +24,7 @@ from pyopt.check.tolerance import Tolerances
 from pyopt.check.trial import Difference, Discarded, LongRuns, Trial
 from pyopt.execute.calling import exported, functions_of
 from pyopt.execute.conventions import convention
+from pyopt.execute.grid.kernels import is_kernel, namesake
 from pyopt.ir import BaseTensorType, FunctionLike, FunctionType, IRError, Op
 
 
@@ -82,9 +83,14 @@ def compare_modules(
     for name, function in functions.items():
         if only not in (None, name):
             continue
-        if not convention.get(type(function)):
-            history.originals[name] = function
         successor, is_public = successors.get(name), function.visibility == "public"
+        if is_kernel(function):
+            # A lowering may forget how it is launched, and move it into another module.
+            history.originals.setdefault(name, function)
+            history.distinct.add(name)
+            successor = successor or namesake(function, successors.values())
+        elif not convention.get(type(function)):
+            history.originals[name] = function
         has_tensors = any(isinstance(type, BaseTensorType) for type in function.function_type.inputs)
         if options.distinct_arguments or has_tensors or (change.is_step and not is_public):
             history.distinct.add(name)

@@ -14,6 +14,7 @@ from pyopt.check.outside import Call, StandIn
 from pyopt.check.scope import Scope
 from pyopt.execute.boundary import from_numbers, number_type, to_numbers
 from pyopt.execute.conventions import convention, global_view
+from pyopt.execute.grid.kernels import kernel_of_function
 from pyopt.execute.memory import MemRef
 from pyopt.execute.values import Array
 from pyopt.ir import FALSE, BaseTensorType, FunctionLike, IRError, Op, Type, UnrankedMemRefType
@@ -64,6 +65,8 @@ class Subject:
         lowered = convention.get(type(function))
         self.is_lowered = lowered is not None
         self.signature = lowered().signature(function, original) if lowered else function.function_type
+        self._kernel = kernel_of_function(function, original)
+        self.signature = self._kernel.signature if self._kernel else self.signature
 
     @cached_property
     def scope(self) -> Scope:
@@ -76,7 +79,10 @@ class Subject:
         moved = placed({at: arguments[at] for at in inputs.places}, inputs.places)
         arguments = [moved.get(at, each) for at, each in enumerate(arguments)]
         try:
-            returned = machine.run(self.function, arguments, max_steps, self.signature)
+            if self._kernel:
+                returned = self._kernel.run(machine, arguments, max_steps)
+            else:
+                returned = machine.run(self.function, arguments, max_steps, self.signature)
         except Abort as abort:
             return Observation([], {}, {}, "", {}, int(max_steps - machine.steps_left), machine.calls, abort)
         return Observation(

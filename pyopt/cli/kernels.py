@@ -6,32 +6,24 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.execute.calling import Outcome, call, signature_error
-from pyopt.execute.grid import Grid, Launch, launch_of
+from pyopt.execute.grid import Grid, Launch, kernels, launch_of
 from pyopt.ir import FunctionLike, Op
 from pyopt.pipeline.passes import create_pass
 from pyopt.pipeline.runner import flatten, run_steps
 
 __all__ = ["Launch", "is_kernel", "run_kernel"]
 
-_CONSTRAINTS = "wave.constraints"
-
-
-def _has_constraints(function: FunctionLike) -> bool:
-    return any(_CONSTRAINTS in op.attrs for op in (function, *function.ancestors()))
-
 
 def is_kernel(function: FunctionLike, launch: Launch) -> bool:
-    uses_threads = any(op.dialect in ("wave", "gpu", "amdgpu", "rocdl", "nvgpu", "stream") for op in function.walk())
-    return any(launch) or _has_constraints(function) or uses_threads
+    return any(launch) or kernels.is_kernel(function)
 
 
 def grid_for(module: Op, function: FunctionLike, launch: Launch) -> Grid:
     """The machine for a kernel, which is lowered if it needs it. `launch` overrides what the IR says."""
     if function.function_type.results:
         raise signature_error(function, "a kernel cannot return values; it writes to its arguments")
-    is_wave = _has_constraints(function) or any(op.dialect == "wave" for op in function.walk())
     launch = launch_of(function, launch)
-    if is_wave:
+    if kernels.is_unlowered(function):
         run_steps(module, list(flatten([create_pass("wave-compile")])))
     return Grid(function, launch)
 

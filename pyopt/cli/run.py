@@ -55,7 +55,7 @@ FLAGS = (
     Flag("--same-as", "Compare each function with the one of that name in another file.", "AFTER.mlir"),
     *CHECK_FLAGS,
     Flag("--setting", "With --same-as and --input, the rest of a difference that was shown.", "JSON"),
-    Flag("--grid", "The workgroups of a kernel that is already lowered.", "X,Y,Z", _launch_shape),
+    Flag("--grid", "The workgroups of a kernel that does not say them.", "X,Y,Z", _launch_shape),
     Flag("--block", "The threads in each workgroup.", "X,Y,Z", _launch_shape),
     Flag("--wave-size", "The threads in each wave.", "N", at_least(1)),
     Flag("--allow-unregistered-dialect", "Read unknown ops; reaching one is still an error."),

@@ -9,11 +9,14 @@ from click import UsageError
 from pyopt.cli.crash import reporting
 from pyopt.cli.files import SPLIT_MARKER, encode, verified_module, write_output
 from pyopt.cli.flags import Command, Flag, Values, refusal
-from pyopt.ir import Op
+from pyopt.ir import IRError, Op, StringAttr
 from pyopt.pipeline.lowering import exporter, lower_for_linker
+from pyopt.pipeline.runner import run_pass
 from pyopt.syntax import Source
 
 _KINDS = ("asm", "object", "header")
+# On a module that is lowered for a GPU.
+_CHIP = "pyopt.chip"
 
 
 def _kind(text: str) -> str:
@@ -26,7 +29,7 @@ FLAGS = (
     Flag("--mlir-to-llvmir", "Write LLVM IR, not optimized."),
     Flag("--emit", "Write optimized code as asm or an object, or the C header for it.", "KIND", _kind),
     Flag("-o", "Where to write; by default standard output.", "FILE", default="-"),
-    Flag("--mcpu", "The CPU to compile for, such as x86-64-v3; by default this one.", "NAME", default=""),
+    Flag("--mcpu", "The CPU or GPU, such as x86-64-v3 or sm_80; by default this CPU.", "NAME", default=""),
     Flag("--mtriple", "The system to compile for, such as x86_64-linux-gnu.", "TRIPLE", default=""),
     Flag("--mattr", "Features to add or remove, such as +avx2,-fma.", "LIST", default=""),
     Flag("--split-input-file", "With --mlir-to-llvmir, translate each part between '// -----' lines."),
@@ -69,15 +72,33 @@ def _cpu_to_tune_for(module: Op, flags: Values) -> str:
     return "generic" if "-" in flags["mattr"] else flags["mcpu"] or ("generic" if is_elsewhere else "native")
 
 
+def _lower_for_gpu(module: Op, flags: Values) -> str:
+    """Gives the name of the chip."""
+    if flags["emit"] == "header":
+        raise IRError("a GPU kernel has no C header", module.loc)
+    if not isinstance(module.attrs.get(_CHIP), StringAttr):
+        run_pass(module, "lower-gpu-to-llvm", chip=flags["mcpu"], triple=flags["mtriple"])
+    chip: str = flags["mcpu"] or module.attrs[_CHIP].expect(StringAttr).value
+    if flags["emit"] == "object" and chip.startswith("sm_"):
+        raise IRError(
+            "LLVM makes no object file for an NVIDIA GPU; give the PTX of --emit=asm to its driver", module.loc
+        )
+    return chip
+
+
 def _translated(module: Op, flags: Values) -> bytes | bytearray:
-    signatures = lower_for_linker(module, bool(flags["emit"]), _cpu_to_tune_for(module, flags))
+    cpu = flags["mcpu"]
+    if _CHIP in module.attrs or any(op.dialect in ("gpu", "wave") for op in module.walk()):
+        cpu, signatures = _lower_for_gpu(module, flags), {}
+    else:
+        signatures = lower_for_linker(module, bool(flags["emit"]), _cpu_to_tune_for(module, flags))
     if not flags["emit"]:
         return encode(exporter().module_text(module))
     if flags["emit"] == "header":
         return encode(exporter().header_text(module, signatures))
     from pyopt.execute.native.compiler import Compilation, Target
 
-    compilation = Compilation(module, Target(flags["mtriple"], flags["mcpu"], flags["mattr"]))
+    compilation = Compilation(module, Target(flags["mtriple"], cpu, flags["mattr"]))
     return compilation.object_file() if flags["emit"] == "object" else encode(compilation.assembly())
 
 

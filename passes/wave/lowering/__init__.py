@@ -2,6 +2,16 @@
 
 from pyopt.passes.wave.lowering import accesses, arithmetic, collectives, loops, vectors
 from pyopt.passes.wave.lowering.preparation import prepare
-from pyopt.passes.wave.lowering.rules import LOOP_DIM, lowerings
+from pyopt.passes.wave.lowering.rules import LOOP_DIM, SIZE_PLACES, lowerings
 
-__all__ = ["LOOP_DIM", "accesses", "arithmetic", "collectives", "loops", "lowerings", "prepare", "vectors"]
+__all__ = [
+    "LOOP_DIM",
+    "SIZE_PLACES",
+    "accesses",
+    "arithmetic",
+    "collectives",
+    "loops",
+    "lowerings",
+    "prepare",
+    "vectors",
+]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from functools import partial, reduce
 
-from pyopt.dialects import arith, build, math, wave
+from pyopt.dialects import arith, build, math, vector, wave
 from pyopt.dialects.affine.expand import modulo
+from pyopt.dialects.wave.counterparts import counterpart
 from pyopt.ir import (
     AffineBinary,
     AffineExpr,
@@ -19,18 +20,8 @@ from pyopt.ir import (
     i64,
     require,
 )
-from pyopt.passes.wave.lowering.rules import is_non_negative, lowerings, vector_type
+from pyopt.passes.wave.lowering.rules import is_non_negative, lowerings, symbol_value, vector_type
 from pyopt.rewrite import Converter
-
-# On floats, and on integers.
-_BINARY: dict[type[Op], tuple[type[Op], type[Op]]] = {
-    wave.Add: (arith.AddF, arith.AddI),
-    wave.Sub: (arith.SubF, arith.SubI),
-    wave.Mul: (arith.MulF, arith.MulI),
-    wave.Div: (arith.DivF, arith.DivSI),
-    wave.Max: (arith.MaximumF, arith.MaxSI),
-    wave.Min: (arith.MinimumF, arith.MinSI),
-}
 
 
 def _require_one_length(op: Op) -> None:
@@ -41,7 +32,7 @@ def _require_one_length(op: Op) -> None:
 @lowerings(wave.BinaryOp)
 def lower_binary(op: wave.BinaryOp, c: Converter) -> Op:
     _require_one_length(op)
-    return _BINARY[type(op)][not isinstance(op.lhs.type.scalar, FloatType)](op.lhs, op.rhs)
+    return counterpart(op)(op.lhs, op.rhs)
 
 
 @lowerings(wave.Exp2)
@@ -85,7 +76,10 @@ class _Expressions:
         symbol = self.op.expr.symbols[expr.position]
         if isinstance(symbol, wave.OperandSymbol):
             return self.op.operands[symbol.number]
-        return wave.hyperparameters_of(self.op).size(symbol.spelling)
+        if (known := wave.hyperparameters_of(self.op).values.get(symbol)) is not None:
+            return known
+        size = build.convert(self.b, symbol_value(self.b, self.op, symbol), self.type.scalar)
+        return self.b(vector.Broadcast(size, result=self.type))
 
     def _is_non_negative(self, expr: AffineExpr) -> bool:
         return is_non_negative(

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from pyopt.dialects import amdgpu, build, gpu, vector, wave
-from pyopt.ir import FloatType, Op, Value, i32, index, require, uniform_number, verify
+from pyopt.ir import Op, Value, i32, index, require, uniform_number, verify
 from pyopt.ir.interfaces.traits import constant_of
 from pyopt.passes.wave.layouts import launch_of
 from pyopt.passes.wave.lowering.rules import lowerings, vector_type
@@ -27,8 +27,7 @@ def lower_reduction(op: wave.ReductionOp, c: Converter) -> Value:
     require(op.init.type is op.result.type, f"it gives '{op.init.type}', not '{op.result.type}'")
     require(op.init.type.scalar is not index, "index elements cannot be exchanged")
     _warn_of_scope(op)
-    is_sum, is_float = isinstance(op, wave.Sum), isinstance(op.result.type.scalar, FloatType)
-    kind = "add" if is_sum else "maximumf" if is_float else "maxsi"
+    is_sum, kind = isinstance(op, wave.Sum), op.kind
     # Every thread can start from init only if it does no harm to combine that many times.
     constant = uniform_number(constant_of(op.init))
     starts_from_init = constant is not None and (not is_sum or constant.value == 0)

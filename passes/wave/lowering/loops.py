@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pyopt.dialects import build, scf, wave
-from pyopt.ir import IRError, Op, index, require
-from pyopt.passes.wave.lowering.rules import LOOP_DIM, lowerings
+from pyopt.ir import IRError, Op, index
+from pyopt.passes.wave.lowering.rules import LOOP_DIM, compute, lowerings
 from pyopt.rewrite import Converter
 
 
@@ -13,9 +13,8 @@ def lower_iterate(op: wave.Iterate, c: Converter) -> Op:
     constraints, dim = wave.constraints_of(op), op.iterator
     if constraints is None or dim not in constraints.tilings:
         raise IRError(f"it needs a #wave.tiling_constraint on {dim}")
-    size, tile = constraints.hyperparameters.size(dim), constraints.tile_size(constraints.tilings[dim])
-    require(size % tile == 0, f"the tile {tile} does not divide the size {size} of {dim}")
-    bounds = build.index_values(c, (0, size // tile, 1))
+    trips = constraints.tile_count(constraints.tilings[dim])
+    bounds = build.index_values(c, (0, compute(c, op, trips) if trips.symbols else trips.evaluate({}), 1))
     op.dissolve_captures()
     inits, body = c.all_converted(op.inits), op.body.take()
     c.retype_block(body.block)

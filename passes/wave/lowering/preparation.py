@@ -3,13 +3,28 @@
 from __future__ import annotations
 
 from pyopt.dialects import gpu, wave
-from pyopt.ir import AffineSymbol, IntegerType, IRError, MemRefType, Op, Value, require
+from pyopt.ir import (
+    DENSE_I64S,
+    AffineSymbol,
+    DictAttr,
+    FunctionLike,
+    IntegerType,
+    IRError,
+    MemRefType,
+    Op,
+    Value,
+    require,
+)
 from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.wave.layouts import groups_of, holdings, index_of_value
+from pyopt.passes.wave.lowering.rules import SIZE_PLACES
 
 
 def prepare(kernel: Op) -> None:
     """Refuses what no rule could lower rightly, and gives the last tile of each dimension its mask."""
+    for function in kernel.find(FunctionLike):
+        if places := wave.dynamic_sizes(function):
+            function.attrs[SIZE_PLACES] = DictAttr.of({dim: DENSE_I64S.wrap(place) for dim, place in places.items()})
     ops = kernel.find(wave.WaveOp)
     reduced = {op.reduced_dim for op in ops if isinstance(op, wave.ReductionOp)}
     for op in ops:
@@ -19,6 +34,8 @@ def prepare(kernel: Op) -> None:
                 _mask_last_tiles(op, reduced)
             elif isinstance(op, wave.ReductionOp):
                 _check_reduction(op)
+            elif isinstance(op, wave.Iterate):
+                _check_last_trip(op)
             elif isinstance(op, wave.Allocate):
                 _check_allocation(op)
         except IRError as error:
@@ -30,13 +47,32 @@ def _check_signless(op: wave.WaveOp) -> None:
         require(not (isinstance(element, IntegerType) and element.sign), f"integers must be signless, not '{element}'")
 
 
+def _is_ragged(constraints: wave.Constraints, constraint: wave.TileConstraint) -> bool:
+    size = constraints.hyperparameters.values.get(constraint.dim)
+    return size is None or size % constraints.tile_size(constraint) != 0
+
+
+def _is_shared(op: wave.AccessOp) -> bool:
+    return gpu.is_shared(op.buffer.type) or wave.is_tensor(op.buffer, "shared")
+
+
+def _check_last_trip(op: wave.Iterate) -> None:
+    """Only the author knows whether zeros do harm, so a partial tile needs bounds that the author has written."""
+    constraints, dim = wave.constraints_of(op), op.iterator
+    if constraints and dim in constraints.tilings and _is_ragged(constraints, constraints.tilings[dim]):
+        along = [each for each in op.find(wave.AccessOp) if not _is_shared(each) and dim in each.memory_index()]
+        if not along or not all(dim in (each.bounds or ()) for each in along):
+            tile = constraints.tile_size(constraints.tilings[dim])
+            raise IRError(f"the tile {tile} does not divide the size of {dim}, so each access along it needs 'bounds'")
+
+
 def _mask_last_tiles(op: wave.AccessOp, reduced: set[str | None]) -> None:
     constraints, bounds = wave.constraints_of(op), op.bounds or {}
-    if constraints is None or gpu.is_shared(op.buffer.type) or wave.is_tensor(op.buffer, "shared"):
+    if constraints is None or _is_shared(op):
         return
     for dim in op.memory_index():
         workgroup = constraints.workgroups.get(dim)
-        if workgroup and dim not in bounds and constraints.hyperparameters.size(dim) % constraints.tile_size(workgroup):
+        if workgroup and dim not in bounds and _is_ragged(constraints, workgroup):
             if isinstance(op, wave.Read) and dim in reduced:
                 raise IRError(
                     f"the tile does not divide {dim}, which is reduced, so a mask's zeros could change the result; "

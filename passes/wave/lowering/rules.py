@@ -4,13 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from pyopt.dialects import affine, build, gpu, scf, wave
-from pyopt.ir import AffineBinary, AffineExpr, AffineMap, Builder, IRError, Op, Value, VectorType, require
+from pyopt.dialects import affine, build, gpu, memref, scf, wave
+from pyopt.ir import (
+    DENSE_I64S,
+    AffineBinary,
+    AffineExpr,
+    AffineMap,
+    Builder,
+    DenseArrayAttr,
+    DictAttr,
+    IRError,
+    Op,
+    Value,
+    VectorType,
+    require,
+)
 from pyopt.rewrite import Lowerings
 
 lowerings = Lowerings()
 # On an `scf.for` while its body is being lowered: the symbol of its counter.
 LOOP_DIM = "pyopt.counter"
+# On a function while it is being lowered: for each dynamic size, the argument and the dimension that tell it.
+SIZE_PLACES = "pyopt.sizes"
 
 
 def vector_type(value: Value) -> VectorType:
@@ -18,10 +33,14 @@ def vector_type(value: Value) -> VectorType:
     return value.type.expect(VectorType)
 
 
-def _symbol_value(b: Builder, op: Op, symbol: wave.ExprSymbol) -> Value:
+def symbol_value(b: Builder, op: Op, symbol: wave.ExprSymbol) -> Value:
     for ids, kind in ((wave.THREAD_IDS, gpu.ThreadId), (wave.WORKGROUP_IDS, gpu.BlockId)):
         if symbol in ids:
             return b(kind(dimension=gpu.AXES[ids.index(symbol)]))
+    function = wave.carrier_of(op, SIZE_PLACES)
+    if function and (place := function.attrs[SIZE_PLACES].expect(DictAttr).mapping.get(symbol.spelling)):
+        argument, dim = DENSE_I64S.unwrap(place.expect(DenseArrayAttr))
+        return b(memref.Dim(function.regions[0].args[argument], build.constant(b, dim)))
     if isinstance(symbol, wave.PlainSymbol):
         return build.constant(b, wave.hyperparameters_of(op).size(symbol.name))
     for loop in op.ancestors():
@@ -32,7 +51,7 @@ def _symbol_value(b: Builder, op: Op, symbol: wave.ExprSymbol) -> Value:
 
 def compute(b: Builder, op: Op, expr: wave.Expr) -> Value:
     """An `affine.apply` with the hyperparameters folded in."""
-    values = {symbol: _symbol_value(b, op, symbol) for symbol in expr.symbols}
+    values = {symbol: symbol_value(b, op, symbol) for symbol in expr.symbols}
     folded = expr.substitute(wave.hyperparameters_of(op).values)
     for each in folded.affine.walk():
         if isinstance(each, AffineBinary) and each.kind not in "+*" and each.right.constant is not None:

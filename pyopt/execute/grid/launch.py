@@ -46,13 +46,17 @@ declared_launch: OpTable[Callable[[Any], Launch]] = OpTable("simulate")
 shared_memory_tests: list[Callable[[Type], bool]] = []
 
 
+def load_simulation(function: FunctionLike) -> None:
+    """Of each dialect that has an op in or around the kernel, or an attribute on it: any may say how it is launched."""
+    outer = function, *function.ancestors()
+    parts = {part.mnemonic.partition(".")[0] for op in outer for attr in op.attrs.values() for part in attr.walk()}
+    for dialect in sorted({"gpu", *parts, *(op.dialect for op in (*outer, *function.walk()))}):
+        registry.load_companion(dialect, "simulate")
+
+
 def launch_of(function: FunctionLike, given: Launch = Launch()) -> Launch:
     """What the IR says, where `given` says nothing."""
-    ops = [*function.ancestors(), *function.walk()]
-    marks = [attr for op in (function, *function.ancestors()) for attr in op.attrs.values()]
-    parts = {part.mnemonic.partition(".")[0] for attr in marks for part in attr.walk()}
-    for dialect in sorted({"gpu", *parts, *(op.dialect for op in ops)}):
-        registry.load_companion(dialect, "simulate")
+    load_simulation(function)
     known = [given, *(declared(function) for declared in declared_launch.all_for(type(function)))]
     launch = Launch(*[next(filter(None, each), None) for each in zip(*known, strict=True)])
     threads, lanes = (
@@ -69,6 +73,8 @@ def launch_of(function: FunctionLike, given: Launch = Launch()) -> Launch:
 class Grid(ThreadMachine):
     translator = LockstepTranslator
     packs_buffers = True
+    # Whether to stop as soon as the first workgroups show that the steps will not do for all.
+    gives_up_early = False
 
     def __init__(self, kernel: FunctionLike, launch: Launch) -> None:
         super().__init__()
@@ -113,7 +119,13 @@ class Grid(ThreadMachine):
             self.threads = Threads(numbers, grid, block, self._launch.wave_size or _DEFAULT_WAVE_SIZE)
             self._has_signalled = np.zeros(len(self._workgroups), bool)
             run = self._run_staggered if self._launch.is_staggered else self.call
+            before = self.steps_left
             run(function, [*arguments, *(own_buffers(function, self) if own_buffers else ())])
+            if (
+                self.gives_up_early
+                and (ahead := (before - self.steps_left) * len(workgroups[first + step :: step])) > self.steps_left
+            ):
+                self.spend(int(ahead))
         return ()
 
     def _run_staggered(self, function: FunctionLike, arguments: Sequence[Any]) -> None:

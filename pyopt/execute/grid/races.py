@@ -37,7 +37,8 @@ class GlobalMemory(Watcher):
         places = [
             (self, *each) for each in zip(copies, (buffer.start + positions * values.itemsize).tolist(), strict=True)
         ]
-        stores = [(thread, values[at].tobytes()) for at, thread in enumerate(self.machine.threads.numbers[lanes])]
+        contents = [each.tobytes() if each == each else b"NaN" for each in values]
+        stores = [*zip(self.machine.threads.numbers[lanes], contents, strict=True)]
         made = dict(zip(places, stores, strict=True))
         rivals = map((self.machine.stores if is_alone else made).get, places, stores)
         is_lost = np.array(
@@ -72,9 +73,9 @@ class GlobalMemory(Watcher):
 
 
 def _differ(left: Data, right: Data) -> Data:
-    """Bit for bit, so that a NaN is itself."""
+    """Bit for bit, but lanes that combine NaNs in different orders still agree."""
     raw = f"u{left.itemsize}" if left.itemsize <= 8 else f"V{left.itemsize}"
-    return np.asarray(left.view(raw) != right.view(raw))
+    return np.asarray((left.view(raw) != right.view(raw)) & ((left == left) | (right == right)))
 
 
 class PrivateMemory(GlobalMemory):

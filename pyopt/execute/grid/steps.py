@@ -25,6 +25,9 @@ simulate: OpTable[Callable[..., Any]] = OpTable("simulate")
 # For an op of which only some kinds need such a rule: a function from the op to its rule, or to None.
 simulate_some: OpTable[Callable[[Any], Callable[..., Any] | None]] = OpTable("simulate")
 
+# About how long an op takes, in trips of a scalar loop.
+_STEPS_PER_OP, _THREADS_PER_STEP = 40, 16
+
 Values = dict[Value, Any]
 
 
@@ -55,6 +58,7 @@ class Step:
     def __call__(self, *given: Any) -> Sequence[Any]:
         machine, op = self._machine, self._op
         machine.op = op
+        machine.spend(_STEPS_PER_OP + machine.threads.count // _THREADS_PER_STEP)
         varying = [value.type for value in given if isinstance(value, PerThread)]
         if self._is_collective and not self._in_lanes:
             return self._for_all(*given)  # type: ignore[no-any-return]

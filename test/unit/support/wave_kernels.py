@@ -7,17 +7,27 @@ In a kernel's text, `G[M,N]f32`, `S[M,N]f32` and `R[M,N]f32` are global, shared 
 import re
 from contextlib import contextmanager
 
+import ml_dtypes
 import numpy as np
 import pytest
 
 from pyopt.cli.kernels import Launch, run_kernel
 from pyopt.diagnostics import handling_diagnostics
-from pyopt.execute.calling import find_entry
+from pyopt.dialects.wave import MmaKind
+from pyopt.execute import Machine
+from pyopt.execute.calling import find_entry, prepare_arguments
+from pyopt.execute.grid.kernels import kernel_of_function
 from pyopt.ir import IRError
 from pyopt.process import tuned_process
 
 from support import module_of
 
+NVIDIA = "wave-to-gpu-module{target=nvidia}"
+# The way of water, which infers an index for each op.
+WATER = (
+    "water-wave-detect-normal-forms,water-wave-infer-types,water-wave-propagate-defaults-from-constraints,"
+    "water-wave-infer-index-exprs,water-middle-end-lowering"
+)
 _SPACES = {"G": "global", "S": "shared", "R": "register"}
 
 
@@ -84,6 +94,16 @@ def lowered(text, pipeline="wave-compile", warnings=None):
         return module_of(text, pipeline)
 
 
+def as_whole_tensors(text, *inputs):
+    """What the kernel's last argument holds by its own meaning, with no lowering."""
+    function = find_entry(lowered(text, ""))
+    kernel = kernel_of_function(function, function)
+    arguments = prepare_arguments(function, inputs, kernel.signature.inputs)
+    with tuned_process():
+        kernel.run(Machine(), arguments, 1)
+    return arguments[-1].read().defined()
+
+
 def simulate(text, *inputs, pipeline="", **launch):
     """What the kernel's last argument holds afterwards."""
     module = lowered(text, pipeline)
@@ -130,4 +150,51 @@ def matmul(kind, element="f16", size=16, k=16, sizes=None, sums="f32", **constra
         sizes or {"M": 2 * size, "N": size, "K": 2 * k},
         hardware=f", mma_type = <{kind}>",
         **{"x": ("M", size), "y": ("N", size), "loops": {"K": k}, **constraints},
+    )
+
+
+DTYPES = {
+    "f16": np.float16,
+    "bf16": ml_dtypes.bfloat16,
+    "i8": np.int8,
+    "f8E4M3FNUZ": ml_dtypes.float8_e4m3fnuz,
+    "f8E4M3FN": ml_dtypes.float8_e4m3fn,
+    "f4E2M1FN": ml_dtypes.float4_e2m1fn,
+}
+
+
+def small_numbers(*shape, element="f16", seed=0):
+    """Their products add up exactly."""
+    return np.clip(normal(*shape, seed=seed) * 2, -3, 3).round().astype(DTYPES[element])
+
+
+def product(a, b):
+    return a.astype(np.float64) @ b.astype(np.float64).T
+
+
+def scaled_matmul(name, element, is_packed=False, sizes=(), **constraints):
+    kind, stored = MmaKind.named(name), "G[{},HALF]i8" if is_packed else f"G[{{}},K]{element}"
+
+    def reading(side, dim):
+        memory, scales, held = stored.format(dim), f"[{dim},RUNS]f8E8M0FNU", f"R[{dim},K]{element}"
+        return f"""%{side}_stored = wave.read %{side} : ({memory}) -> R{memory[1:]}
+          %{side}_held = wave.bitcast %{side}_stored : R{memory[1:]} to {held}
+          %{side}_scale = wave.read %{side}_scales : (G{scales}) -> R{scales}"""
+
+    body = f"""{reading("a", "M")}
+      {reading("b", "N")}
+      %sum = wave.read %c : (G[M,N]f32) -> R[M,N]f32
+      %next = wave.scaled_mma %a_held, %a_scale, %b_held, %b_scale, %sum
+        : (R[M,K]{element}, R[M,RUNS]f8E8M0FNU, R[N,K]{element}, R[N,RUNS]f8E8M0FNU, R[M,N]f32) -> R[M,N]f32
+      wave.write %next, %c : R[M,N]f32, G[M,N]f32"""
+    arguments = [f"%{side}: {stored.format(dim)}, %{side}_scales: G[{dim},RUNS]f8E8M0FNU" for side, dim in ("aM", "bN")]
+    sizes = {
+        "M": kind.size,
+        "N": kind.size,
+        "K": kind.k,
+        "HALF": "EXPR(K ceildiv 2)",
+        "RUNS": "EXPR(K ceildiv 32)",
+    } | dict(sizes)
+    return kernel(
+        f"{', '.join(arguments)}, %c: G[M,N]f32", body, sizes, hardware=f", mma_type = <{name}>", **constraints
     )

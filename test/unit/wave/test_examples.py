@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support import ROOT, command, llvm, needs_llvm
-from support.wave_kernels import assert_refused, kernel, lowered, normal, simulate, zeros
+from support.wave_kernels import kernel, lowered, normal, simulate, zeros
 
 
 def softmax(x):
@@ -49,10 +49,10 @@ CASES = {
     ),
     "awkward": (AWKWARD, [(normal(5, 32) * 50).astype(np.int64)], awkward),
 }
-TARGETS = [(name, target) for name in CASES for target in ("amd", "nvidia") if (name, target) != ("matmul", "nvidia")]
+TARGETS = [(name, target) for name in CASES for target in ("amd", "nvidia")]
 BACK_ENDS = {
     "amd": ["--rocdl-attach-target=chip=gfx942", "--convert-gpu-to-rocdl=chipset=gfx942"],
-    "nvidia": ["--nvvm-attach-target=chip=sm_80", "--convert-gpu-to-nvvm"],
+    "nvidia": ["--nvvm-attach-target=chip=sm_80", "--convert-nvgpu-to-nvvm", "--convert-gpu-to-nvvm"],
 }
 
 
@@ -70,7 +70,7 @@ def test_kernel_matches_numpy(name):
 
 @pytest.mark.parametrize(("name", "target"), TARGETS)
 def test_gpu_module_matches_numpy(name, target):
-    check(name, pipeline=f"wave-to-gpu-module{{target={target}}}", wave_size=64 if name == "matmul" else 32)
+    check(name, pipeline=f"wave-to-gpu-module{{target={target}}}")
 
 
 @needs_llvm
@@ -80,21 +80,14 @@ def test_gpu_module_compiles_to_assembly(name, target):
     flags = ["--lower-affine", "--convert-scf-to-cf", *BACK_ENDS[target], "--reconcile-unrealized-casts"]
     assembly = llvm("mlir-opt", *flags, "--gpu-module-to-binary=format=isa", stdin=str(module))
     assert (".amdhsa_kernel kernel" if target == "amd" else ".entry kernel") in assembly
-    assert ("v_mfma" in assembly) == (name == "matmul")
-
-
-def test_what_nvidia_cannot_do_is_refused():
-    for_nvidia = "wave-to-gpu-module{target=nvidia}"
-    assert_refused(example("matmul"), "is an AMD instruction", "wave.mma", for_nvidia)
-    wide = AWKWARD.replace("threads_per_wave = 32", "threads_per_wave = 64")
-    assert_refused(wide, "waves of 64 threads", "wave.shuffle", for_nvidia)
+    assert (("v_mfma" if target == "amd" else "mma.sync") in assembly) == (name == "matmul")
 
 
 def test_the_command_runs_a_kernel_before_and_after_lowering(tmp_path):
     source, x = ROOT / "examples" / "wave_transpose.mlir", normal(64, 96)
     np.save(tmp_path / "in.npy", x)
     np.save(tmp_path / "out.npy", zeros(96, 64))
-    (tmp_path / "lowered.mlir").write_text(str(lowered(source.read_text())))
+    (tmp_path / "lowered.mlir").write_text(str(lowered(source.read_text(), "water-middle-end-lowering")))
     arrays = ["--input", "in.npy", "--input", "out.npy", "--save-arg", "1=result.npy"]
     for arguments in ([source], ["lowered.mlir", "--grid=2,3", "--block=128", "--wave-size=32"]):
         done = command("pyopt-run", *arguments, *arrays, cwd=tmp_path)

@@ -1,6 +1,7 @@
 """A kernel with inferred indexes either computes what its tensor ops say, or is refused."""
 
-import ml_dtypes
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,27 +10,16 @@ from hypothesis import strategies as st
 from pyopt.dialects.wave import MMA_KIND, MmaKind
 from pyopt.ir import IRError
 
-from support import seeded
-from support.wave_kernels import assert_refused, expand, kernel, lowered, matmul, normal, simulate, zeros
+from support import seeded, wave_kernels
+from support.wave_kernels import WATER, expand, kernel, matmul, normal, product, scaled_matmul, small_numbers, zeros
 
-DTYPES = {
-    "f16": np.float16,
-    "bf16": ml_dtypes.bfloat16,
-    "i8": np.int8,
-    "f8E4M3FNUZ": ml_dtypes.float8_e4m3fnuz,
-    "f8E4M3FN": ml_dtypes.float8_e4m3fn,
-    "f4E2M1FN": ml_dtypes.float4_e2m1fn,
-}
 SMALL = "f32_16x16x16_f16"
+lowered = partial(wave_kernels.lowered, pipeline=WATER)
+assert_refused = partial(wave_kernels.assert_refused, pipeline=WATER)
 
 
-def small_numbers(*shape, element="f16", seed=0):
-    """Their products add up exactly."""
-    return np.clip(normal(*shape, seed=seed) * 2, -3, 3).round().astype(DTYPES[element])
-
-
-def product(a, b):
-    return a.astype(np.float64) @ b.astype(np.float64).T
+def simulate(text, *inputs):
+    return wave_kernels.simulate(text, *inputs, pipeline=f"wave-record-launch,{WATER}")
 
 
 @pytest.mark.parametrize("name", MMA_KIND.cases)
@@ -39,26 +29,6 @@ def test_every_kind_of_mma_multiplies(name):
     a, b = (small_numbers(rows, 2 * kind.k, element=element) for rows in (2 * kind.size, kind.size))
     c = zeros(len(a), len(b), dtype=f"{sums[0]}4")
     np.testing.assert_array_equal(simulate(matmul(name, element, kind.size, kind.k, sums=sums), a, b, c), product(a, b))
-
-
-def scaled_matmul(name, element, is_packed=False):
-    kind, stored = MmaKind.named(name), "G[{},HALF]i8" if is_packed else f"G[{{}},K]{element}"
-
-    def reading(side, dim):
-        memory, scales, held = stored.format(dim), f"[{dim},RUNS]f8E8M0FNU", f"R[{dim},K]{element}"
-        return f"""%{side}_stored = wave.read %{side} : ({memory}) -> R{memory[1:]}
-          %{side}_held = wave.bitcast %{side}_stored : R{memory[1:]} to {held}
-          %{side}_scale = wave.read %{side}_scales : (G{scales}) -> R{scales}"""
-
-    body = f"""{reading("a", "M")}
-      {reading("b", "N")}
-      %sum = wave.read %c : (G[M,N]f32) -> R[M,N]f32
-      %next = wave.scaled_mma %a_held, %a_scale, %b_held, %b_scale, %sum
-        : (R[M,K]{element}, R[M,RUNS]f8E8M0FNU, R[N,K]{element}, R[N,RUNS]f8E8M0FNU, R[M,N]f32) -> R[M,N]f32
-      wave.write %next, %c : R[M,N]f32, G[M,N]f32"""
-    arguments = [f"%{side}: {stored.format(dim)}, %{side}_scales: G[{dim},RUNS]f8E8M0FNU" for side, dim in ("aM", "bN")]
-    sizes = {"M": kind.size, "N": kind.size, "K": kind.k, "HALF": "EXPR(K ceildiv 2)", "RUNS": "EXPR(K ceildiv 32)"}
-    return kernel(f"{', '.join(arguments)}, %c: G[M,N]f32", body, sizes, hardware=f", mma_type = <{name}>")
 
 
 @pytest.mark.parametrize("name", ["f32_16x16x128_f8f6f4", "f32_32x32x64_f8f6f4"])
@@ -77,12 +47,16 @@ def test_each_scale_goes_with_its_run_of_32(name, element, is_packed):
 
 def test_an_mma_that_the_hardware_lacks_is_refused():
     lowering = "water-middle-end-lowering"
-    assert_refused(scaled_matmul("f32_32x32x64_f8f6f4", "f4E2M1FN"), "needs a 'kind'", "wave.scaled_mma", lowering)
+    assert_refused(
+        scaled_matmul("f32_32x32x64_f8f6f4", "f4E2M1FN"), "needs a 'kind'", "wave.scaled_mma", pipeline=lowering
+    )
     assert_refused(matmul("f32_16x16x32_f8", "f8E3M4", k=32), "operand #0 must be one of", "wave.mma")
     for vectors, message in (("8xf16", "needs 4 elements per thread"), ("4xf32", "cannot multiply 'f32'")):
         types = f"vector<{vectors}>, vector<{vectors}>, vector<4xf32>"
         body = f"%0 = wave.mma %a, %a, %c {{kind = #wave.mma_kind<{SMALL}>}} : ({types}) -> vector<4xf32>"
-        assert_refused(kernel(f"%a: vector<{vectors}>, %c: vector<4xf32>", body, {}), message, "wave.mma", lowering)
+        assert_refused(
+            kernel(f"%a: vector<{vectors}>, %c: vector<4xf32>", body, {}), message, "wave.mma", pipeline=lowering
+        )
 
 
 def test_a_matmul_of_sizes_that_the_tile_does_not_divide():
@@ -101,7 +75,9 @@ def test_waves_with_no_wave_constraint_are_refused():
     pipeline = (
         "water-wave-detect-normal-forms,water-wave-propagate-defaults-from-constraints,water-wave-infer-index-exprs"
     )
-    assert_refused(str(lowered(text, pipeline)), "writes only 256", "wave.write", "water-middle-end-lowering")
+    assert_refused(
+        str(lowered(text, pipeline=pipeline)), "writes only 256", "wave.write", pipeline="water-middle-end-lowering"
+    )
 
 
 def two_mmas(between):

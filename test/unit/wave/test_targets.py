@@ -1,0 +1,166 @@
+"""Kernels for a real GPU: two lanes in each NVIDIA thread, the limits of each chip, and assembly."""
+
+import numpy as np
+import pytest
+
+from pyopt.cli import translate
+
+from support import ROOT, llvm, needs_llvm
+from support.wave_kernels import (
+    NVIDIA,
+    WATER,
+    assert_refused,
+    kernel,
+    lowered,
+    matmul,
+    normal,
+    product,
+    refused,
+    scaled_matmul,
+    simulate,
+    small_numbers,
+    zeros,
+)
+
+AMD = "wave-to-gpu-module{target=amd}"
+SMALL = "f32_16x16x16_f16"
+
+
+def indexed(text):
+    """With the indexes written out, as an author would have."""
+    return str(lowered(text, WATER.rpartition(",")[0])).replace("pyopt.inferred, ", "")
+
+
+@pytest.mark.parametrize(
+    ("kind", "element", "size", "k"),
+    [
+        (SMALL, "f16", 16, 16),
+        ("f32_16x16x32_bf16", "bf16", 16, 32),
+        ("f32_32x32x8_f16", "f16", 32, 8),
+        ("i32_32x32x16_i8", "i8", 32, 16),
+        ("f32_32x32x16_k4_f8", "f8E4M3FNUZ", 32, 16),
+    ],
+)
+def test_an_mma_with_its_indexes_runs_on_warps(kind, element, size, k):
+    text = indexed(matmul(kind, element, size, k, sums=kind[:3]))
+    a, b = small_numbers(2 * size, 2 * k, element=element), small_numbers(size, 2 * k, element=element, seed=1)
+    actual = simulate(text, a, b, zeros(2 * size, size, dtype=f"{kind[0]}4"), pipeline=NVIDIA)
+    np.testing.assert_array_equal(actual, product(a, b))
+
+
+def test_an_mfma_of_16_is_two_instructions_and_no_shuffle():
+    text = str(lowered(indexed(matmul(SMALL)), NVIDIA))
+    assert (text.count("nvgpu.mma.sync"), text.count("gpu.shuffle"), "array<i32: 32, 1, 1>" in text) == (2, 0, True)
+
+
+def test_waves_of_32_may_multiply_on_nvidia():
+    a, b = small_numbers(32, 32), small_numbers(16, 32)
+    np.testing.assert_array_equal(
+        simulate(matmul(SMALL, lanes=32), a, b, zeros(32, 16), pipeline=NVIDIA), product(a, b)
+    )
+
+
+def moving(body, size=128, lanes=64, waves=2):
+    text = f"""%x = wave.read %in AT{{N: T0}} : (G[N]f32) -> R[N]f32
+      {body}
+      wave.write %y, %out AT{{N: T0}} : R[N]f32, G[N]f32"""
+    return kernel("%in: G[N]f32, %out: G[N]f32", text, {"N": size}, lanes, (waves, 1, 1))
+
+
+@pytest.mark.parametrize("how", ["xor %x, 2", "xor %x, 43", "idx %x, 38", "down %x, 0"])
+def test_a_shuffle_of_64_lanes_runs_on_warps(how):
+    text = moving(f"%y = wave.shuffle {how}, 64 : (R[N]f32) -> R[N]f32")
+    np.testing.assert_array_equal(
+        simulate(text, normal(128), zeros(128), pipeline=NVIDIA), simulate(text, normal(128), zeros(128))
+    )
+
+
+def through_shared(length):
+    return moving(
+        f"""%s = wave.allocate {{distributed_shape = EXPR({length})}} : S[N]f32
+        wave.write %x, %s AT{{N: T0}} : R[N]f32, S[N]f32
+        %y = wave.read %s AT{{N: 63 - T0}} : (S[N]f32) -> R[N]f32""",
+        64,
+        waves=1,
+    )
+
+
+def test_an_exchange_within_a_wave_gets_a_barrier_on_nvidia():
+    np.testing.assert_array_equal(
+        simulate(through_shared(64), normal(64), zeros(64), pipeline=NVIDIA), normal(64)[::-1]
+    )
+    racy = str(lowered(through_shared(64), NVIDIA)).replace("gpu.barrier", "")
+    with refused(racy, "is a race", "vector.load %arg2"):
+        simulate(racy, normal(64), zeros(64))
+
+
+COPY = "%y = wave.add %x, %x : (R[N]f32, R[N]f32) -> R[N]f32"
+
+
+@pytest.mark.parametrize(
+    ("text", "pipeline", "message", "at"),
+    [
+        (through_shared(13000), NVIDIA, "52000 bytes, but sm_80 allows 49152", "wave.allocate"),
+        (through_shared(17000), AMD, "68000 bytes", "wave.allocate"),
+        (moving(COPY, waves=17), AMD, "1088 threads", "func.func"),
+        (moving(COPY, lanes=128, waves=1), AMD, "waves of 128", "func.func"),
+        (moving(COPY, lanes=16), NVIDIA, "waves of 16", "func.func"),
+        (moving(COPY, lanes=32), "wave-to-gpu-module{chip=gfx942}", "those of gfx942 have 64", "func.func"),
+        (moving("%y = wave.shuffle xor %x, 32, 64 : (R[N]f32) -> R[N]f32", lanes=32), AMD, "width 64", "wave.shuffle"),
+        (matmul("f32_16x16x32_f16", k=32), "wave-to-gpu-module{chip=gfx942}", "it is on gfx950", "wave.mma"),
+        (scaled_matmul("f32_32x32x64_f8f6f4", "f8E4M3FN"), NVIDIA, "no counterpart", "wave.scaled_mma"),
+        (scaled_matmul("f32_32x32x64_f8f6f4", "f4E2M1FN"), AMD, "pass them as bytes", "wave.read"),
+    ],
+)
+def test_what_the_chip_cannot_run_is_refused(text, pipeline, message, at):
+    assert_refused(text, message, at, pipeline)
+
+
+def test_a_larger_chip_takes_more():
+    assert "memref<17000xf32" in str(lowered(through_shared(17000), "wave-to-gpu-module{chip=gfx950}"))
+
+
+@needs_llvm
+@pytest.mark.parametrize(
+    ("kind", "element"), [(SMALL, "bf16"), ("i32_16x16x32_i8", "i8"), ("f32_16x16x32_f8", "f8E5M2")]
+)
+def test_mlir_opt_makes_ptx_of_each_type_of_mma(kind, element):
+    flags = ["--lower-affine", "--convert-scf-to-cf", "--nvvm-attach-target=chip=sm_80", "--convert-nvgpu-to-nvvm"]
+    flags += ["--convert-gpu-to-nvvm", "--reconcile-unrealized-casts", "--gpu-module-to-binary=format=isa"]
+    module = lowered(matmul(kind, element, sums=kind[:3]), NVIDIA)
+    assert "mma.sync.aligned.m16n8" in llvm("mlir-opt", *flags, stdin=str(module))
+
+
+def assembly(text, pipeline="", cpu=""):
+    pytest.importorskip("llvmlite")
+    flags = {"emit": "asm", "mcpu": cpu, "mtriple": "", "mattr": ""}
+    return translate._translated(lowered(text, pipeline), flags).decode()
+
+
+@pytest.mark.parametrize(
+    ("text", "cpu", "instruction"),
+    [
+        (matmul(SMALL, "bf16"), "", "v_mfma_f32_16x16x16_bf16"),
+        (matmul("i32_32x32x8_i8", "i8", sums="i32"), "gfx90a", "v_mfma_i32_32x32x8i8"),
+        (matmul("i32_16x16x32_i8", "i8", sums="i32"), "", "v_mfma_i32_16x16x32_i8"),
+        (matmul("f32_32x32x16_f8", "f8E5M2FNUZ"), "", "v_mfma_f32_32x32x16_bf8_bf8"),
+        (matmul("f32_16x16x32_bf16", "bf16"), "gfx950", "v_mfma_f32_16x16x32_bf16"),
+        (scaled_matmul("f32_32x32x64_f8f6f4", "f4E2M1FN", True), "gfx950", "v_mfma_scale_f32_32x32x64_f8f6f4"),
+        (matmul(SMALL, "bf16"), "sm_90", "m16n8k8.row.col.f32.tf32.tf32.f32"),
+        (matmul("i32_16x16x32_i8", "i8", sums="i32"), "sm_80", "m16n8k32.row.col.satfinite.s32.s8.s8.s32"),
+        (through_shared(64), "sm_80", "bar.sync"),
+        (moving("%y = wave.shuffle idx %x, 1, 32 : (R[N]f32) -> R[N]f32", lanes=32), "gfx1201", "wavefront_size: 32"),
+    ],
+    ids=lambda each: each[:20],
+)
+def test_a_kernel_becomes_assembly(text, cpu, instruction):
+    assert instruction in assembly(text, cpu=cpu)
+
+
+def test_a_gpu_module_says_which_vendor_it_is_for():
+    text = (ROOT / "examples" / "wave_attention.mlir").read_text()
+    ptx, gcn = assembly(text, NVIDIA), assembly(text, AMD)
+    assert all(each in ptx for each in (".target sm_80", ".entry kernel", "mma.sync", "shfl.sync.bfly"))
+    assert all(each in gcn for each in ("gfx942", ".amdhsa_kernel kernel", "v_mfma_f32_16x16x16_f16"))
+    with refused(text, "another vendor's GPUs", "wave.mma"):
+        assembly(text, NVIDIA, "gfx942")

@@ -1,0 +1,196 @@
+"""Kernels with no indexes compute what numpy does: by their own meaning, once lowered, and on either vendor's GPUs."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pyopt.dialects.wave import MMA_KIND, MmaKind
+
+from support import ROOT, seeded
+from support.wave_kernels import (
+    NVIDIA,
+    as_whole_tensors,
+    assert_refused,
+    expand,
+    kernel,
+    lowered,
+    matmul,
+    normal,
+    product,
+    refused,
+    scaled_matmul,
+    simulate,
+    small_numbers,
+    zeros,
+)
+from support.wave_programs import Program
+
+TARGETS = "wave-to-gpu-module{target=amd}", NVIDIA
+SMALL = "f32_16x16x16_f16"
+
+
+def assert_computes(text, inputs, expected, pipelines=("",), atol=0):
+    out = np.zeros(expected.shape, expected.dtype)
+    for actual in (
+        as_whole_tensors(text, *inputs, out),
+        *(simulate(text, *inputs, out, pipeline=each) for each in pipelines),
+    ):
+        np.testing.assert_allclose(actual, expected, rtol=0, atol=atol)
+
+
+@seeded(40)
+@given(
+    st.sampled_from([*MMA_KIND.cases]),
+    st.tuples(*[st.integers(1, 70)] * 3),
+    st.tuples(*[st.sampled_from([8, 16, 24, 32])] * 3),
+    st.tuples(*[st.sampled_from([1, 2])] * 2),
+    st.sets(st.sampled_from("MNK")),
+    st.sampled_from(TARGETS),
+)
+def test_a_matmul_of_any_shape(name, sizes, tiles, waves, dynamic, target):
+    (m, n, k), inputs, sums = sizes, MmaKind.named(name).inputs, name[:3]
+    element = {"f8": "f8E4M3FNUZ", "f8f6f4": "f8E5M2"}.get(inputs, inputs)
+    known = {dim: size for dim, size in zip("MNK", sizes, strict=True) if dim not in dynamic} or {"UNUSED": 1}
+    constraints = {"x": ("M", tiles[0] * waves[0]), "y": ("N", tiles[1] * waves[1]), "waves": (*waves, 1)}
+    text = matmul(name, element, k=tiles[2], sizes=known, sums=sums, split={"M": tiles[0]}, **constraints)
+    a, b = small_numbers(m, k, element=element), small_numbers(n, k, element=element, seed=1)
+    assert_computes(text, [a, b], product(a, b).astype(f"{sums[0]}4"), [target])
+
+
+@seeded(10)
+@given(st.integers(0, 1 << 30), st.sampled_from(TARGETS))
+def test_a_random_kernel(seed, target):
+    program = Program(seed)
+    assert_computes(program.text, program.inputs[:-1], program.expected.astype("f4"), [target])
+
+
+@pytest.mark.parametrize("pipeline", ["", NVIDIA])
+def test_attention_masks_the_keys_that_do_not_exist(pipeline):
+    q, k, v = (normal(*shape, dtype=np.float16) for shape in ((40, 32), (50, 32), (24, 50)))
+    # With every score far below zero, a masked key that counted as zero would take all the weight.
+    q, k = -abs(q), abs(k)
+    scores = np.exp2(product(q, k))
+    expected = (scores / scores.sum(axis=1, keepdims=True)) @ v.astype(np.float64).T
+    text = (ROOT / "examples" / "wave_attention.mlir").read_text()
+    assert_computes(text, [q, k, v], expected.astype("f4"), [pipeline], atol=2e-3)
+
+
+@pytest.mark.parametrize("name", ["f32_16x16x128_f8f6f4", "f32_32x32x64_f8f6f4"])
+def test_packed_elements_and_scales_follow_the_tiles_of_their_dimension(name):
+    inputs, scaled = [], []
+    for seed in (1, 2):
+        numbers = small_numbers(20, 160, element="f4E2M1FN", seed=seed)
+        scales, bits = 2 ** small_numbers(20, 5, seed=seed).astype(np.float32), numbers.view(np.uint8)
+        inputs += [(bits[:, ::2] | bits[:, 1::2] << 4).view(np.int8), scales.astype(ml_dtypes.float8_e8m0fnu)]
+        scaled.append(numbers.astype(np.float32) * scales.repeat(32, axis=1))
+    text = scaled_matmul(name, "f4E2M1FN", True, {"M": 20, "N": 20, "K": 160}, loops={"K": 64})
+    text = text.replace("%a_stored =", "wave.iterate @K {\n%a_stored =").replace(
+        "return", "wave.yield } : () -> ()\nreturn"
+    )
+    assert_computes(text, inputs, product(*scaled).astype("f4"))
+
+
+def elementwise(body, element="i32", out="i32", size=70, **constraints):
+    return kernel(
+        f"%in: G[M]{element}, %out: G[M]{out}",
+        f"%x = wave.read %in : (G[M]{element}) -> R[M]{element}\n{body}\nwave.write %y, %out : R[M]{out}, G[M]{out}",
+        {"M": size} if size else {"UNUSED": 1},
+        **{"x": ("M", 64), **constraints},
+    )
+
+
+def test_elements_that_do_not_exist_are_not_divided_by():
+    text = elementwise("%y = wave.div %x, %x : (R[M]i32, R[M]i32) -> R[M]i32")
+    assert_computes(text, [np.arange(1, 71, dtype="i4")], np.ones(70, "i4"))
+
+
+def test_an_expression_may_use_a_dynamic_size():
+    text = elementwise("%y = wave.apply_expr(%x) EXPR(M - _Operand_0 mod 7) : (R[M]i32) -> R[M]i32", size=None)
+    x = np.arange(-50, 50, dtype="i4")
+    assert_computes(text, [x], 100 - x % 7, TARGETS)
+
+
+def test_a_kernel_with_indexes_may_have_a_dynamic_size():
+    body = """wave.iterate @N {
+        %x = wave.read %in AT{M: WG0 * 64 + T0; N: _Iter_N * 4, 4} BOUNDS : (G[M,N]f32) -> R[M,N]f32
+        wave.write %x, %out AT{M: WG0 * 64 + T0; N: _Iter_N * 4, 4} BOUNDS : R[M,N]f32, G[M,N]f32
+        wave.yield
+      } : () -> ()"""
+    text = kernel("%in: G[M,N]f32, %out: G[M,N]f32", body, {}, x=("M", 64), loops={"N": 4})
+    bounded = text.replace("BOUNDS", expand("{bounds = #wave.symbol_mapping<@N = EXPR(N)>}"))
+    np.testing.assert_array_equal(simulate(bounded, normal(70, 6), zeros(70, 6)), normal(70, 6))
+    assert_refused(text.replace("BOUNDS", ""), "each access along it needs 'bounds'", "wave.iterate")
+
+
+def test_arguments_must_agree_on_a_dynamic_size():
+    text = elementwise("%y = wave.add %x, %x : (R[M]f32, R[M]f32) -> R[M]f32", "f32", "f32", size=None)
+    for run in (as_whole_tensors, simulate):
+        with refused(text, "both 5 and 9 for the size of M", "func.func"):
+            run(text, zeros(5), zeros(9))
+
+
+def test_a_size_with_no_tile_is_still_a_mistake():
+    assert_refused(
+        elementwise("%y = wave.add %x, %x : (R[M]i32, R[M]i32) -> R[M]i32", size=None, x=None),
+        "not a hyperparameter",
+        "func.func",
+    )
+
+
+SUM = """%zero = arith.constant 0 : i32
+  %init = wave.register %zero : R[]i32
+  %total = wave.sum %x init(%init) <SCOPE> : (R[M]i32, R[]i32) -> R[]i32
+  %y = wave.broadcast %total : (R[]i32) -> R[M]i32"""
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "at"),
+    [
+        (elementwise(SUM.replace("SCOPE", "block")), "split among workgroups", "wave.sum"),
+        (elementwise(SUM.replace("SCOPE", "warp"), size=64, waves=(2, 1, 1)), "split among waves", "wave.sum"),
+        (
+            elementwise(
+                """%y = wave.iterate @M iter_args(%x) {
+                ^bb0(%z: R[M]i32):
+                  wave.yield %z : R[M]i32
+                } : (R[M]i32) -> R[M]i32""",
+                x=None,
+                loops={"M": 16},
+            ),
+            "carries a value along M",
+            "wave.iterate",
+        ),
+        (
+            elementwise(
+                """%y = wave.add %x, %x : (R[M]i32, R[M]i32) -> R[M]i32
+                wave.iterate @M {
+                  wave.write %x, %out : R[M]i32, G[M]i32 // inside
+                  wave.yield
+                } : () -> ()""",
+                x=None,
+                loops={"M": 16},
+            ),
+            "from outside the loop",
+            "// inside",
+        ),
+        (
+            kernel(
+                "%all: G[N]i32",
+                "%x = wave.read %all : (G[N]i32) -> R[N]i32\nwave.write %x, %all : R[N]i32, G[N]i32",
+                {"M": 2, "N": 4},
+                x=("M", 1),
+            ),
+            "all write this memory",
+            "wave.write",
+        ),
+    ],
+)
+def test_what_has_no_right_distribution_is_refused(text, message, at):
+    assert_refused(text, message, at)
+
+
+def test_a_sum_that_is_a_factor_as_it_lies_needs_no_shared_memory():
+    text = str(lowered((ROOT / "examples" / "wave_attention.mlir").read_text()))
+    assert ("amdgpu.mfma" in text, "workgroup" in text) == (True, False)
