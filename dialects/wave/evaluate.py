@@ -243,13 +243,18 @@ def _exact(value: Value, held: Array) -> Data:
     return held.defined().astype(np.int64 if isinstance(_element(value), IntegerType) else np.float64)
 
 
-@_on_whole_tensors(wave.ReductionOp)
-def _reduce(op: wave.ReductionOp, machine: WholeTensors, *operands: Array) -> Array:
+@_on_whole_tensors(wave.Sum)
+def _sum(op: wave.Sum, machine: WholeTensors, *operands: Array) -> Array:
     *inputs, init = (_exact(op.init, each) for each in operands)
-    terms = np.concatenate([init[..., None], *inputs], axis=-1)
-    return Array(
-        fit_array(np.asarray((np.sum if isinstance(op, wave.Sum) else np.max)(terms, axis=-1)), _element(op.result))
-    )
+    return Array(fit_array(np.asarray(sum((each.sum(axis=-1) for each in inputs), init)), _element(op.result)))
+
+
+@_on_whole_tensors(wave.MaxElement)
+def _greatest(op: wave.MaxElement, machine: WholeTensors, *operands: Array) -> Any:
+    *inputs, init = operands
+    columns = [column for each in inputs for column in each.map(lambda data: np.moveaxis(data, -1, 0)).rows()]
+    element = _element(op.result)
+    return functools.reduce(machine.combiner(build.combining_op(op.kind, element), element), columns, init)
 
 
 @_on_whole_tensors(wave.MmaOp)

@@ -11,20 +11,26 @@ from pyopt.ir.builtin.elements import storage_size
 
 
 class _Access(NamedTuple):
-    """To some bytes of a whole buffer."""
+    """To some bytes of a whole buffer; with None, to any shared memory."""
 
-    buffer: Value
+    buffer: Value | None
     start: float
     end: float
     is_write: bool
     is_shared: bool
 
     def clashes_with(self, other: _Access) -> bool:
-        overlaps = self.buffer is other.buffer and self.start < other.end and other.start < self.end
+        is_same = self.buffer is other.buffer if self.buffer and other.buffer else self.is_shared and other.is_shared
+        overlaps = is_same and self.start < other.end and other.start < self.end
         return overlaps and (self.is_write or other.is_write)
 
 
-def _access(op: wave.AccessOp) -> _Access:
+def _access(op: Op) -> _Access | None:
+    if not isinstance(op, wave.AccessOp):
+        effects = op.effects()
+        kinds = {"write"} if effects is None else {effect.kind for effect in effects} & {"read", "write"}
+        is_access = kinds and not op.regions and any(map(gpu.is_shared, op.operand_types))
+        return _Access(None, 0, math.inf, "write" in kinds, True) if is_access else None
     buffer, start, size = op.buffer, 0, math.inf
     if allocation := buffer.defined_by(wave.Allocate):
         *rows, last = allocation.extents()
@@ -50,7 +56,7 @@ def insert_barriers(function: FunctionLike) -> None:
         for op in block.ops:
             if isinstance(op, gpu.Barrier | amdgpu.LdsBarrier):
                 pending = {each for each in pending if not each.is_shared and isinstance(op, amdgpu.LdsBarrier)}
-            elif isinstance(op, wave.AccessOp) and ((access := _access(op)).is_shared or is_whole):
+            elif (access := _access(op)) and (access.is_shared or is_whole):
                 if any(map(access.clashes_with, pending)):
                     separate(op)
                     pending = set()

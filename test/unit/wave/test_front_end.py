@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 
+from pyopt.cli.kernels import Launch, grid_for
+from pyopt.execute.calling import call, find_entry
+
 from support import command
-from support.wave_kernels import normal, refused, simulate, zeros
+from support.wave_kernels import lowered, normal, refused, simulate, zeros
 
 CHECKED = "memref<?xf32, #amdgpu.address_space<fat_raw_buffer>>"
 SHARED = "memref<128xf32, #gpu.address_space<workgroup>>"
@@ -255,3 +258,10 @@ def test_a_raw_access_is_checked_against_the_whole_buffer():
 )
 def test_what_no_gpu_can_run_is_refused(text, message, at):
     assert_faults(text, message, at)
+
+
+def test_each_thread_prints():
+    module, printed = lowered(wrapped('gpu.printf "thread %lld\\n", %t : index', block=2), ""), []
+    function = find_entry(module)
+    call(function, [1, zeros(1), zeros(1)], printed.append, machine=grid_for(module, function, Launch()))
+    assert "".join(printed) == "thread 0\nthread 1\n"

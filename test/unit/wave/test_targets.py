@@ -164,3 +164,36 @@ def test_a_gpu_module_says_which_vendor_it_is_for():
     assert all(each in gcn for each in ("gfx942", ".amdhsa_kernel kernel", "v_mfma_f32_16x16x16_f16"))
     with refused(text, "another vendor's GPUs", "wave.mma"):
         assembly(text, NVIDIA, "gfx942")
+
+
+def test_lanes_that_one_thread_plays_may_part_ways():
+    shared = "memref<128xf32, #gpu.address_space<workgroup>>"
+    body = f"""%t = gpu.thread_id x
+      %lane = gpu.lane_id
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %three = arith.constant 3 : i32
+      %width = arith.constant 64 : i32
+      %x = memref.load %in[%t] : memref<128xf32>
+      %sum = scf.for %i = %c0 to %lane step %c1 iter_args(%so_far = %x) -> f32 {{
+        %next = arith.addf %so_far, %x : f32
+        scf.yield %next : f32
+      }}
+      %s = memref.alloc() : {shared}
+      %other = affine.apply affine_map<()[t] -> (t floordiv 64 * 64 + 63 - t mod 64)>()[%t]
+      memref.store %sum, %s[%t] : {shared}
+      %mirrored = memref.load %s[%other] : {shared}
+      %workgroup = gpu.block_id x
+      %is_first = arith.cmpi eq, %workgroup, %c0 : index
+      scf.if %is_first {{
+        %y, %valid = gpu.shuffle up %mirrored, %three, %width : f32
+        scf.if %valid {{
+          memref.store %y, %out[%t] : memref<128xf32>
+        }}
+      }}"""
+    text, x = kernel("%in: memref<128xf32>, %out: memref<128xf32>", body, {}, waves=(2, 1, 1)), normal(128).round()
+    expected = np.pad((x.reshape(2, 64) * np.arange(1, 65))[:, ::-1], ((0, 0), (3, 0)))[:, :64].ravel()
+    np.testing.assert_array_equal(simulate(text, x, zeros(128), pipeline=NVIDIA), expected)
+    assert str(lowered(text, NVIDIA)).count("gpu.barrier") == 1
+    divergent = text.replace("eq, %workgroup", "eq, %t")
+    assert_refused(divergent, "may differ between the two lanes", "gpu.shuffle", NVIDIA)

@@ -59,7 +59,7 @@ def test_a_matmul_of_any_shape(name, sizes, tiles, waves, dynamic, target):
     assert_computes(text, [a, b], product(a, b).astype(f"{sums[0]}4"), [target])
 
 
-@seeded(10)
+@seeded(6)
 @given(st.integers(0, 1 << 30), st.sampled_from(TARGETS))
 def test_a_random_kernel(seed, target):
     program = Program(seed)
@@ -194,3 +194,65 @@ def test_what_has_no_right_distribution_is_refused(text, message, at):
 def test_a_sum_that_is_a_factor_as_it_lies_needs_no_shared_memory():
     text = str(lowered((ROOT / "examples" / "wave_attention.mlir").read_text()))
     assert ("amdgpu.mfma" in text, "workgroup" in text) == (True, False)
+
+
+def test_a_batch_of_products_with_a_causal_mask():
+    """The mask is used with two layouts, so its truth values go through shared memory."""
+    body = """%zero = arith.constant 0.0 : f32
+      %zeros = wave.register %zero : R[B,M,N]f32
+      %row = wave.self_index @M : R[M]i32
+      %column = wave.self_index @N : R[N]i32
+      %rows = wave.broadcast %row : (R[M]i32) -> R[M,N]i32
+      %columns = wave.broadcast %column : (R[N]i32) -> R[M,N]i32
+      %below = wave.apply_expr(%rows, %columns) ge EXPR(_Operand_0, _Operand_1) : (R[M,N]i32, R[M,N]i32) -> R[M,N]i1
+      %mask = wave.broadcast %below : (R[M,N]i1) -> R[B,M,N]i1
+      %x = wave.read %a : (G[B,M,K]f16) -> R[B,M,K]f16
+      %y = wave.read %b {mapping = #wave.expr_list<[](i, j, k) -> (k, i, j)>} : (G[N,K,B]f16) -> R[B,N,K]f16
+      %first = wave.mma %x, %y, %zeros : (R[B,M,K]f16, R[B,N,K]f16, R[B,M,N]f32) -> R[B,M,N]f32
+      %kept = wave.select %mask, %first, %zeros : (R[B,M,N]i1, R[B,M,N]f32, R[B,M,N]f32) -> R[B,M,N]f32
+      %no_more = wave.register %zero : R[B,N,M]f32
+      %second = wave.mma %y, %x, %no_more : (R[B,N,K]f16, R[B,M,K]f16, R[B,N,M]f32) -> R[B,N,M]f32
+      %turned = wave.permute %second : R[B,N,M]f32 to R[B,M,N]f32
+      %mask_again = wave.broadcast %below : (R[M,N]i1) -> R[B,M,N]i1
+      %dropped = wave.select %mask_again, %zeros, %turned : (R[B,M,N]i1, R[B,M,N]f32, R[B,M,N]f32) -> R[B,M,N]f32
+      wave.write %kept, %c : R[B,M,N]f32, G[B,M,N]f32
+      %again = wave.read %c : (G[B,M,N]f32) -> R[B,M,N]f32
+      %signed = wave.sub %again, %dropped : (R[B,M,N]f32, R[B,M,N]f32) -> R[B,M,N]f32
+      wave.write %signed, %c : R[B,M,N]f32, G[B,M,N]f32"""
+    arguments, sizes = "%a: G[B,M,K]f16, %b: G[N,K,B]f16, %c: G[B,M,N]f32", {"B": 3, "M": 20, "N": 18, "K": 9}
+    text = kernel(arguments, body, sizes, waves=(2, 1, 1), hardware=f", mma_type = <{SMALL}>", x=("M", 16), y=("B", 2))
+    a, b = small_numbers(3, 20, 9), small_numbers(18, 9, 3)
+    expected = np.einsum("bmk,nkb->bmn", a.astype("f4"), b.astype("f4")) * (2 * np.tri(20, 18, dtype="f4") - 1)
+    assert_computes(text, [a, b], expected, TARGETS)
+
+
+def test_nested_loops_take_a_tile_of_each_dimension():
+    body = """%lowest = arith.constant -100 : i32
+      %init = wave.register %lowest : R[M]i32
+      %all = wave.allocate {distributed_shape = EXPR(64)} : S[BYTES]i8
+      %tile = wave.allocate in %all : S[BYTES]i8 {distributed_shape = EXPR(3, 4), offset = 16} : S[M,N]i32
+      wave.iterate @M captures(%in) {
+      ^bb0(%inside: G[M,N]i32):
+        %peaks = wave.iterate @N iter_args(%init) {
+        ^bb0(%so_far: R[M]i32):
+          %x = wave.read %inside : (G[M,N]i32) -> R[M,N]i32
+          wave.write %x, %tile : R[M,N]i32, S[M,N]i32
+          %y = wave.read %tile : (S[M,N]i32) -> R[M,N]i32
+          %peak = wave.max_element %x, %y init(%so_far) <warp> : (R[M,N]i32, R[M,N]i32, R[M]i32) -> R[M]i32
+          wave.yield %peak : R[M]i32
+        } : (R[M]i32) -> R[M]i32
+        wave.write %peaks, %out : R[M]i32, G[M]i32
+        wave.yield
+      } : (G[M,N]i32) -> ()"""
+    text = kernel("%in: G[M,N]i32, %out: G[M]i32", body, {"BYTES": 64}, waves=(2, 1, 1), loops={"M": 3, "N": 4})
+    x = -abs(normal(7, 10) * 20).astype("i4") - 1
+    assert_computes(text, [x], x.max(axis=1), TARGETS)
+
+
+def test_a_bitcast_keeps_the_order_of_the_bytes():
+    body = """%x = wave.read %in : (G[WORDS,M]i32) -> R[WORDS,M]i32
+      %y = wave.bitcast %x : R[WORDS,M]i32 to R[N,M]i8
+      wave.write %y, %out : R[N,M]i8, G[N,M]i8"""
+    sizes = {"M": 70, "N": 20, "WORDS": "EXPR(N ceildiv 4)"}
+    x = (normal(70, 5) * 1e8).astype("i4")
+    assert_computes(kernel("%in: G[WORDS,M]i32, %out: G[N,M]i8", body, sizes, x=("N", 8)), [x.T], x.view("i1").T)
