@@ -15,13 +15,13 @@ from pyopt.memo import cache
 
 
 @cache
-def _exact_results(map: AffineMap) -> Meaning:
+def exact_results(map: AffineMap) -> Meaning:
     return Meaning(lambda *inputs: results_of(map, inputs), [index] * map.inputs)
 
 
 def _sources(t: Translator, applied: Applied) -> list[str]:
     """An expression for each result."""
-    return t.expressions(_exact_results(applied.map), applied.operands)
+    return t.expressions(exact_results(applied.map), applied.operands)
 
 
 def _extremum(t: Translator, function: str, applied: Applied) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from pyopt.algebra import Term, applied, larger, meaning, poison_if, select, smaller, undefined_if
+from pyopt.algebra.terms import standard
 from pyopt.dialects import math as ops
 from pyopt.dialects.arith.semantics import float_meanings, is_infinite, within_fastmath
 from pyopt.ir import FloatType, Op, f64
@@ -42,7 +43,8 @@ def _power(base: float, exponent: float) -> float:
         return math.copysign(math.inf, sign) if base == 0 else math.nan
 
 
-_sqrt, _sin, _cos = _total(math.sqrt), _total(math.sin), _total(math.cos)
+_sign = standard("sign", partial(math.copysign, 1.0))
+_sqrt, _sin, _cos = standard("sqrt", _total(math.sqrt)), _total(math.sin), _total(math.cos)
 _AT_ZERO = {0.0: -math.inf}
 _IN_F64: dict[type[Op], Callable[..., float]] = {
     ops.Acos: _total(math.acos),
@@ -53,7 +55,7 @@ _IN_F64: dict[type[Op], Callable[..., float]] = {
     ops.Atan2: math.atan2,
     ops.Atanh: _total(math.atanh, {1.0: math.inf, -1.0: -math.inf}),
     ops.Cbrt: math.cbrt,
-    ops.Ceil: _to_integer(math.ceil),
+    ops.Ceil: standard("ceil", _to_integer(math.ceil)),
     ops.Cos: _cos,
     ops.Cosh: _total(math.cosh),
     ops.Erf: math.erf,
@@ -62,25 +64,25 @@ _IN_F64: dict[type[Op], Callable[..., float]] = {
     ops.Exp2: _total(math.exp2),
     ops.ExpM1: _total(math.expm1),
     ops.FPowI: lambda base, exponent: math.copysign(_power(abs(base), exponent), base if exponent % 2 else 1),
-    ops.Floor: _to_integer(math.floor),
+    ops.Floor: standard("floor", _to_integer(math.floor)),
     ops.Log: _total(math.log, _AT_ZERO),
     ops.Log10: _total(math.log10, _AT_ZERO),
     ops.Log1p: _total(math.log1p, {-1.0: -math.inf}),
     ops.Log2: _total(math.log2, _AT_ZERO),
     ops.PowF: _power,
-    ops.Round: _to_integer(lambda x: math.floor(abs(x)) + (abs(x) % 1 >= 0.5)),
-    ops.RoundEven: _to_integer(round),
+    ops.Round: standard("round", _to_integer(lambda x: math.floor(abs(x)) + (abs(x) % 1 >= 0.5))),
+    ops.RoundEven: standard("roundeven", _to_integer(round)),
     ops.Sin: _sin,
     ops.Sinh: _total(math.sinh, is_odd=True),
     ops.Sqrt: _sqrt,
     ops.Tan: _total(math.tan),
     ops.Tanh: math.tanh,
-    ops.Trunc: _to_integer(math.trunc),
+    ops.Trunc: standard("trunc", _to_integer(math.trunc)),
 }
 
 
 def with_sign_of(magnitude: Term, sign: Term) -> Term:
-    return select(applied(partial(math.copysign, 1.0), f64, sign) < 0.0, -abs(magnitude), abs(magnitude))
+    return select(applied(_sign, f64, sign) < 0.0, -abs(magnitude), abs(magnitude))
 
 
 float_meanings({op: partial(applied, function, f64) for op, function in _IN_F64.items()})
@@ -129,15 +131,20 @@ def fused_multiply_add(op: Op, *operands: Term) -> Term:
             return exact / below if exact else a * b + c  # Python rounds a quotient of integers once
         return encoding.decode(encoding.encode_ratio(exact < 0, abs(exact), below)) if exact else a * b + c
 
-    return within_fastmath(op, applied(fma, f64, *operands), *operands)
+    return within_fastmath(op, applied(standard("fma", fma), f64, *operands), *operands)
 
 
-_COUNTS: dict[type[Op], Callable[[int, int], int]] = {
-    ops.CtPop: lambda width, x: x.bit_count(),
-    ops.Ctlz: lambda width, x: width - x.bit_length(),
-    ops.Cttz: lambda width, x: (x & -x).bit_length() - 1 if x else width,
+_COUNTS: dict[type[Op], tuple[str, Callable[[int, int], int]]] = {
+    ops.CtPop: ("popcount", lambda width, x: x.bit_count()),
+    ops.Ctlz: ("leading zeros", lambda width, x: width - x.bit_length()),
+    ops.Cttz: ("trailing zeros", lambda width, x: (x & -x).bit_length() - 1 if x else width),
 }
-meaning(*_COUNTS)(lambda op, x: applied(partial(_COUNTS[type(op)], x.width), x.type, x.unsigned))
+
+
+@meaning(*_COUNTS)
+def _count_bits(op: Op, x: Term) -> Term:
+    name, count = _COUNTS[type(op)]
+    return applied(standard(name, partial(count, x.width)), op.results[0].type.scalar, x.unsigned)
 
 
 @meaning(ops.IPowI)

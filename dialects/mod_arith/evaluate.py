@@ -66,6 +66,10 @@ class ModularModel(TypeModel[ModularType]):
     def shape(self) -> tuple[int, ...]:
         return self.type.storage_shape
 
+    @property
+    def limits(self) -> tuple[int, int] | None:
+        return None if self.shape else (0, self.type.moduli[0] - 1)
+
     def to_numbers(self, value: Modular) -> Any:
         return value.residues if isinstance(value, Limbs) else value
 

@@ -185,6 +185,15 @@ def complex_number(real: Term, imag: Term) -> Term:
     return Term("complex", ComplexType(real.type), real, imag)
 
 
+# The functions for `applied` that a solver has too, by the names that `on_formulas` knows.
+STANDARD_FUNCTIONS: dict[Callable[..., Any], str] = {}
+
+
+def standard(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    STANDARD_FUNCTIONS[function] = name
+    return function
+
+
 def applied(function: Callable[..., Any], type: Type, *operands: Term) -> Term:
     """What a Python function gives for the operands' values, as the type. It must give something for all of them."""
     return fitted(Term("apply", f64 if isinstance(type, FloatType) else None, *operands, detail=function), type)

@@ -16,7 +16,7 @@ from pyopt.check.aliasing import overlapping_pairs
 from pyopt.check.inputs import Inputs
 from pyopt.check.observing import Subject
 from pyopt.check.outside import StandIn
-from pyopt.check.report import FITTED, REMOVED, Options, Report
+from pyopt.check.report import FITTED, REMOVED, Options, ProofLimits, Reason, Report
 from pyopt.check.scope import Scope
 from pyopt.check.shrinking import shrunk
 from pyopt.check.testing import Test
@@ -77,6 +77,10 @@ def compare_modules(
 ) -> Report:
     """Raises Miscompile at the first difference. With `given`, no other inputs are tried."""
     history, report = history or History(), Report()
+    if options.proof:
+        from pyopt.algebra.formulas.solver import import_solver
+
+        import_solver()  # or say so at once
     functions, successors, machines = functions_of(before), functions_of(after), (StandIn(), StandIn())
     if history.plain_module is None or not any(convention.get(type(each)) for each in functions.values()):
         history.plain_module = before
@@ -126,6 +130,7 @@ class _Comparison:
         self, name: str, old: Subject, new: Subject, change: Change, options: Options, history: History, report: Report
     ) -> None:
         self._name, self._options, self._report = name, options, report
+        self._is_step = change.is_step
         is_strict = options.proof is not None and not change.is_step
         tolerances = Tolerances(old.scope, new.scope, is_strict, change.reorders_floats)
         self._trial = Trial(old, new, tolerances, options.max_steps, history.long_runs)
@@ -142,6 +147,8 @@ class _Comparison:
             found = self._on(given) if given else self._test()
         except CannotRun as reason:
             report.skipped[self._name], found = reason.message, None
+        if self._options.proof and not (found or given):
+            found = self._prove(self._options.proof)
         return shrunk(found, trial) if found and not given else found
 
     def _on(self, given: Inputs) -> Difference | None:
@@ -160,6 +167,21 @@ class _Comparison:
         if gap := test.gap():
             self._report.partly_tested[self._name] = gap
         return found
+
+    def _prove(self, limits: ProofLimits) -> Difference | None:
+        from pyopt.check.proving import Proof, Prover
+
+        name, report = self._name, self._report
+        self._options.progress(f"proving @{name}")
+        verdict = Prover(self._trial, limits, self._is_step).run(self._pairs)
+        if isinstance(verdict, Proof):
+            report.proved[name] = verdict.how
+            report.checked.setdefault(name, 0)
+            report.skipped.pop(name, None)
+            report.partly_tested.pop(name, None)
+        elif isinstance(verdict, Reason):
+            report.undecided[name] = verdict
+        return verdict if isinstance(verdict, Difference) else None
 
 
 def _failure(found: Difference, old: Subject, change: Change) -> Miscompile:

@@ -22,6 +22,8 @@ _PRINTED_NUMBER = re.compile(r"-?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|nan|inf)")
 _PRINTED_LAYOUT = re.compile(r"base@ = \S+ |offset = \S+ |strides = \[.*?\]")
 # Six digits are printed.
 _PRINTED_TOLERANCE = 1e-5
+# How many characters of output a difference quotes.
+_SHOWN = 160
 
 ByResult = Callable[[int | None], Tolerance]
 
@@ -56,7 +58,10 @@ def differences(expected: Observation, actual: Observation, new: Subject, tolera
         elif before and after and (problem := _difference(before, after, tolerances, result)):
             yield f"{name} {problem}"
     if not _prints_the_same(expected.printed, actual.printed, tolerances):
-        yield f"it printed {expected.printed[:200]!r}, and now prints {actual.printed[:200]!r}"
+        first = next(at for at, (a, b) in enumerate(zip_longest(expected.printed, actual.printed)) if a != b)
+        start = max(first - _SHOWN // 2, 0)
+        was, now = (repr("..." * bool(start) + each.printed[start:][:_SHOWN]) for each in (expected, actual))
+        yield f"it printed {was}, and now prints {now}"
     if sum(actual.piled_up.values()) > sum(expected.piled_up.values()) and not expected.is_native:
         yield f"its stack now grows with the trips of a loop around '{next(iter(actual.piled_up)).name}'"
 

@@ -76,7 +76,8 @@ class Subject:
         machine = self.machine
         machine.prepare(inputs)
         arguments = [self._argument(at, numbers, inputs.scattered) for at, numbers in enumerate(inputs.numbers)]
-        moved = placed({at: arguments[at] for at in inputs.places}, inputs.places)
+        places = {at: place for at, place in inputs.places.items() if isinstance(arguments[at], MemRef)}
+        moved = placed({at: arguments[at] for at in places}, places)
         arguments = [moved.get(at, each) for at, each in enumerate(arguments)]
         try:
             if self._kernel:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pyopt.ir import IRError
+from pyopt.ir import IRError, Op
 
 DEFAULT_MAX_STEPS = 20_000_000
 
@@ -34,6 +34,11 @@ class Reason(NamedTuple):
     # A few words, under which such reasons are counted.
     kind: str
     text: str
+
+
+def where(op: Op) -> str:
+    position = op.loc.position()
+    return f"'{op.name}'" + (f" at line {position.line}" if position else "")
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from random import Random
 from typing import Any, NamedTuple
 
@@ -19,7 +20,8 @@ from pyopt.ir import ComplexType, FloatType, IntegralType, NumberType, RankedTyp
 MAX_INPUT_ELEMENTS = 1 << 24
 # Longer arrays repeat this many drawn elements, in a random order.
 _MOST_DRAWN = 997
-_EDGE_FLOATS = (0.0, -0.0, 1.0, -1.0, 0.5, math.inf, -math.inf, math.nan)
+SPECIAL_FLOATS = (-0.0, math.nan, math.inf, 0.0, -math.inf)
+_EDGE_FLOATS = (*SPECIAL_FLOATS, 1.0, -1.0, 0.5)
 
 
 class Style(NamedTuple):
@@ -42,6 +44,8 @@ class Style(NamedTuple):
     any_float: bool = False
     # The share of dynamic dimensions that have 2 elements instead of `size`.
     thin: float = 0.0
+    # What each dynamic dimension is drawn from, where `size` is None.
+    sizes: Sequence[int] = range(1, 6)
 
 
 # Tried in this order. Later ones suit programs that index with their arguments or divide by them.
@@ -75,6 +79,8 @@ def _landmark(element: NumberType, style: Style, random: Random) -> float | None
     known = marks.floats if isinstance(element, FloatType) else marks.indices if element is index else marks.integers
     if style.focus:
         landmark, distance = style.focus
+        if not math.isfinite(landmark):
+            return landmark if isinstance(element, FloatType) else None
         if element is index and landmark not in known:
             return None
     elif known and random.random() < 0.4:
@@ -116,7 +122,7 @@ def _number(element: Type, style: Style, random: Random) -> Any:
 
 
 def _size(style: Style, random: Random) -> int:
-    return random.randint(1, 5) if style.size is None else 2 if random.random() < style.thin else style.size
+    return random.choice(style.sizes) if style.size is None else 2 if random.random() < style.thin else style.size
 
 
 def sample(type: Type, style: Style, random: Random) -> Array:

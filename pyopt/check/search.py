@@ -13,10 +13,10 @@ from pyopt.algebra.dtypes import fit_array
 from pyopt.check.aliasing import Pair
 from pyopt.check.inputs import Inputs, Place
 from pyopt.check.landmarks import Landmarks
-from pyopt.check.sampling import STYLES, Style, sample
+from pyopt.check.sampling import SPECIAL_FLOATS, STYLES, Style, sample
 from pyopt.execute.coverage import Coverage, Side
 from pyopt.execute.values import Array
-from pyopt.ir import IntegralType, RankedType, Type, index
+from pyopt.ir import FloatType, IntegralType, RankedType, Type, index
 
 # How many elements an array may have, for each unit of effort, whose sizes were chosen to exceed a tile.
 _LARGE_ARRAY = 2500
@@ -69,7 +69,15 @@ class Search:
     def __iter__(self) -> Iterator[Inputs]:
         """Without end."""
         first = [*map(self._drawn, STYLES[:1])]
-        sources = self._plain(), self._overlapping(), self._focused(), self._large(), self._steered(), self._mutated()
+        sources = (
+            self._plain(),
+            self._overlapping(),
+            self._focused(),
+            self._large(),
+            self._matching(),
+            self._steered(),
+            self._mutated(),
+        )
         return chain(first, (inputs for turn in zip_longest(*sources) for inputs in turn if inputs))
 
     def _drawn(self, style: Style) -> Inputs:
@@ -95,8 +103,11 @@ class Search:
         pairs = zip_longest(self._landmarks.integers, self._landmarks.floats)
         # The plain styles see to the smallest integers.
         marks = [each for pair in pairs for each in pair if isinstance(each, float) or (each and abs(each) > 2)]
+        near = [(mark, distance) for mark in marks for distance in (0, 1, -1)]
+        has_floats = any(isinstance(part, FloatType) for type in self._types for part in type.walk())
+        special = [(each, 0) for each in SPECIAL_FLOATS if has_floats]
         for share in (1.0, 0.5):
-            for focus in ((mark, distance) for mark in marks for distance in (0, 1, -1)):
+            for focus in filter(None, chain(*zip_longest(near, special))):
                 yield self._drawn(Style(0, 3, size=3, edges=share, focus=focus))
 
     def _large(self) -> Iterator[Inputs]:
@@ -117,6 +128,17 @@ class Search:
                 inputs = self._drawn(Style(0, 1, size, thin=1 - 1 / rank)) if size**rank < 1 << 22 else None
                 if inputs and all(each.data.size <= max(most, 8 * size) for each in inputs.numbers):
                     yield inputs
+
+    def _matching(self) -> Iterator[Inputs]:
+        """A dynamic size may have to equal a static one, which it cannot be told from until a run is defined."""
+        shapes = [type.shape for type in self._types if isinstance(type, RankedType)]
+        rank = max((shape.count(None) for shape in shapes), default=0)
+        known = [*(size for shape in shapes for size in shape if size), *self._landmarks.sizes]
+        sizes = [size for size in dict.fromkeys(known) if size**rank <= _LARGE_ARRAY * self._effort][:6] if rank else []
+        for size in sizes[: 2 * self._effort]:
+            yield self._drawn(Style(0, 1, size, wide=True))
+        while sizes and not self._found:
+            yield self._drawn(Style(0, 1, None, sizes=[*sizes, 1, 2]))
 
     def _steered(self) -> Iterator[Inputs | None]:
         """Takes the operands of a comparison to follow an argument in a line, and tries where they would meet."""

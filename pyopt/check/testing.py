@@ -10,22 +10,17 @@ from pyopt.check import natively
 from pyopt.check.aliasing import Pair
 from pyopt.check.inputs import Inputs
 from pyopt.check.landmarks import landmarks_of
-from pyopt.check.report import Reason
+from pyopt.check.report import Reason, where
 from pyopt.check.search import Search
 from pyopt.check.tolerance import EXACT
 from pyopt.check.trial import LONG, Difference, Discarded, Trial
 from pyopt.execute.machine import StepLimit
 from pyopt.execute.values import TooLarge
-from pyopt.ir import FloatType, IntegralType, IRError, Op
+from pyopt.ir import FloatType, IntegralType, IRError
 
 # For each unit of effort: the sets of inputs that are compared, and those that are drawn while a branch is not reached.
 _ENOUGH_RUNS, _MOST_ATTEMPTS = 64, 300
 _MOST_NAMED = 3
-
-
-def _where(op: Op) -> str:
-    position = op.loc.position()
-    return f"'{op.name}'" + (f" at line {position.line}" if position else "")
 
 
 class Test:
@@ -93,7 +88,7 @@ class Test:
 
     def _unreached(self) -> list[str]:
         return [
-            f"{side.part} of {_where(side.op)} in the {('first', 'second')[at]} program"
+            f"{side.part} of {where(side.op)} in the {('first', 'second')[at]} program"
             for at, side in self._search.unreached()
             if not side.is_comparison and side.op in self._ops
         ]

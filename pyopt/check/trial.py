@@ -51,7 +51,7 @@ def _size(observation: Observation) -> int:
     return sum(each.numbers.data.size for each in values if each)
 
 
-def _has_loops(subject: Subject) -> bool:
+def has_loops(subject: Subject) -> bool:
     return any(isinstance(op, Loop) or op.successors for op in subject.scope.ops)
 
 
@@ -167,7 +167,7 @@ class Trial:
         can_compile = natively.is_installed() and self.max_steps >= _NATIVE and not inputs.places
         # What is lowered declares the C library too, and a function that is missing is refused when it is linked.
         can_compile &= subject.is_lowered or not subject.machine.declared
-        limit = self.max_steps if not (can_compile and _has_loops(subject)) else 0 if is_known_to_be else _NATIVE
+        limit = self.max_steps if not (can_compile and has_loops(subject)) else 0 if is_known_to_be else _NATIVE
         try:
             observation = subject.observe(inputs, limit)
         except StepLimit:

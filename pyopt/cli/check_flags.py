@@ -10,6 +10,9 @@ CHECK_FLAGS = (
     Flag("--check-effort", "Try N times as many inputs.", "N", at_least(1)),
     Flag("--distinct-arguments", "Take buffer arguments never to overlap."),
     Flag("--fail-on-skip", "Fail if a function cannot be compared."),
+    Flag("--prove", "Ask a solver about all inputs; exit 3 if it cannot tell."),
+    Flag("--prove-timeout", "The seconds for each function's proof; 30 by default.", "N", at_least(1)),
+    Flag("--prove-trips", "The trips to unroll where their number is not known; 4 by default.", "N", at_least(1)),
 )
 
 

@@ -23,8 +23,8 @@ _EFFORT_FOR_FILES = 4
 
 def _options(flags: Values, effort: int) -> Options:
     usual, limits = Options(), ProofLimits()
-    limits = ProofLimits(flags.get("prove_timeout") or limits.seconds, flags.get("prove_trips") or limits.trips)
-    max_steps, proof = flags["max_steps"] or usual.max_steps, limits if flags.get("prove") else None
+    limits = ProofLimits(flags["prove_timeout"] or limits.seconds, flags["prove_trips"] or limits.trips)
+    max_steps, proof = flags["max_steps"] or usual.max_steps, limits if flags["prove"] else None
     return Options(max_steps, flags["check_effort"] or effort, proof, flags["distinct_arguments"])
 
 
@@ -61,7 +61,7 @@ def compare_files(before: Op, after: Op, after_name: str, flags: Values) -> None
     only = next((name for name, function in functions_of(before).items() if function is entry), None)
     given = given_inputs(entry, flags["input"], flags["setting"]) if entry and is_given else None
     progress = Progress(0)
-    options = _options(flags, 1 if flags.get("prove") else _EFFORT_FOR_FILES)._replace(progress=progress.say)
+    options = _options(flags, 1 if flags["prove"] else _EFFORT_FOR_FILES)._replace(progress=progress.say)
     try:
         with progress.shown() if is_colour_terminal(sys.stderr) else nullcontext():
             report = compare_modules(before, after, Change(f"'{after_name}'"), options, only=only, given=given)

@@ -84,7 +84,7 @@ def note_command(failure: Miscompile, paths: Sequence[str], flags: Values) -> No
     words = ["pyopt-run", before, "--same-as", after, "--entry", replay.entry, *(f"--input={each}" for each in given)]
     if setting := _setting(replay.inputs):
         words.append(f"--setting={json.dumps(setting, separators=(',', ':'))}")
-    words += [f"--{name.replace('_', '-')}" for name in ("allow_unregistered_dialect", "prove") if flags.get(name)]
+    words += [f"--{name.replace('_', '-')}" for name in ("allow_unregistered_dialect", "prove") if flags[name]]
     words += [f"--load-plugin={each}" for each in flags["load_plugin"]]
     failure.note(f"to see it again: {shlex.join(words)}")
 

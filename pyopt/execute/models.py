@@ -26,6 +26,11 @@ class TypeModel(Generic[T]):
         """The dimensions that one value takes once it is lowered; `()` for a single integer."""
         raise NotImplementedError
 
+    @property
+    def limits(self) -> tuple[int, int] | None:
+        """The least and the greatest value, if each is just an int at run time and all between occur. For proofs."""
+        return None
+
     def to_numbers(self, value: Any) -> Any:
         """A run-time value as Python ints in that shape: an int, nested sequences, or an object array."""
         raise NotImplementedError

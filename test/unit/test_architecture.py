@@ -18,7 +18,7 @@ from pyopt.pipeline.passes import all_passes
 
 from support import GPU_DIALECTS, ROOT, python_calls
 
-COMPANIONS = {"canonicalize", "evaluate", "bufferize", "bytecode", "ranges", "semantics", "simulate"}
+COMPANIONS = {"canonicalize", "evaluate", "bufferize", "bytecode", "ranges", "semantics", "simulate", "encode"}
 
 
 def imports_of(path):

@@ -9,7 +9,7 @@ from pyopt.execute import Machine, as_array, evaluate
 from pyopt.execute.runtime import c_text
 from pyopt.ir import IntegralType, Type, VectorType, index
 
-_MARKS = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
+MARKS = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
 
 
 def _number_text(number: Any, type: Type) -> str:
@@ -31,4 +31,4 @@ def _print(op: vector.Print, machine: Machine, source: Any) -> None:
     if op.text is not None:
         machine.write(op.text)
     else:
-        machine.write((_value_text(source, op.source.type) if op.source else "") + _MARKS[op.punctuation])
+        machine.write((_value_text(source, op.source.type) if op.source else "") + MARKS[op.punctuation])

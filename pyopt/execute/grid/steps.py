@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from pyopt.algebra.dtypes import Data
 from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
-from pyopt.execute.elementwise import Kernel, as_array, kernel_of
+from pyopt.execute.elementwise import Kernel, kernel_of
 from pyopt.execute.grid.threads import PerThread, ThreadMachine, of_some
+from pyopt.execute.moving import Moves
 from pyopt.execute.rules import evaluate, lane_rules, moving_rules
 from pyopt.execute.translator import Translator
 from pyopt.execute.values import Array
-from pyopt.ir import ComplexType, MemRefType, NumberType, Op, Type, Value, VectorType, ViewLike, i64, is_effect_free
+from pyopt.ir import ComplexType, MemRefType, NumberType, Op, Type, Value, VectorType, ViewLike, is_effect_free
 from pyopt.ir.blocks import inputs_of
 from pyopt.ir.registry import OpTable
 
@@ -136,35 +136,18 @@ class _Rearrangement:
 
     def __init__(self, machine: ThreadMachine, op: Op) -> None:
         self._machine, self._op = machine, op
-        self._indices = [at for field in op.spec.mixed for at in range(*op.spec.span(op, field))]
-        self._sources = [at for at in range(len(op.operands)) if at not in self._indices]
-        self._picks: dict[tuple[int, ...], list[Array]] = {}
+        self._moves = Moves(machine, op)
 
     def __call__(self, values: Values) -> list[Array] | None:
         """None if the threads have indices of their own."""
         operands, count = self._op.operands, self._machine.threads.count
-        indices = tuple([values[operands[at]] for at in self._indices])
+        indices = tuple([values[operands[at]] for at in self._moves.indices])
         if not all(isinstance(index, int) for index in indices):
             return None
-        if indices not in self._picks:
-            self._picks[indices] = self._find_picks(indices)
-        sources = [self._machine.spread(values[operands[at]], operands[at].type) for at in self._sources]
+        sources = [self._machine.spread(values[operands[at]], operands[at].type) for at in self._moves.sources]
         rows = [source.map(lambda data: data.reshape(count, -1)) for source in sources]
         elements = rows[0] if len(rows) == 1 else Array.combine(lambda *data: np.hstack(data), *rows)
-        return [_picked(elements, picks) for picks in self._picks[indices]]
-
-    def _find_picks(self, indices: Sequence[int]) -> list[Array]:
-        op = self._op
-        types = [op.operands[at].type for at in self._sources]
-        sizes = [type.element_count if isinstance(type, VectorType) else 1 for type in types]
-        given: dict[int, Any] = dict(zip(self._indices, indices, strict=True))
-        for at, type, size, end in zip(self._sources, types, sizes, accumulate(sizes), strict=True):
-            is_vector = isinstance(type, VectorType)
-            given[at] = Array(np.arange(end - size, end).reshape(type.shape)) if is_vector else end - 1  # type: ignore[attr-defined]
-        numbered = [Value(type.with_scalar(i64)) for type in op.operand_types]
-        twin = op.create(numbered, [type.with_scalar(i64) for type in op.result_types], op.attrs.copy(), loc=op.loc)
-        results = Translator.function_of(self._machine, twin)(*[given[at] for at in range(len(numbered))])
-        return [as_array(result, i64) for result in results]
+        return [_picked(elements, picks) for picks in self._moves.picks(indices)]
 
 
 def _picked(elements: Array, picks: Array) -> Array:
