@@ -48,12 +48,20 @@ class OpenFile:
 Contents = bytes | OpenFile
 
 
+def _is_standard_output(file: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(file, os.fstat(1))
+    except OSError:  # it is closed
+        return False
+
+
 def read_input(path: str, lazily: bool = False) -> Contents:
     """The file at `path`, or standard input for "-". With `lazily`, it must not be overwritten while it is in use."""
     try:
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as stream:
             found = os.fstat(stream.fileno())
-            if lazily and stat.S_ISREG(found.st_mode) and found.st_size >= _LARGE and not stream.tell():
+            is_large = stat.S_ISREG(found.st_mode) and found.st_size >= _LARGE
+            if lazily and is_large and not stream.tell() and not _is_standard_output(found):
                 return OpenFile(os.dup(stream.fileno()), path)
             return stream.read()
     except OSError as error:

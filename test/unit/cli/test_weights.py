@@ -1,6 +1,8 @@
 """Large constants stay in the input file, and nothing but the cost shows it."""
 
 import os
+import subprocess
+import sys
 import tracemalloc
 from random import Random
 
@@ -60,6 +62,12 @@ def test_the_output_may_be_the_input(path, is_linked):
     assert command("pyopt", path, "-o", path).returncode == 0
     assert path.read_text() == expected
     assert expected.count(DIGITS) == 3
+
+
+def test_standard_output_may_be_the_input(path):
+    with path.open("a") as stream:
+        subprocess.run([sys.executable, "-P", "-m", "pyopt", path], stdout=stream, check=True)
+    assert path.read_text() == program() + command("pyopt", stdin=program()).stdout
 
 
 def test_a_file_that_changes_meanwhile_is_an_error(path):
