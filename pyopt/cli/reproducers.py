@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.ir import Op, SymbolTable, registry
+from pyopt.ir import Op, SymbolTable
 from pyopt.ir.builtin.attributes import quote
-from pyopt.ir.interfaces.traits import TopLevel
 from pyopt.pipeline.grammar import parse_pipeline
 from pyopt.pipeline.runner import Step, flatten, pipeline_text
 from pyopt.syntax import Source, print_op
@@ -15,16 +14,10 @@ from pyopt.syntax.reader import Reader
 _GROUP = "mlir_reproducer"
 
 
-def _nested(step: Step) -> Step:
-    """mlir-opt wants a pass that is for one kind of op to be nested in that."""
-    anchor, inside = step.action.anchor, step.path[-1] if step.path else registry.builtin_op(TopLevel).name
-    return step if anchor is None or anchor == inside else step._replace(path=(*step.path, anchor))
-
-
 def reproducer_text(root: Op, steps: Sequence[Step], verify_each: bool) -> str:
     if not isinstance(root, SymbolTable):
         raise root.error("cannot hold the pipeline of a reproducer; put it in a module")
-    pipeline = quote(pipeline_text([*map(_nested, steps)]))
+    pipeline = quote(pipeline_text(steps))
     settings = {"pipeline": pipeline, "disable_threading": "false", "verify_each": str(verify_each).lower()}
     others, root.external_resources = root.external_resources, {**root.external_resources, _GROUP: settings}
     text = print_op(root)

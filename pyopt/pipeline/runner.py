@@ -53,9 +53,15 @@ def flatten(steps: Sequence[Pass | Nested], path: tuple[str, ...] = ()) -> Itera
             yield Step(path, step)
 
 
+def _nested(step: Step) -> Step:
+    """mlir-opt wants a pass that is for one kind of op to be nested in that."""
+    anchor, inside = step.action.anchor, step.path[-1] if step.path else registry.builtin_op(TopLevel).name
+    return step if anchor is None or anchor == inside else step._replace(path=(*step.path, anchor))
+
+
 def pipeline_text(steps: Sequence[Step]) -> str:
-    """What `--pass-pipeline` would take to run the same."""
-    return f"{registry.builtin_op(TopLevel).name}({','.join(map(str, steps))})"
+    """What `--pass-pipeline` would take to run the same, here and in mlir-opt."""
+    return f"{registry.builtin_op(TopLevel).name}({','.join(str(_nested(step)) for step in steps)})"
 
 
 class Instrument:

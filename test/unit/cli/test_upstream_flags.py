@@ -143,6 +143,12 @@ def test_a_reproducer_without_a_failure(pyopt, tmp_path):
     assert pyopt(path, "--run-reproducer").output == done.output == llvm("mlir-opt", path, "--run-reproducer")
 
 
+@needs_llvm
+def test_mlir_opt_runs_the_pipeline_that_pyopt_dumps(pyopt):
+    done = pyopt(LAYER, "--cse", "--buffer-loop-hoisting", "--dump-pass-pipeline")
+    assert llvm("mlir-opt", LAYER, "-p", done.errors.splitlines()[1]) == done.output
+
+
 def dumped_pipeline(names):
     flags = [f"--{name}" for name in names]
     return (
