@@ -5,6 +5,7 @@ import tracemalloc
 import pytest
 
 import pyopt
+from pyopt import process
 from pyopt.pipeline.passes import all_passes
 
 
@@ -28,10 +29,18 @@ NESTS = {
 
 
 @pytest.mark.parametrize("kind", NESTS)
-def test_a_thousand_deep_goes_through_every_pass(kind, capsys):
-    text = NESTS[kind](1000)
-    printed = pyopt.to_text(pyopt.parse(text))
-    assert pyopt.to_text(pyopt.parse(printed)) == printed
+def test_a_thousand_deep_is_read_and_lowered(kind):
+    printed = pyopt.to_text(pyopt.parse(NESTS[kind](1000)))
+    module = pyopt.parse(printed)
+    assert pyopt.to_text(module) == printed
+    pyopt.run_passes(module, "canonicalize,lower-affine,convert-scf-to-cf")
+
+
+@pytest.mark.parametrize("kind", NESTS)
+def test_no_pass_needs_more_frames_for_a_level_than_there_are(kind, capsys, monkeypatch):
+    """A tenth of the depth, with a tenth of the stack."""
+    monkeypatch.setattr(process, "MAX_NESTING", process.MAX_NESTING // 10)
+    text = NESTS[kind](100)
     for each in all_passes():
         try:
             pyopt.run_passes(pyopt.parse(text), [each()])
