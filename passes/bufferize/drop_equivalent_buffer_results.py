@@ -7,9 +7,9 @@ from pyopt.dialects import func, memref
 from pyopt.ir import BaseMemRefType, Op, UnrankedMemRefType, Value
 from pyopt.ir.interfaces.functions import dictionaries_or_none
 from pyopt.ir.interfaces.slices import without_dims
-from pyopt.passes.tidy.signatures import drop_results
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Rewriter
+from pyopt.rewrite.signatures import drop_results
 
 
 class DropEquivalentBufferResults(Pass, name="drop-equivalent-buffer-results"):

@@ -8,9 +8,9 @@ from pyopt.dialects.scf.canonicalize.editing import keep_results
 from pyopt.ir import Branch, ForLike, FunctionLike, Op, RegionBranch, Value
 from pyopt.ir.interfaces.functions import dictionaries_or_none
 from pyopt.ir.interfaces.slices import without_dims
-from pyopt.passes.tidy.signatures import drop_arguments, drop_results
 from pyopt.pipeline import Option, Pass
 from pyopt.rewrite import Rewriter
+from pyopt.rewrite.signatures import drop_arguments, drop_results
 
 
 class RemoveDeadValues(Pass, name="remove-dead-values"):

@@ -15,9 +15,10 @@ from pathlib import Path
 from click import UsageError
 
 from pyopt.cli.crash import reporting
-from pyopt.cli.files import encode, verified_module, write_output
+from pyopt.cli.files import verified_module, write_output
 from pyopt.cli.flags import PIPELINE_FLAG, Command, Flag, Values, at_least
 from pyopt.cli.opt import context_flags, steps_of
+from pyopt.cli.reproducers import take_steps
 from pyopt.cli.signals import tidying_up
 from pyopt.cli.terminal import Progress, is_colour_terminal
 from pyopt.diagnostics import IRError
@@ -30,6 +31,7 @@ from pyopt.syntax import Source, print_op
 FLAGS = (
     Flag("--test", "Keep what makes this script exit 0. It is given the path of a file.", "SCRIPT"),
     PIPELINE_FLAG,
+    Flag("--run-reproducer", "Take the passes from the input, which is a crash reproducer."),
     Flag("--check-semantics", "Without --test, a pass that changes a result counts as failing."),
     Flag("-o", "Where to write; by default standard output.", "FILE", default="-"),
     Flag("--jobs", "How many tests run side by side; by default one for each processor.", "N", at_least(1)),
@@ -110,12 +112,11 @@ def _kind_of_failure(ending: Ending) -> tuple[int, str]:
 
 def _reduce(flags: Values) -> int:
     """Shrink the MLIR in FILE or standard input for as long as a script accepts it, or the given passes fail on it."""
-    if bool(flags["test"]) == bool(flags["steps"]):
+    if bool(flags["test"]) == bool(flags["steps"] or flags["run_reproducer"]):
         raise UsageError("say what to keep, with either --test SCRIPT or the passes that fail")
     if flags["test"] and flags["check_semantics"]:
         raise UsageError("--check-semantics goes with passes, not with --test")
-    goal = _Script(flags["test"]) if flags["test"] else _Failure(steps_of(flags["steps"]), context_flags(flags))
-    source, progress = Source.read(flags["file"]), Progress(0)
+    steps, source, progress = steps_of(flags["steps"]), Source.read(flags["file"]), Progress(0)
 
     def read(source: Source) -> Op:
         return verified_module(source, flags["allow_unregistered_dialect"])
@@ -124,8 +125,14 @@ def _reduce(flags: Values) -> int:
         progress.activity = f"{len(reduction.module.walk())} ops left, after {trials.count} tests"
         return trials.first(goal.command, texts, goal.is_wanted)
 
+    def save() -> None:
+        write_output(flags["o"], goal.header, reduction.text)
+
     with reporting(source), tidying_up() as ending:
-        text = print_op(read(source))
+        module = read(source)
+        steps[:0] = take_steps(module) if flags["run_reproducer"] else []
+        goal = _Script(flags["test"]) if flags["test"] else _Failure(steps, context_flags(flags))
+        text = print_op(module)
         folder = Path(ending.enter_context(tempfile.TemporaryDirectory(prefix="pyopt-reduce-")))
         trials = Trials(folder, flags["jobs"] or os.cpu_count() or 1)
         ending.callback(trials.stop)
@@ -133,8 +140,9 @@ def _reduce(flags: Values) -> int:
         goal.start(trials, text)
         trials.limit = trials.limit or 10 * (time.monotonic() - start) + 10
         reduction = Reduction(read(Source(goal.simplified(trials, text))), choose, flags["allow_unregistered_dialect"])
-        # Also when the command is interrupted.
-        ending.callback(lambda: write_output(flags["o"], encode(goal.header + reduction.text)))
+        if flags["o"] != "-" and not os.path.exists(flags["o"]):
+            save()  # a wrong path must not come to light only after the work
+        ending.callback(save)  # also when the command is interrupted
         ending.enter_context(progress.shown() if is_colour_terminal(sys.stderr) else nullcontext())
         reduction.run()
     return 0

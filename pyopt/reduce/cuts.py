@@ -17,8 +17,8 @@ from pyopt.ir import (
     Value,
     splat_attr,
 )
-from pyopt.ir.interfaces.slices import without_dims
 from pyopt.rewrite.folding import make_constant
+from pyopt.rewrite.signatures import drop_arguments, drop_results
 
 
 class Cut(NamedTuple):
@@ -77,14 +77,14 @@ def _drop_and_return_operands(ops: Sequence[Op]) -> None:
     for value in operands:
         function = value.op.parent_op if value.op and value.op.parent and not value.users else None
         if isinstance(function, FunctionLike):
-            _set_results(function, [*function.function_type.results, value.type], lambda old, new=value: [*old, new])
+            _add_result(function, value)
 
 
-def _set_results(function: FunctionLike, types: Sequence[Any], change: Callable[..., list[Value]]) -> None:
-    function.set_signature(results=types)
+def _add_result(function: FunctionLike, value: Value) -> None:
+    function.set_signature(results=[*function.function_type.results, value.type])
     function.res_attrs = None
     for end in function.returns:
-        end.set_operands(change(end.operands))
+        end.set_operands([*end.operands, value])
 
 
 def _results(module: Op) -> list[tuple[FunctionLike, int]]:
@@ -93,7 +93,7 @@ def _results(module: Op) -> list[tuple[FunctionLike, int]]:
 
 def _drop_results(places: Sequence[tuple[FunctionLike, int]]) -> None:
     for function, at in places:
-        _set_results(function, without_dims(function.function_type.results, [at]), partial(without_dims, dropped=[at]))
+        drop_results(function, [at])
 
 
 def _unused_arguments(module: Op) -> list[tuple[FunctionLike, int]]:
@@ -103,9 +103,7 @@ def _unused_arguments(module: Op) -> list[tuple[FunctionLike, int]]:
 
 def _drop_arguments(places: Sequence[tuple[FunctionLike, int]]) -> None:
     for function, at in places:
-        function.set_signature(inputs=without_dims(function.function_type.inputs, [at]))
-        function.arg_attrs = without_dims(function.arg_attrs or (), [at]) or None
-        function.body.block.erase_args([at])
+        drop_arguments(function, [at])
 
 
 def _wrappers(module: Op) -> list[Op]:

@@ -18,6 +18,8 @@ Chooser = Callable[[Iterable[str]], str | None]
 _IN_SHAPES = r"(?<=[<x])\d{1,19}(?=x)"
 # Slices and reshapes repeat sizes outside their types.
 _ANYWHERE = rf"{_IN_SHAPES}|(?<=[\[ (])\d{{1,19}}(?![\w.])"
+# The length of a program that takes enough memory, once it is replaced, to pay for a full collection.
+_WORTH_COLLECTING = 10_000
 
 
 class Reduction:
@@ -75,29 +77,33 @@ class Reduction:
         return parse_source(Source(text), self._allow_unregistered)
 
     def _valid(self, make: Callable[[], Op]) -> str | None:
-        gc.collect()  # a command runs without the collector, and the last candidate is all cycles
+        """Its text, if that is valid, new and no larger."""
+        gc.collect(0)  # a command runs without the collector, and the last candidate is all cycles
         try:
             with handling_diagnostics(lambda diagnostic: None):
                 verify(module := make())
+                if hash(text := print_op(module)) in self._judged:
+                    return None
                 # Reading puts back some of what a cut takes out, such as the body of a named op.
-                verify(module := self._parsed(print_op(module)))
+                verify(module := self._parsed(text))
         except IRError:
             return None
-        return print_op(module) if _bulk(module) <= _bulk(self.module) else None
+        return text if _bulk(module) <= _bulk(self.module) else None
 
     def _try(self, texts: Iterable[str]) -> bool:
         tried: list[int] = []
 
-        def new_ones() -> Iterator[str]:
-            for text in texts:
-                if hash(text) not in self._judged:
-                    tried.append(hash(text))
-                    yield text
+        def noted(text: str) -> str:
+            tried.append(hash(text))
+            return text
 
-        chosen = self._choose(new_ones())
+        chosen = self._choose(map(noted, texts))
         self._judged.update(tried if chosen is None else tried[: tried.index(hash(chosen)) + 1])
         if chosen is not None:
+            is_large = len(self.text) > _WORTH_COLLECTING
             self.module, self.text = self._parsed(chosen), chosen
+            if is_large:
+                gc.collect()
         return chosen is not None
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from pyopt.process import tuned_process
 from pyopt.reduce.search import Reduction
 
 from support import ROOT, command, module_of
@@ -50,6 +51,20 @@ func.func @f(%x: i32, %y: i32, %n: index) -> i64 {
 """
 
 
+# Each candidate for failing passes costs a start of pyopt.
+SHORT = """
+func.func @f(%x: i32, %y: i32) -> i64 {
+  %difference = arith.subi %x, %y : i32
+  %wide = arith.extsi %difference : i32 to i64
+  return %wide : i64
+}
+"""
+REPRODUCER = """
+func.func private @unused() { return }
+{-# external_resources: { mlir_reproducer: { pipeline: "builtin.module(cse,transform-interpreter)" } } #-}
+"""
+
+
 def script(folder, text):
     path = folder / "test.sh"
     path.write_text(f"#!/bin/sh\n{text}\n")
@@ -63,10 +78,11 @@ def names(text):
 
 def reduced(text, is_wanted):
     def choose(texts):
-        return next((each for each in texts if module_of(each) and is_wanted(each)), None)
+        return next((each for each in texts if is_wanted(each) and module_of(each)), None)
 
-    reduction = Reduction(module_of(text), choose, allow_unregistered=False)
-    reduction.run()
+    with tuned_process():
+        reduction = Reduction(module_of(text), choose, allow_unregistered=False)
+        reduction.run()
     return reduction.text
 
 
@@ -92,6 +108,21 @@ def test_a_function_that_is_called_gets_constants():
     assert "scf.for" not in small and "muli" not in small
 
 
+def test_a_reproducer_keeps_its_pipeline_for_a_script():
+    assert "@unused" not in reduced(REPRODUCER, lambda each: "transform-interpreter" in each)
+
+
+def test_a_reproducer_gives_the_passes():
+    done = command("pyopt-reduce", "--run-reproducer", stdin=REPRODUCER)
+    assert done.stdout == "// RUN: pyopt %s '--pass-pipeline=builtin.module(transform-interpreter)'\nmodule {\n}\n"
+
+
+def test_a_wrong_output_path_is_an_error_before_the_work(tmp_path):
+    test = script(tmp_path, f"echo >> {tmp_path}/runs")
+    done = command("pyopt-reduce", "--test", test, "-o", tmp_path / "no/out", stdin=PROGRAM)
+    assert "cannot write" in done.stderr and (tmp_path / "runs").read_text() == "\n"
+
+
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_a_script_decides(tmp_path, jobs):
     done = command("pyopt-reduce", "--test", script(tmp_path, 'grep -q xori "$1"'), "--jobs", jobs, stdin=PROGRAM)
@@ -103,8 +134,8 @@ def test_a_script_decides(tmp_path, jobs):
 )
 def test_failing_passes_shrink_with_their_program(tmp_path, flags, message):
     (tmp_path / "wrong.py").write_text(WRONG)
-    passes = ["--load-plugin=wrong.py", "--cse", "--symbol-dce", *flags, "--canonicalize"]
-    done = command("pyopt-reduce", *passes, "-o", "small.mlir", stdin=PROGRAM, cwd=tmp_path)
+    passes = ["--load-plugin=wrong.py", "--cse", *flags, "--symbol-dce"]
+    done = command("pyopt-reduce", *passes, "-o", "small.mlir", stdin=SHORT, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     text = (tmp_path / "small.mlir").read_text()
     assert names(text) == ["arith.subi"] and f"builtin.module({flags[0][2:]})" in text

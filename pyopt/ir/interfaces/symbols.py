@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from pyopt.diagnostics import IRError
+from pyopt.ir.blocks import CloneMap
 from pyopt.ir.builtin.attribute import Attribute
 from pyopt.ir.builtin.attributes import StringAttr, SymbolRefAttr
 from pyopt.ir.core import Op
@@ -58,6 +59,11 @@ class SymbolTable(Op):
     holds_kernels: ClassVar[bool] = False
 
     _index: Mapping[str, Op] = {}
+
+    def clone_in_order(self, mapping: CloneMap) -> Self:
+        copy = super().clone_in_order(mapping)
+        copy.external_resources = self.external_resources
+        return copy
 
     def find_symbol(self, name: str) -> Op | None:
         """For rules, which have no `SymbolTables` at hand. The index is made again only when it proves stale."""
