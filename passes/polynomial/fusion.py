@@ -28,7 +28,7 @@ from pyopt.passes.polynomial.containers import expanding
 from pyopt.passes.polynomial.graph.planning import Output, planned_steps
 from pyopt.passes.polynomial.graph.products import stays_in_ring
 from pyopt.passes.polynomial.graph.steps import Buffer, place_rows
-from pyopt.passes.polynomial.graph.tracing import ANY_ORDER, Trace, is_small, moved_elements
+from pyopt.passes.polynomial.graph.tracing import ANY_ORDER, Trace, has_limbs, is_small, moved_elements
 from pyopt.passes.polynomial.loops import scalarize_all
 from pyopt.passes.polynomial.runs import Run, blocks_with, runs
 
@@ -58,7 +58,7 @@ class _OnManyPolynomials(Run):
         if op.dialect != "polynomial" or not isinstance(op, Elementwise) or isinstance(op, polynomial.Eval):
             return False
         type = op.results[0].type
-        if not isinstance(type, TensorType) or is_small(type) or not polynomial_of(type).ring.moduli:
+        if not isinstance(type, TensorType) or is_small(type) or not has_limbs(type):
             return False
         if self.ops and self._tensors.isdisjoint(op.operands):
             first = next(iter(self.ops)).results[0].type.expect(TensorType)

@@ -14,6 +14,7 @@ from pyopt.ir import IntegerType, IRError, Op, TensorType, Type, Value, constant
 from pyopt.ir.interfaces.slices import Slice
 from pyopt.ir.registry import OpTable
 from pyopt.passes.polynomial.code.targets import Target
+from pyopt.passes.polynomial.coefficients import coefficients_type
 from pyopt.passes.polynomial.graph.nodes import Graph, Input, Node
 from pyopt.passes.polynomial.graph.products import Products
 from pyopt.passes.polynomial.graph.steps import Buffer
@@ -35,11 +36,17 @@ def _count(type: Type) -> int | None:
     return 1 if type is type.scalar else None
 
 
+def has_limbs(type: Type) -> bool:
+    """Whether it holds polynomials with integer coefficients. If they have no lowering, the conversion says so."""
+    try:
+        return coefficients_type(type.scalar) is not None and bool(polynomial_of(type).ring.moduli)
+    except IRError:
+        return False
+
+
 def is_small(type: Type) -> bool:
-    """Whether it holds a few polynomials, and those have integer coefficients."""
-    scalar = type.scalar
-    is_ring = isinstance(scalar, PolynomialType) and bool(scalar.ring.ideal and scalar.ring.moduli)
-    return is_ring and 0 < (_count(type) or 0) <= _MOST_ELEMENTS
+    """Whether it holds a few polynomials, and those have limbs."""
+    return has_limbs(type) and 0 < (_count(type) or 0) <= _MOST_ELEMENTS
 
 
 def _positions(whole: Value, slice: Slice) -> list[int] | None:
@@ -112,22 +119,29 @@ class Trace:
 
     def elements(self, value: Value) -> list[Limbs]:
         require(is_small(value.type), f"cannot lower '{value.type}'")
-        return [self._element(value, at) for at in range(_count(value.type) or 0)]
+        return [self._element(*self._origin(value, at)) for at in range(_count(value.type) or 0)]
 
-    def _element(self, value: Value, at: int) -> Limbs:
-        while value not in self._elements:
+    def _origin(self, value: Value, at: int) -> _Element:
+        """Where an element was before it was moved. The way is cut short, so that none is gone twice."""
+        way = []
+        while True:
             if value not in self._moved:
                 self._moved[value] = moved_elements(value.op)
-            if moved := self._moved[value]:
-                value, at = moved[at]
-                continue
-            ring = polynomial_of(value.type).ring
-            if isinstance(value.op, polynomial.Constant):
-                self._elements[value] = [[*map(self.graph.constant, ring.moduli, exact.constant_rows(value.op.value))]]
-                continue
-            size = ring.degree * len(ring.moduli)
-            return self._input(value, ring.coefficient, ring.moduli, size, at, len(ring.moduli))
-        return self._elements[value][at]
+            if not (moved := self._moved[value]):
+                break
+            way.append((moved, at))
+            value, at = moved[at]
+        for moved, position in way:
+            moved[position] = value, at
+        return value, at
+
+    def _element(self, value: Value, at: int) -> Limbs:
+        ring = polynomial_of(value.type).ring
+        if value not in self._elements and isinstance(value.op, polynomial.Constant):
+            self._elements[value] = [[*map(self.graph.constant, ring.moduli, exact.constant_rows(value.op.value))]]
+        if value in self._elements:
+            return self._elements[value][at]
+        return self._input(value, ring.coefficient, ring.moduli, ring.degree * len(ring.moduli), at, len(ring.moduli))
 
     def _input(self, value: Value, type: Type, moduli: Sequence[int], size: int, at: int, stride: int) -> Limbs:
         storage = type.storage if isinstance(type, mod_arith.ModularType) else type.expect(IntegerType)

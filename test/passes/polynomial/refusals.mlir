@@ -95,3 +95,21 @@ func.func @f(%t: tensor<4x!p>, %i: tensor<1x1xindex>) {
   %0 = tensor.gather %t[%i] gather_dims([0]) : (tensor<4x!p>, tensor<1x1xindex>) -> tensor<1x!p>
   return
 }
+
+// -----
+
+!p = !polynomial.polynomial<ring = <coefficientType = si32, polynomialModulus = <1 + x**4>>>
+// expected-error @+1 {{coefficients must be mod_arith, RNS, signless integer or float values}}
+func.func @f(%p: !p) -> !p {
+  %0 = polynomial.mul %p, %p : !p
+  return %0 : !p
+}
+
+// -----
+
+!t = tensor<?x!polynomial.polynomial<ring = <coefficientType = i32>, form = eval>>
+// expected-error @+1 {{has no polynomialModulus}}
+func.func @f(%t: !t) -> !t {
+  %0 = polynomial.mul %t, %t : !t
+  return %0 : !t
+}

@@ -153,3 +153,21 @@ def test_code_does_not_grow_with_the_limbs(program):
 def test_the_code_of_a_change_of_basis_has_a_limit():
     few, many = (len(module_of(extension(limbs), LOWER).walk()) for limbs in (24, 48))
     assert many <= 1.05 * few
+
+
+def test_an_element_is_found_behind_many_insertions():
+    p = polynomial([17], 4)
+    rounds = [
+        f"""%x{at} = tensor.extract %t{at}[%i{at % 3 // 2}] : !t
+            %y{at} = polynomial.mul %x{at}, %a : {p}
+            %t{at + 1} = tensor.insert %y{at} into %t{at}[%i{at % 5 // 4}] : !t"""
+        for at in range(12)
+    ]
+    text = f"""!t = tensor<2x{p}>
+        func.func @f(%a: {p}, %t0: !t) -> (!t, !t) {{
+          %i0 = arith.constant 0 : index
+          %i1 = arith.constant 1 : index
+          {" ".join(rounds)}
+          return %t3, %t12 : !t, !t
+        }}"""
+    assert_same_meaning(text, LOWER)
