@@ -173,7 +173,8 @@ def report(ring, compiling, times, ratio, goal, is_met):
 def beside_heir(folder, options):
     mlir_opt, heir = shutil.which("mlir-opt-22"), find_heir()
     if not (heir and mlir_opt):
-        sys.exit("this needs mlir-22-tools, llvm-22 and heir-opt: pip install --no-deps heir-py==2026.11.1")
+        print("HEIR is not timed without mlir-22-tools, llvm-22 and heir-opt: pip install --no-deps heir-py==2026.11.1")
+        return
     print("| n | q | type | compiling | pyopt | HEIR | speed-up | goal |\n|--:|--:|---|--:|--:|--:|--:|---|")
     for ring, goal in BESIDE_HEIR:
         (product, compiling), stem = ours(ring, folder, options), folder / f"heir_n{ring.degree}_q{ring.modulus}"
