@@ -38,6 +38,7 @@ class ArithToModArith(Pass, name="arith-to-mod-arith"):
     """
 
     anchor = "builtin.module"
+    changes_interface = True
     modulus = Option(0, "The modulus for every width. Without it, `iN` is taken modulo 2**N, which changes no result.")
 
     example = """

@@ -39,7 +39,10 @@ def build_sample(b: Builder, type: Type, recipe: Recipe, words: Words) -> Value:
     ring = scalar.ring
     numbers = _numbers(b, TensorType((ring.degree,), ring.coefficient), recipe, words)
     if ring.cmod:  # which takes signed integers
-        residues, first = Modular(ring.cmod, ring.coefficient.expect(IntegerType).width), (ring.cmod + 1) // 2
+        residues, first = (
+            Modular(ring.cmod, ring.coefficient.expect(IntegerType).width),
+            mod_arith.first_negative(ring.cmod),
+        )
         numbers = map_elements(b, [numbers], ring.coefficient, lambda x: residues.centered(x, first))
     if scalar.form == "coeff" or recipe.covers_type:
         return b(polynomial.FromTensor(numbers, result=scalar))

@@ -8,7 +8,7 @@ import pytest
 
 from pyopt.ir import IRError
 
-from support import module_of
+from support import command, module_of
 from support.running import assert_same_meaning, run
 
 
@@ -77,6 +77,12 @@ def test_residues_are_those_of_the_integers(option, moduli, lowering):
     for x, y in product((-128, -5, 0, 100), (-1, 3, 127)):
         expected = [each % modulus for each, modulus in zip(run(before, x, y), moduli, strict=True)]
         assert run(after, x % moduli[1], y % moduli[1]) == expected
+
+
+def test_the_checker_does_not_compare_an_integer_with_its_residue():
+    text = "func.func @f() -> i8 { %c = arith.constant -3 : i8 return %c : i8 }"
+    checked = command("pyopt", "--arith-to-mod-arith", "--check-semantics", stdin=text)
+    assert "skipped @f" in checked.stderr and "changes the meaning" not in checked.stderr
 
 
 def test_an_external_function_keeps_its_buffer_of_integers():
@@ -166,3 +172,48 @@ def test_a_constant_power_is_multiplied_out(exponent):
 def test_a_fit_that_cannot_be_is_an_error(expression, message):
     with pytest.raises(IRError, match=message):
         module_of(function_of_secret(expression), "polynomial-approximation")
+
+
+@pytest.mark.parametrize(
+    ("way", "is_secret"),
+    [
+        (
+            """%pair = tensor.from_elements %x : tensor<1xf32>
+            %empty = tensor.empty() : tensor<1xf32>
+            %all = scf.forall (%i) in (1) shared_outs(%out = %empty) -> tensor<1xf32> {
+              scf.forall.in_parallel {
+                tensor.parallel_insert_slice %pair into %out[%i][1][1] : tensor<1xf32> into tensor<1xf32>
+              }
+            }
+            %zero = arith.constant 0 : index
+            %y = tensor.extract %all[%zero] : tensor<1xf32>""",
+            True,
+        ),
+        (
+            """%kept = memref.get_global @kept : memref<f32>
+            memref.store %x, %kept[] : memref<f32>
+            %y = call @read() : () -> f32""",
+            True,
+        ),
+        ("%y = call @read() : () -> f32", False),
+        ("%y = call @same(%x) : (f32) -> f32", True),
+        ("%other = call @same(%x) : (f32) -> f32\n%y = call @same(%public) : (f32) -> f32", False),
+    ],
+)
+def test_a_secret_is_followed(way, is_secret):
+    text = f"""
+        memref.global "private" @kept : memref<f32> = dense<0.0>
+        func.func @read() -> f32 {{
+          %kept = memref.get_global @kept : memref<f32>
+          %x = memref.load %kept[] : memref<f32>
+          return %x : f32
+        }}
+        func.func @same(%x: f32) -> f32 {{
+          return %x : f32
+        }}
+        func.func @f(%x: f32 {{secret.secret}}, %public: f32) -> f32 {{
+          {way}
+          %z = math.exp %y : f32
+          return %z : f32
+        }}"""
+    assert ("math.exp" not in names(module_of(text, "polynomial-approximation"))) == is_secret
