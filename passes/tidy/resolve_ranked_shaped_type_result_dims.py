@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pyopt.ir import Op
-from pyopt.passes.tidy.result_dims import patterns
+from pyopt.passes.tidy.result_dims import patterns, skip_structured_ops
 from pyopt.pipeline import Option, Pass
 from pyopt.rewrite import apply_patterns
 
@@ -21,6 +21,7 @@ class ResolveRankedShapedTypeResultDims(Pass, name="resolve-ranked-shaped-type-r
     """
 
     def run(self, op: Op) -> None:
+        skip_structured_ops(op)
         converged = apply_patterns(op, patterns)
         op.check(
             converged or not self.error_on_pattern_iteration_limit,

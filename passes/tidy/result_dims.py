@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from pyopt.dialects import build, linalg, memref, scf, tensor
-from pyopt.ir import DestinationStyle, Mixed, Op, Value
+from pyopt.ir import DestinationStyle, Mixed, Op, RankedType, Value
 from pyopt.rewrite import Patterns, Rewriter
 
 patterns = Patterns()
+_Axis = tuple[Value, int]
 
 
 def _earlier_dim(op: Op, source: Value, dim: int) -> Value | None:
@@ -16,18 +17,42 @@ def _earlier_dim(op: Op, source: Value, dim: int) -> Value | None:
     return next((user.result for user in asked if user.parent is op.parent and user.is_before(op)), None)
 
 
+def _same_size_in_operand(value: Value, dim: int) -> _Axis | None:
+    """For a dynamic size of a structured op's result."""
+    producer = value.op
+    if not isinstance(producer, linalg.Structured) or value.type.expect(RankedType).shape[dim] is not None:
+        return None
+    position = producer.init_positions()[value.index]
+    loop = producer.indexing_maps[position].positions[dim]
+    position, dim = (position, dim) if loop is None else producer.loop_sources[loop]
+    return producer.operands[position], dim
+
+
+def skip_structured_ops(root: Op) -> None:
+    """Follows each chain of them once, in whatever order its sizes are asked for."""
+    origins: dict[_Axis, _Axis] = {}
+    for op in root.find(tensor.Dim):
+        if op.constant_dim is None:
+            continue
+        axis: _Axis = op.source, op.constant_dim
+        path = []
+        while earlier := origins.get(axis) or _same_size_in_operand(*axis):
+            path.append(axis)
+            axis = earlier
+        origins.update(dict.fromkeys(path, axis))
+        if path:
+            b = Rewriter().at(op)
+            b.replace(op, build.index_value(b, build.size(b, *axis)))
+
+
 @patterns(tensor.Dim)
 def dim_from_operands(op: tensor.Dim, rewriter: Rewriter) -> bool:
     """The size of a result is computed from the operands of the op that gives it."""
     producer, dim = op.source.op, op.constant_dim
     if producer is None or dim is None:
         return False
-    if isinstance(producer, linalg.Structured):
-        position = producer.init_positions()[op.source.index]
-        loop = producer.indexing_maps[position].positions[dim]
-        position, dim = (position, dim) if loop is None else producer.loop_sources[loop]
-        source = producer.operands[position]
-        size = _earlier_dim(op, source, dim) or build.size(rewriter, source, dim)
+    if axis := _same_size_in_operand(op.source, dim):
+        size = _earlier_dim(op, *axis) or build.size(rewriter, *axis)
     elif isinstance(producer, tensor.InsertSlice) and (dest := tensor.first_destination(op.source, tensor.InsertSlice)):
         size = build.size(rewriter, dest, dim)
     elif tensor.result_size.get(type(producer)):

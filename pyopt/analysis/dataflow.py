@@ -55,8 +55,8 @@ class Solver(Generic[Fact]):
 
     def learn(self, value: Value, fact: Fact) -> None:
         if value in self.facts:
-            fact = self.join(value, self.facts[value], fact)
-            if fact == self.facts[value]:
+            old = self.facts[value]
+            if fact == old or (fact := self.join(value, old, fact)) == old:
                 return
         self.facts[value] = fact
         self.schedule(self.affected_by(value))
