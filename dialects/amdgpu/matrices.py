@@ -85,6 +85,11 @@ class MatrixOp(Pure):
     k = Attr(_one_of(1, 2, 4, 8, 16, 32, 64, 128))
     result = Result(same_as(c))
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is one square block, with no lane modifiers."""
+        return self.m == self.n >= 16
+
     def can_speculate(self) -> bool:
         return False
 
@@ -104,6 +109,10 @@ class Mfma(MatrixOp, name="amdgpu.mfma"):
         "custom<MatrixShape>($m, $n, $k) $a `*` $b `+` $c attr-dict `blgp` `=` ` ` $blgp "
         "`:` type($a) `,` type($b) `,` type($c)"
     )
+
+    @property
+    def is_plain(self) -> bool:
+        return super().is_plain and (self.blocks, self.cbsz, self.blgp) == (1, 0, "none")
 
     def verify_types(self) -> None:
         a, b, c = self.operand_types

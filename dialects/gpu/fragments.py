@@ -7,7 +7,7 @@ import numpy as np
 from pyopt.algebra.dtypes import Data
 from pyopt.execute import Array, CannotRun, fit_array
 from pyopt.execute.grid import Grid
-from pyopt.ir import Type
+from pyopt.ir import IntegerType, Type
 
 # The row and the column of each element of each lane.
 Places = tuple[Data, Data]
@@ -31,7 +31,9 @@ def matrices(data: Data, places: Places) -> Data:
     return found
 
 
-def product(a: Fragments, b: Fragments, c: Fragments, element: Type) -> Array:
+def product(a: Fragments, b: Fragments, c: Fragments, element: Type, saturates: bool = False) -> Array:
     """Each thread's part of `c + a * transpose(b)`, rounded once."""
     sums, (held, (rows, columns)) = matrices(*c) + matrices(*a) @ matrices(*b).swapaxes(1, 2), c
+    if saturates and isinstance(element, IntegerType):
+        sums = sums.clip(-1 << element.width - 1, (1 << element.width - 1) - 1)
     return Array(fit_array(sums[:, rows, columns].reshape(held.shape), element))

@@ -41,7 +41,9 @@ def _multiply(op: nvgpu.MmaSync, grid: Grid, a: Array, b: Array, c: Array) -> Ar
         raise CannotRun("cannot be run: the hardware has only the shapes 8x8xK and 16x8xK")
     left, right = map(_as_tf32, factors) if op.a.type.element is f32 else factors
     sums = c.defined(), _places(op.c.type, m)
-    return product((left, _places(op.a.type, m)), (right, _places(op.b.type, n)), sums, op.c.type.element)
+    rows, columns = (left, _places(op.a.type, m)), (right, _places(op.b.type, n))
+    # On integers it is lowered to the `satfinite` instruction.
+    return product(rows, columns, sums, op.c.type.element, saturates=True)
 
 
 @simulate(nvgpu.LdMatrix)

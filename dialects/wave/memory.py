@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.dialects import gpu
 from pyopt.dialects.wave.base import EXPR_LIST, INDEXES, NON_NEGATIVE, ONE_EXPR, SIGNATURE, FixesLength, WaveOp
 from pyopt.dialects.wave.expressions import PlainSymbol
 from pyopt.dialects.wave.mappings import Index, MappingOf
@@ -65,6 +66,10 @@ class AccessOp(FixesLength):
     @property
     def data(self) -> Value:
         return self.slots[0]
+
+    @property
+    def is_shared(self) -> bool:
+        return is_tensor(self.buffer, "shared") or gpu.is_shared(self.buffer.type)
 
     def _positions(self, rank: int) -> Sequence[int]:
         if self.mapping is None:

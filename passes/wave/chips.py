@@ -13,6 +13,7 @@ from pyopt.ir.builtin.elements import storage_size
 
 _MOST_THREADS = 1024
 _SHARED_ALIGNMENT = 16
+_HALF_WAVE = 32
 
 
 class Chip(NamedTuple):
@@ -61,20 +62,29 @@ def chip_named(name: str) -> Chip:
     raise IRError(f"the GPU '{name}' is not known; some that are: sm_80, sm_90, gfx90a, gfx942, gfx950, gfx1201")
 
 
-def check_launch(function: FunctionLike, chip: Chip, wave_sizes: Sequence[int]) -> None:
+def check_wave_size(function: FunctionLike, chip: Chip, wave_sizes: Sequence[int]) -> None:
     """`wave_sizes` are those that can be made to work on the chip."""
-    block, grid = (gpu.known_size(function, name) or (1, 1, 1) for name in (gpu.KNOWN_BLOCK_SIZE, gpu.KNOWN_GRID_SIZE))
-    lanes, threads, has = gpu.known_wave_size(function), math.prod(block), " or ".join(map(str, chip.wave_sizes))
+    lanes, has = gpu.known_wave_size(function), " or ".join(map(str, chip.wave_sizes))
     function.check(lanes in (None, *wave_sizes), f"has waves of {lanes} threads, but those of {chip.name} have {has}")
+
+
+def check_launch(function: FunctionLike, chip: Chip) -> None:
+    block, grid = (gpu.known_size(function, name) or (1, 1, 1) for name in (gpu.KNOWN_BLOCK_SIZE, gpu.KNOWN_GRID_SIZE))
+    threads = math.prod(block)
     function.check(threads <= _MOST_THREADS, f"has {threads} threads in a workgroup, above {_MOST_THREADS}")
     if chip.is_nvidia:
         function.check(max(grid[1:]) < 1 << 16, f"has the grid {grid}, but {chip.name} allows 65535 along y and z")
 
 
-def check_shuffles(function: Op, lanes: int) -> None:
+def check_shuffles(function: Op, chip: Chip, lanes: int) -> None:
+    """Its reductions must be shuffles already."""
+    # On RDNA 1 to 3, each half of a wave of 64 permutes on its own.
+    reach = _HALF_WAVE if re.match("gfx1[01]", chip.name) else lanes
     for op in function.find(gpu.Shuffle):
-        width = constant_int(op.width) or 0
+        width, offset = constant_int(op.width) or 0, constant_int(op.offset)
         op.check(width <= lanes, f"has the width {width}, but a wave has {lanes} threads")
+        is_near = lanes <= reach or (op.mode == "xor" and offset is not None and 0 <= offset < reach)
+        op.check(is_near, f"may cross the halves of a wave of {lanes}, which {chip.name} cannot; use waves of {reach}")
 
 
 def check_shared_memory(buffers: Sequence[Value], chip: Chip) -> None:
@@ -96,9 +106,12 @@ def check_instructions(function: Op, chip: Chip) -> None:
         if isinstance(op, nvgpu.MmaSync):
             op.check(not chip.name.startswith("sm_7"), f"needs sm_80 or later, not {chip.name}")
         elif isinstance(op, amdgpu.MatrixOp) and chip is not ANY_AMD:
-            chips = _MFMAS.get((str(op.a.type.scalar), op.m * op.k // amdgpu.WAVE_SIZE), ())
-            others = f"; it is on {', '.join(chips)}" * bool(chips)
-            op.check(chip.name in chips, f"{op.m}x{op.n}x{op.k} on {op.a.type.scalar} is not on {chip.name}{others}")
+            for element in (op.a.type.scalar, op.b.type.scalar):
+                chips = _MFMAS.get((str(element), op.m * op.k // amdgpu.WAVE_SIZE))
+                what = f"{op.m}x{op.n}x{op.k} on {element}"
+                if chips is None:
+                    raise op.error(f"{what} is not supported")
+                op.check(chip.name in chips, f"{what} is not on {chip.name}; it is on {', '.join(chips)}")
         elif isinstance(op, vector.AccessOp) and not vector.is_stored_unpacked(element := op.base.type.scalar):
             raise op.error(f"cannot address '{element}' elements on a GPU; pass them as bytes, and use wave.bitcast")
 

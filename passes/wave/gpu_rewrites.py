@@ -68,6 +68,11 @@ class _Reductions:
         return reduce(lambda left, right: _combine(c, op, left, right), loaded)
 
 
+def source_lane(b: Builder, op: gpu.Shuffle, own: Value, offset: Value) -> Value:
+    step = {"xor": arith.XOrI, "up": arith.SubI, "down": arith.AddI}.get(op.mode)
+    return b(step(own, offset)) if step else offset
+
+
 def _shuffle_words(op: gpu.Shuffle, c: Converter) -> Sequence[Value]:
     """The hardware exchanges one 32-bit word."""
     type, element = op.value.type, op.value.type.scalar.expect(NumberType)

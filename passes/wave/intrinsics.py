@@ -22,6 +22,7 @@ from pyopt.ir import (
     require,
 )
 from pyopt.passes.wave.chips import Chip
+from pyopt.passes.wave.gpu_rewrites import source_lane
 from pyopt.rewrite import Converter, Lowerings, convert
 
 _NVIDIA_IDS: dict[type[Op], str] = {
@@ -32,7 +33,6 @@ _NVIDIA_IDS: dict[type[Op], str] = {
 }
 _AMD_IDS: dict[type[Op], str] = {gpu.ThreadId: "workitem", gpu.BlockId: "workgroup"}
 _KNOWN_SIZES: dict[type[Op], str] = {gpu.BlockDim: gpu.KNOWN_BLOCK_SIZE, gpu.GridDim: gpu.KNOWN_GRID_SIZE}
-_STEPS = {"xor": arith.XOrI, "up": arith.SubI, "down": arith.AddI}
 # How the f8f6f4 instructions number their formats.
 _FORMATS = ("f8E4M3FN", "f8E5M2", "f6E2M3FN", "f6E3M2FN", "f4E2M1FN")
 _SCALE_OF_ONE = 127
@@ -112,7 +112,7 @@ class _Intrinsics:
     def shuffle(self, op: gpu.Shuffle, c: Converter) -> Sequence[Value]:
         hardware = self._hardware_lane(c)
         own = self._within_wave(c, hardware)
-        source = c(_STEPS[op.mode](own, op.offset)) if op.mode in _STEPS else op.offset
+        source = source_lane(c, op, own, op.offset)
         valid = c(arith.CmpI(source, op.width, predicate="ult"))
         if self._is_nvidia:
             how, amount = ("bfly", op.offset) if op.mode == "xor" else ("idx", source)
@@ -121,8 +121,7 @@ class _Intrinsics:
         return _call(c, "amdgcn.ds.bpermute", [c(arith.MulI(lane, build.constant(c, 4, i32))), op.value]), valid
 
     def mfma(self, op: amdgpu.MatrixOp, c: Converter) -> Value:
-        is_modified = isinstance(op, amdgpu.Mfma) and (op.blocks, op.cbsz, op.blgp) != (1, 0, "none")
-        require(not is_modified and op.m == op.n, "only one square block, with no lane modifiers, is supported")
+        require(op.is_plain, "only one square block, with no lane modifiers, is supported")
         require(self._lanes == amdgpu.WAVE_SIZE, f"it needs waves of {amdgpu.WAVE_SIZE} threads")
         factors, element, count = [op.a, op.b], op.a.type.scalar, op.m * op.k // amdgpu.WAVE_SIZE
         shape = f"{op.c.type.scalar}.{op.m}x{op.n}x{op.k}"

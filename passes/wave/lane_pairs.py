@@ -32,6 +32,7 @@ from pyopt.ir import (
     is_effect_free,
 )
 from pyopt.ir.blocks import inputs_of
+from pyopt.passes.wave.gpu_rewrites import source_lane
 from pyopt.passes.wave.lowering.vectors import concatenate
 
 N = TypeVar("N", int, AffineExpr)
@@ -79,8 +80,7 @@ class _Warp(Builder):
         moved, valid = [], []
         for half in _HALVES:
             lane, amount = self.computed(_lane_of(_X, half)), build.convert(self, offsets[half], index)
-            step = {"xor": arith.XOrI, "up": arith.SubI, "down": arith.AddI}.get(op.mode)
-            source = self(step(lane, amount)) if step else amount
+            source = source_lane(self, op, lane, amount)
             first, second = (self.moved(each, "idx", self.computed(_thread_of(_X), source)) for each in values)
             moved.append(self(arith.Select(self.holds(_half_of(_X), source), second, first)))
             valid.append(self(arith.CmpI(source, build.convert(self, widths[half], index), predicate="ult")))
@@ -149,15 +149,16 @@ class _Warp(Builder):
     def multiply(self, op: amdgpu.MatrixOp, a: Pair, b: Pair, c: Pair, *scales: Pair) -> list[Pair]:
         op.check(not scales, "has no counterpart on NVIDIA's GPUs; multiply by the scales first, and use wave.mma")
         element, type = op.a.type.scalar, op.a.type
-        is_plain = (
-            isinstance(op, amdgpu.Mfma) and (op.blocks, op.cbsz, op.blgp) == (1, 0, "none") and op.m == op.n >= 16
-        )
         fits = isinstance(type, VectorType) and type.element_count >= 4 and type is op.b.type
-        op.check(is_plain and fits, "has no counterpart on NVIDIA's GPUs in this form")
-        if isinstance(element, FloatType):
-            # f16 holds every smaller float exactly. tf32 does so for bf16, which mlir-opt's mma.sync does not take.
-            a, b = ([build.convert(self, each, f32 if element is bf16 else f16) for each in pair] for pair in (a, b))
-        return [(self.product_16 if op.m == 16 else self.product_32)(a, b, c)]
+        op.check(op.is_plain and fits, "has no counterpart on NVIDIA's GPUs in this form")
+        product = self.product_16 if op.m == 16 else self.product_32
+        if not isinstance(element, FloatType):
+            # mma.sync saturates where an MFMA wraps, but the products alone are too small to overflow.
+            products = product(a, b, [build.constant(self, 0, op.c.type)] * 2)
+            return [[self(arith.AddI(*each)) for each in zip(c, products, strict=True)]]
+        # f16 holds every smaller float exactly. tf32 does so for bf16, which mlir-opt's mma.sync does not take.
+        a, b = ([build.convert(self, each, f32 if element is bf16 else f16) for each in pair] for pair in (a, b))
+        return [product(a, b, c)]
 
 
 def _acts_alike(op: Op) -> bool:

@@ -106,11 +106,17 @@ def _as_plain_function(function: gpu.Func, chip: chips.Chip, symbols: SymbolTabl
     module, lanes, block = function.parent_op, _lanes(function, chip), gpu.known_size(function, gpu.KNOWN_BLOCK_SIZE)
     assert isinstance(module, builtin.Module)
     # Half of a wave of 64 can be a wave of 32.
-    chips.check_launch(function, chip, (32, *chip.wave_sizes))
-    chips.check_shuffles(function, lanes)
+    chips.check_wave_size(function, chip, (32, *chip.wave_sizes))
+    chips.check_launch(function, chip)
+    made_for = function.attrs.get(gpu.CHIP)
+    if chip.is_nvidia and gpu.WAVE_SIZE in function.attrs:
+        # One for AMD may lack the barriers that only threads in lockstep can do without.
+        is_own = isinstance(made_for, StringAttr) and chips.chip_named(made_for.value).is_nvidia
+        function.check(is_own, f"was made for an AMD GPU; for {chip.name}, use --wave-to-gpu-module=target=nvidia")
     for reduction in function.find(gpu.AllReduce):
         reduction.check(block, "needs known_block_size on its function")
     expand_reductions(function, block or (1, 1, 1), lanes)
+    chips.check_shuffles(function, chip, lanes)
     rewrite_for_gpu(function, by_words=True)
     chips.check_instructions(function, chip)
     call_intrinsics(function, chip, lanes)

@@ -66,7 +66,7 @@ class WaveToGpuModule(Pass, name="wave-to-gpu-module"):
                 _prepare_for_nvidia(function)
         run_pass(op, "wave-record-launch")
         for function in kernels:
-            chips.check_launch(function, chip, (nvgpu.WARP_SIZE, amdgpu.WAVE_SIZE) if is_nvidia else chip.wave_sizes)
+            chips.check_wave_size(function, chip, (nvgpu.WARP_SIZE, amdgpu.WAVE_SIZE) if is_nvidia else chip.wave_sizes)
         run_steps(op, list(flatten([create_pass("wave-compile")])))
         containers: dict[Block, gpu.Module] = {}
         for function in kernels:
@@ -94,8 +94,12 @@ def _prepare_for_nvidia(function: func.Func) -> None:
     for op in mmas:
         if (kind := op.kind or hardware.mma_type) and wave.MmaKind.named(kind).size != 16:
             op.kind = _KINDS_OF_16[wave.MmaKind.named(kind).inputs]
-    listed = function.attrs.get(wave.CONSTRAINTS)
-    if mmas and hardware.threads_per_wave == nvgpu.WARP_SIZE and isinstance(listed, ArrayAttr):
+    if mmas and hardware.threads_per_wave == nvgpu.WARP_SIZE:
+        # Other kernels under the same constraints keep their wave size.
+        carrier = wave.carrier_of(function, wave.CONSTRAINTS) or function
+        listed = carrier.attrs.pop(wave.CONSTRAINTS).expect(ArrayAttr)
+        for kernel in carrier.find(func.Func):
+            kernel.attrs[wave.CONSTRAINTS] = listed
         paired = wave.HardwareConstraint(amdgpu.WAVE_SIZE, *hardware.params[1:])
         function.attrs[wave.CONSTRAINTS] = ArrayAttr(
             tuple(paired if each is hardware else each for each in listed.elements)
@@ -105,11 +109,11 @@ def _prepare_for_nvidia(function: func.Func) -> None:
 def _fit_to(function: func.Func, chip: chips.Chip) -> None:
     block, lanes = gpu.known_size(function, gpu.KNOWN_BLOCK_SIZE), gpu.known_wave_size(function)
     assert block and lanes
-    chips.check_shuffles(function, lanes)
     of_waves = gpu.Shuffle | gpu.SubgroupReduce | gpu.IdOp | amdgpu.MatrixOp
     uses_lanes = any(isinstance(op, of_waves) and not isinstance(op, gpu.AxisOp) for op in function.walk())
     is_paired = chip.is_nvidia and lanes != nvgpu.WARP_SIZE and uses_lanes
     expand_reductions(function, block, nvgpu.WARP_SIZE if chip.is_nvidia and not is_paired else lanes)
+    chips.check_shuffles(function, chip, lanes)
     if chip.is_nvidia:
         function.attrs[gpu.WAVE_SIZE] = IntegerAttr(nvgpu.WARP_SIZE)
         for op in function.find(amdgpu.LdsBarrier):
@@ -118,6 +122,7 @@ def _fit_to(function: func.Func, chip: chips.Chip) -> None:
     if is_paired:
         pair_lanes(function)
         function.attrs[gpu.KNOWN_BLOCK_SIZE] = DENSE_I32S.wrap((block[0] // 2, *block[1:]))
+    chips.check_launch(function, chip)
     emulate_floats(function)
     rewrite_for_gpu(function, by_words=chip.is_nvidia)
     if is_paired:

@@ -78,7 +78,9 @@ def _lower_for_gpu(module: Op, flags: Values) -> str:
         raise IRError("a GPU kernel has no C header", module.loc)
     if not isinstance(module.attrs.get(_CHIP), StringAttr):
         run_pass(module, "lower-gpu-to-llvm", chip=flags["mcpu"], triple=flags["mtriple"])
-    chip: str = flags["mcpu"] or module.attrs[_CHIP].expect(StringAttr).value
+    chip: str = module.attrs[_CHIP].expect(StringAttr).value
+    if flags["mcpu"] not in ("", chip):
+        raise IRError(f"this is already lowered for {chip}, so it cannot be compiled for {flags['mcpu']}", module.loc)
     if flags["emit"] == "object" and chip.startswith("sm_"):
         raise IRError(
             "LLVM makes no object file for an NVIDIA GPU; give the PTX of --emit=asm to its driver", module.loc

@@ -39,8 +39,7 @@ def _scaled(op: amdgpu.ScaledMfma, data: Data, places: Places, scales: Array, at
 @simulate(amdgpu.MatrixOp)
 def _multiply(op: amdgpu.MatrixOp, grid: Grid, lhs: Array, rhs: Array, acc: Array, *scales: Array) -> Array:
     require_waves(grid, WAVE_SIZE)
-    is_modified = isinstance(op, amdgpu.Mfma) and (op.blocks != 1 or op.cbsz or op.blgp != "none")
-    if is_modified or op.m != op.n or op.m < 16 or op.c.type.scalar is f64:
+    if not op.is_plain or op.c.type.scalar is f64:
         raise CannotRun("cannot be run: only one square block of f32 or i32 sums, with no lane modifiers, is supported")
     a, b = (lhs.defined(), _input_places(op, op.a)), (rhs.defined(), _input_places(op, op.b))
     if isinstance(op, amdgpu.ScaledMfma):

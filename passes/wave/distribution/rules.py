@@ -9,7 +9,20 @@ from typing import Any
 
 from pyopt.affine.simplify import simplify
 from pyopt.dialects import amdgpu, arith, build, scf, vector, wave
-from pyopt.ir import AffineBinary, Block, FloatType, FunctionLike, IRError, Op, Value, VectorType, index, require
+from pyopt.ir import (
+    AffineBinary,
+    AffineExpr,
+    AffineSymbol,
+    Block,
+    FloatType,
+    FunctionLike,
+    IRError,
+    Op,
+    Value,
+    VectorType,
+    index,
+    require,
+)
 from pyopt.ir.registry import OpTable
 from pyopt.passes.wave.distribution.pieces import Frame, Mover, Pieces, Window
 from pyopt.passes.wave.distribution.planning import Plan
@@ -107,9 +120,6 @@ def _may_be_undefined(op: wave.ElementwiseOp) -> bool:
     gives_integers = not isinstance(wave.element_type(op.result), FloatType)
     if isinstance(op, wave.Cast):
         return gives_integers and isinstance(wave.element_type(op.value), FloatType)
-    if isinstance(op, wave.ApplyExpr):
-        parts = [part for expr in op.expr.results for part in expr.walk() if isinstance(part, AffineBinary)]
-        return any(part.kind not in "+*" and part.right.constant is None for part in parts)
     return gives_integers and isinstance(op, wave.Div)
 
 
@@ -120,6 +130,39 @@ def _elementwise(op: wave.ElementwiseOp, d: Distributor) -> Pieces:
     if _may_be_undefined(op):
         operands = [d.masked(each, 1) for each in operands]
     return Pieces(frame, {place: d.like(op, [each.at[place] for each in operands], type) for place in frame.places})
+
+
+@_rules(wave.ApplyExpr)
+def _apply(op: wave.ApplyExpr, d: Distributor) -> Pieces:
+    """In an element that does not exist, a divisor may be zero and a sum may overflow, whatever the operands are."""
+    frame, symbols = d.planned(op.result, op), [*op.expr.symbols]
+    given: dict[wave.ExprSymbol, Pieces] = {
+        wave.OperandSymbol(at): d.get(each, frame) for at, each in enumerate(op.operands)
+    }
+
+    def applied(results: Sequence[AffineExpr], like: Value, combinator: str | None = None) -> Pieces:
+        exprs = [wave.Expr(tuple(symbols), each) for each in results]
+        used = [*dict.fromkeys(symbol for each in exprs for symbol in each.symbols)]
+        inputs = [each for each in used if each in given]
+        renumbered = tuple(wave.OperandSymbol(inputs.index(each)) if each in given else each for each in used)
+        expr, pieces = wave.ExprList(renumbered, 0, tuple(each.over(used) for each in exprs)), {}
+        for place in frame.places:
+            operands, type = [given[each].at[place] for each in inputs], frame.type(wave.element_type(like))
+            pieces[place] = d(wave.ApplyExpr(operands, combinator=combinator, expr=expr, result=type))
+        return d.masked(Pieces(frame, pieces), 1)
+
+    def guarded(expr: AffineExpr) -> AffineExpr:
+        """With each divisor that varies as an operand of its own, which is masked."""
+        if not isinstance(expr, AffineBinary):
+            return expr
+        left, right = guarded(expr.left), guarded(expr.right)
+        if expr.kind not in "+*" and not given.keys().isdisjoint(wave.Expr(tuple(symbols), right).symbols):
+            divisor = applied([right], op.operands[0])
+            symbols.append(wave.OperandSymbol(len(given)))
+            given[symbols[-1]], right = divisor, AffineSymbol(len(symbols) - 1)
+        return AffineBinary(expr.kind, left, right)
+
+    return applied([*map(guarded, op.expr.results)], op.result, op.combinator)
 
 
 @_rules(wave.Broadcast)

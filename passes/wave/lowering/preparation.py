@@ -52,15 +52,11 @@ def _is_ragged(constraints: wave.Constraints, constraint: wave.TileConstraint) -
     return size is None or size % constraints.tile_size(constraint) != 0
 
 
-def _is_shared(op: wave.AccessOp) -> bool:
-    return gpu.is_shared(op.buffer.type) or wave.is_tensor(op.buffer, "shared")
-
-
 def _check_last_trip(op: wave.Iterate) -> None:
     """Only the author knows whether zeros do harm, so a partial tile needs bounds that the author has written."""
     constraints, dim = wave.constraints_of(op), op.iterator
     if constraints and dim in constraints.tilings and _is_ragged(constraints, constraints.tilings[dim]):
-        along = [each for each in op.find(wave.AccessOp) if not _is_shared(each) and dim in each.memory_index()]
+        along = [each for each in op.find(wave.AccessOp) if not each.is_shared and dim in each.memory_index()]
         if not along or not all(dim in (each.bounds or ()) for each in along):
             tile = constraints.tile_size(constraints.tilings[dim])
             raise IRError(f"the tile {tile} does not divide the size of {dim}, so each access along it needs 'bounds'")
@@ -68,7 +64,7 @@ def _check_last_trip(op: wave.Iterate) -> None:
 
 def _mask_last_tiles(op: wave.AccessOp, reduced: set[str | None]) -> None:
     constraints, bounds = wave.constraints_of(op), op.bounds or {}
-    if constraints is None or _is_shared(op):
+    if constraints is None or op.is_shared:
         return
     for dim in op.memory_index():
         workgroup = constraints.workgroups.get(dim)

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from pyopt.cli import translate
+from pyopt.ir import IRError
 
 from support import ROOT, llvm, needs_llvm
 from support.wave_kernels import (
+    DTYPES,
     NVIDIA,
     WATER,
     assert_refused,
@@ -197,3 +199,89 @@ def test_lanes_that_one_thread_plays_may_part_ways():
     assert str(lowered(text, NVIDIA)).count("gpu.barrier") == 1
     divergent = text.replace("eq, %workgroup", "eq, %t")
     assert_refused(divergent, "may differ between the two lanes", "gpu.shuffle", NVIDIA)
+
+
+@pytest.mark.parametrize("kind", ["i32_16x16x16_i8", "i32_32x32x16_i8"])
+def test_a_sum_of_integers_wraps_on_either_vendor(kind):
+    size = int(kind[4:6])
+    text = indexed(matmul(kind, "i8", size, sums="i32").replace("constant 0", f"constant {2**31 - 1}"))
+    inputs = np.ones((2 * size, 32), "i1"), np.ones((size, 32), "i1"), zeros(2 * size, size, dtype="i4")
+    for pipeline in (AMD, NVIDIA):
+        assert (simulate(text, *inputs, pipeline=pipeline) == 31 - 2**31).all()
+
+
+def test_the_instruction_itself_saturates():
+    text = """func.func @kernel(%out: memref<2x2xi32>) {
+      %a = arith.constant dense<1> : vector<2x4xi8>
+      %b = arith.constant dense<1> : vector<1x4xi8>
+      %c = arith.constant dense<2147483640> : vector<2x2xi32>
+      %d = nvgpu.mma.sync(%a, %b, %c) {mmaShape = [16, 8, 16]}
+        : (vector<2x4xi8>, vector<1x4xi8>, vector<2x2xi32>) -> vector<2x2xi32>
+      %0 = arith.constant 0 : index
+      vector.store %d, %out[%0, %0] : memref<2x2xi32>, vector<2x2xi32>
+      return
+    }"""
+    assert (simulate(text, zeros(2, 2, dtype="i4"), block=(32, 1, 1)) == 2**31 - 1).all()
+
+
+def test_every_normal_bf16_passes_through_tf32_unchanged():
+    a = np.arange(0x80, 0x7F80, dtype="u2").view(DTYPES["bf16"]).reshape(-1, 16)
+    text = matmul(SMALL, "bf16", sizes={"M": len(a), "N": 16, "K": 16})
+    actual = simulate(text, a, np.eye(16, dtype=a.dtype), zeros(*a.shape), pipeline=NVIDIA)
+    np.testing.assert_array_equal(actual, a.astype("f4"))
+
+
+def test_waves_of_32_may_fill_a_workgroup_and_be_given_on_a_module():
+    head, rest = matmul(SMALL, lanes=32, waves=(8, 4, 1)).split(" attributes ")
+    attributes, body = rest.split("]} {")
+    text, a, b = f"module attributes {attributes}]}} {{ {head} {{ {body} }}", *(small_numbers(n, 32) for n in (32, 16))
+    np.testing.assert_array_equal(simulate(text, a, b, zeros(32, 16), pipeline=NVIDIA), product(a, b))
+
+
+@pytest.mark.parametrize("how", ["xor %x, 32", "down %x, 1"])
+def test_a_shuffle_cannot_cross_the_halves_of_a_wave_before_rdna_4(how):
+    text = moving(f"%y = wave.shuffle {how}, 64 : (R[N]f32) -> R[N]f32")
+    assert_refused(text, "may cross the halves", "wave.shuffle", "wave-to-gpu-module{chip=gfx1100}")
+    assert_refused(text, "may cross the halves", "wave.shuffle", f"{AMD},lower-gpu-to-llvm{{chip=gfx1030}}")
+    assert "bpermute" in str(lowered(text, "lower-gpu-to-llvm{chip=gfx1201}"))
+    assert "bpermute" in str(lowered(text.replace(how, "xor %x, 31"), "lower-gpu-to-llvm{chip=gfx1100}"))
+
+
+def test_code_for_one_chip_is_not_compiled_for_another():
+    text = matmul("f32_16x16x32_f8", "f8E4M3FNUZ")
+    with pytest.raises(IRError, match="already lowered for gfx942"):
+        assembly(text, "lower-gpu-to-llvm", "gfx950")
+    assert_refused(moving(COPY, lanes=32), "made for an AMD GPU", "func.func", f"{AMD},lower-gpu-to-llvm{{chip=sm_80}}")
+    mixed = """gpu.module @kernels {
+      gpu.func @kernel(%a: vector<8xf8E4M3FNUZ>, %b: vector<8xf8E5M2>, %c: vector<4xf32>) kernel {
+        %d = amdgpu.mfma 16x16x32 %a * %b + %c blgp = none : vector<8xf8E4M3FNUZ>, vector<8xf8E5M2>, vector<4xf32>
+        gpu.return
+      }
+    }"""
+    assert_refused(mixed, "on f8E5M2 is not on gfx942", "amdgpu.mfma", "lower-gpu-to-llvm")
+
+
+def test_an_exchange_through_global_memory_gets_a_barrier_on_nvidia():
+    text = moving("%y = wave.read %out AT{N: 63 - T0} : (G[N]f32) -> R[N]f32", 64, waves=1)
+    assert str(lowered(text, NVIDIA)).count("gpu.barrier") == 1
+
+
+@pytest.mark.parametrize("around", ["scf.if %is_even", "scf.for %i = %c0 to %c2 step %c1"])
+def test_an_exchange_through_a_view_or_under_control_flow_gets_a_barrier(around):
+    shared = "memref<64xf32, #gpu.address_space<workgroup>>"
+    body = f"""%c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c2 = arith.constant 2 : index
+      %t = gpu.thread_id x
+      %bit = arith.andi %t, %c1 : index
+      %is_even = arith.cmpi eq, %bit, %c0 : index
+      %s = memref.alloc() : {shared}
+      %view = memref.reinterpret_cast %s to offset: [0], sizes: [64], strides: [1] : {shared} to {shared}
+      %x = wave.read %in AT{{N: T0}} : (memref<64xf32>) -> vector<1xf32>
+      wave.write %x, %s AT{{N: T0}} : vector<1xf32>, {shared}
+      {around} {{
+        %y = wave.read %view AT{{N: 63 - T0}} : ({shared}) -> vector<1xf32>
+        wave.write %y, %out AT{{N: T0}} : vector<1xf32>, memref<64xf32>
+      }}"""
+    text, x = kernel("%in: memref<64xf32>, %out: memref<64xf32>", body, {"N": 64}), normal(64)
+    np.testing.assert_array_equal(simulate(text, x, zeros(64), pipeline=NVIDIA)[::2], x[::-2])

@@ -106,6 +106,25 @@ def test_elements_that_do_not_exist_are_not_divided_by():
     assert_computes(text, [np.arange(1, 71, dtype="i4")], np.ones(70, "i4"))
 
 
+@pytest.mark.parametrize("divisor", ["_Operand_1", "(_Operand_1 - 1)", "((_Operand_1 - 1) * _Operand_1)"])
+def test_a_computed_divisor_is_not_zero_in_elements_that_do_not_exist(divisor):
+    expr = f"#wave.expr_list<[#wave.operand<0>, #wave.operand<1>] -> (_Operand_0 * 9 floordiv {divisor})>"
+    body = f"""%square = wave.mul %x, %x : (R[M]i32, R[M]i32) -> R[M]i32
+      %y = wave.apply_expr(%square, %x) {expr} : (R[M]i32, R[M]i32) -> R[M]i32"""
+    x, warnings = np.arange(2, 72, dtype="i4"), []
+    assert_computes(elementwise(body), [x], x * x * 9 // eval(divisor, {"_Operand_1": x}), TARGETS)
+    lowered(elementwise(body), warnings=warnings)
+    assert not warnings
+
+
+def test_an_overflow_in_elements_that_do_not_exist_does_not_reach_a_product():
+    text = matmul("i32_16x16x16_i8", "i8", sizes={"M": 5, "N": 5, "K": 5}, sums="i32").replace("%lhs =", "%read =")
+    shifted = """%less = wave.apply_expr(%read) EXPR(_Operand_0 - 100) : (R[M,K]i8) -> R[M,K]i8
+      %lhs = wave.apply_expr(%less) EXPR(_Operand_0 * 2) : (R[M,K]i8) -> R[M,K]i8"""
+    a, b = np.full((5, 5), 90, "i1"), np.ones((5, 5), "i1")
+    assert_computes(text.replace("%rhs =", f"{expand(shifted)} %rhs ="), [a, b], np.full((5, 5), -100, "i4"), TARGETS)
+
+
 def test_an_expression_may_use_a_dynamic_size():
     text = elementwise("%y = wave.apply_expr(%x) EXPR(M - _Operand_0 mod 7) : (R[M]i32) -> R[M]i32", size=None)
     x = np.arange(-50, 50, dtype="i4")
