@@ -122,7 +122,7 @@ class Job(NamedTuple):
     def _save(self, path: str, root: Op, steps: Sequence[Step]) -> None:
         from pyopt.cli.reproducers import reproducer_text
 
-        write_output(path, reproducer_text(root, steps, self.verify_each))
+        write_output(path, reproducer_text(root, steps, self.verify_each, self.printing))
 
     def _transform(self, root: Op) -> Sequence[Part]:
         if self.verify_roundtrip:

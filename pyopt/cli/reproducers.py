@@ -8,19 +8,19 @@ from pyopt.ir import Op, SymbolTable
 from pyopt.ir.builtin.attributes import quote
 from pyopt.pipeline.grammar import parse_pipeline
 from pyopt.pipeline.runner import Step, flatten, pipeline_text
-from pyopt.syntax import Source, print_op
+from pyopt.syntax import PrintOptions, Source, print_op
 from pyopt.syntax.reader import Reader
 
 _GROUP = "mlir_reproducer"
 
 
-def reproducer_text(root: Op, steps: Sequence[Step], verify_each: bool) -> str:
+def reproducer_text(root: Op, steps: Sequence[Step], verify_each: bool, printing: PrintOptions) -> str:
     if not isinstance(root, SymbolTable):
         raise root.error("cannot hold the pipeline of a reproducer; put it in a module")
     pipeline = quote(pipeline_text(steps))
     settings = {"pipeline": pipeline, "disable_threading": "false", "verify_each": str(verify_each).lower()}
     others, root.external_resources = root.external_resources, {**root.external_resources, _GROUP: settings}
-    text = print_op(root)
+    text = print_op(root, PrintOptions(generic=printing.generic, debug_info=printing.debug_info))
     root.external_resources = others
     return text
 

@@ -144,6 +144,15 @@ def test_a_reproducer_without_a_failure(pyopt, tmp_path):
 
 
 @needs_llvm
+@pytest.mark.parametrize("flag", ["--mlir-print-debuginfo", "--mlir-print-op-generic"])
+def test_a_reproducer_is_printed_as_asked(pyopt, tmp_path, flag):
+    ours, theirs = tmp_path / "ours", tmp_path / "theirs"
+    pyopt(LAYER, FAILING, flag, f"--mlir-pass-pipeline-crash-reproducer={ours}")
+    errors_of_mlir_opt(LAYER, FAILING, flag, f"--mlir-pass-pipeline-crash-reproducer={theirs}")
+    assert ours.read_text().partition("{-#")[0] == theirs.read_text().partition("{-#")[0]
+
+
+@needs_llvm
 def test_mlir_opt_runs_the_pipeline_that_pyopt_dumps(pyopt):
     done = pyopt(LAYER, "--cse", "--buffer-loop-hoisting", "--dump-pass-pipeline")
     assert llvm("mlir-opt", LAYER, "-p", done.errors.splitlines()[1]) == done.output
