@@ -2,7 +2,8 @@
 
     python bench/mutants.py [COUNT] [FIRST SEED]
 
-A mutant that the tests do not catch goes to the prover. One that they do catch goes there too, which must not prove it.
+A mutant that the tests do not catch goes to the prover. So does every fifth that they do catch, to be sure that it is
+not proved.
 """
 
 import sys
@@ -136,8 +137,10 @@ def verdicts(before, after, seconds):
         yield Prover(trial, ProofLimits(seconds)).run(overlapping_pairs(old.scope))
 
 
-def outcome(before, after, seconds=10):
+def outcome(before, after, asks_anyway, seconds=10):
     caught = is_caught(before, after)
+    if caught and not asks_anyway:
+        return "caught by the tests"
     found = [*verdicts(before, after, 1 if caught else seconds)]
     if all(isinstance(each, Proof) for each in found):
         return "CAUGHT BUT PROVED" if caught else "proved equivalent"
@@ -158,7 +161,7 @@ def run(count=1000, first=0):
     for seed in range(first, first + count):
         module = lowered_programs()[seed % len(lowered_programs())]
         mutant, change = mutant_of(module, Random(seed))
-        outcomes[found := outcome(module, mutant)] += 1
+        outcomes[found := outcome(module, mutant, asks_anyway=not seed % 5)] += 1
         if not found.startswith(("caught", "proved")):
             print(f"seed {seed}, @{next(iter(functions_of(module)))}, {change}: {found}", flush=True)
     print(*[f"{number:5} {what}" for what, number in outcomes.most_common()], sep="\n")

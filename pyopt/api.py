@@ -150,13 +150,16 @@ def kernel_times(program: Program) -> list[KernelTime]:
     return program._kernel_times()
 
 
-def compare(before: Op, after: Op, *, max_steps: int | None = None) -> Report:
+def compare(before: Op, after: Op, *, max_steps: int | None = None, prove: bool = False) -> Report:
     """Runs each function of both modules on the same seeded inputs, and raises IRError at the first difference.
 
-    The report's `checked` and `skipped` say which functions were compared, and why the others were not.
+    The report's `checked` and `skipped` say which functions were compared, and why the others were not. With
+    `prove`, which needs the extra of that name, each is in `proved` or in `undecided`.
     """
     from pyopt.check.compare import compare_modules
-    from pyopt.check.report import DEFAULT_MAX_STEPS, Options
+    from pyopt.check.report import DEFAULT_MAX_STEPS, Options, ProofLimits
 
     with tuned_process():
-        return compare_modules(before, after, options=Options(max_steps or DEFAULT_MAX_STEPS))
+        return compare_modules(
+            before, after, options=Options(max_steps or DEFAULT_MAX_STEPS, proof=ProofLimits() if prove else None)
+        )

@@ -8,6 +8,8 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 from pyopt.algebra.formulas import integers
 from pyopt.dialects import memref
 from pyopt.dialects.arith.encode import combiner
@@ -29,9 +31,9 @@ from pyopt.execute.symbolic import (
     same_sizes,
     some,
 )
-from pyopt.execute.symbolic.machine import encode_global
+from pyopt.execute.symbolic.machine import encode_global, knows_vector_buffers
 from pyopt.execute.symbolic.memory import Layout, Memory, Region
-from pyopt.ir import ElementsAttr, MemRefType, Op, TensorType, Type, i1
+from pyopt.ir import ElementsAttr, MemRefType, Op, TensorType, Type, VectorType, i1
 from pyopt.ir.interfaces.slices import without_dims
 
 
@@ -48,7 +50,12 @@ def new_layout(type: Type, sizes: Point) -> Layout:
 @encode(memref.AllocLikeOp)
 def _alloc(op: memref.AllocLikeOp, machine: SymbolicMachine, sizes: list[Scalar], symbols: list[Scalar]) -> View:
     type, kind = op.result.type, "stack" if isinstance(op, memref.Alloca) else "heap"
-    return machine.allocate(op, type.element, new_layout(type, machine.sizes(type.shape, sizes)), kind)
+    shape, element = machine.sizes(type.shape, sizes), type.element
+    if isinstance(element, VectorType):
+        if not type.has_identity_layout or element.is_scalable:
+            raise NoEncoding(f"has no encoding: it makes a '{type}'")
+        return machine.allocate(op, element.element, Layout.dense([*shape, *element.shape]), kind)
+    return machine.allocate(op, element, new_layout(type, shape), kind)
 
 
 encode(memref.Dealloc)(lambda op, machine, buffer: machine.free(buffer))
@@ -83,13 +90,24 @@ encode(memref.GetGlobal)(lambda op, machine: _global(machine.symbols.lookup(op, 
 
 
 @encode(memref.Load)
-def _load(op: memref.Load, machine: SymbolicMachine, buffer: View, indices: list[Scalar]) -> Scalar:
-    return machine.load(buffer, machine.numbers(indices))
+def _load(op: memref.Load, machine: SymbolicMachine, buffer: View, indices: list[Scalar]) -> Any:
+    point, type = machine.numbers(indices), op.result.type
+    if not isinstance(type, VectorType):
+        return machine.load(buffer, point)
+    return Tensor.of(
+        [machine.load(buffer, [*point, *lane]) for lane in np.ndindex(type.shape)], type.shape, type.element
+    )
 
 
 @encode(memref.Store)
-def _store(op: memref.Store, machine: SymbolicMachine, value: Scalar, buffer: View, indices: list[Scalar]) -> None:
-    machine.store(buffer, machine.numbers(indices), value)
+def _store(op: memref.Store, machine: SymbolicMachine, value: Any, buffer: View, indices: list[Scalar]) -> None:
+    point = machine.numbers(indices)
+    for lane in np.ndindex(value.shape if isinstance(value, Tensor) else ()):
+        machine.store(buffer, [*point, *lane], value[lane] if isinstance(value, Tensor) else value)
+
+
+for _kind in (memref.AllocLikeOp, memref.Dealloc, memref.Load, memref.Store):
+    knows_vector_buffers.add(_kind, True)
 
 
 @encode(memref.AtomicRMW)

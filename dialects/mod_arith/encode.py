@@ -1,4 +1,4 @@
-"""The ops on single residues that have no `elementwise` rule."""
+"""Formulas for the ops on single residues."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pyopt.execute.symbolic import (
     encode,
     inside,
 )
-from pyopt.execute.symbolic.arithmetic import mapped
+from pyopt.execute.symbolic.arithmetic import by_elementwise_rule, mapped
 from pyopt.execute.symbolic.values import integer_range
 from pyopt.ir import Op
 
@@ -33,3 +33,11 @@ def _constant(op: mod_arith.Constant, machine: SymbolicMachine) -> Any:
 
 
 encode(mod_arith.Encapsulate)(lambda op, machine, value: _residues(op, machine, value, op.reduced))
+encode(mod_arith.ArithmeticOp, mod_arith.Reduce, mod_arith.Lift, mod_arith.ModSwitch)(by_elementwise_rule)
+encode(mod_arith.BarrettReduce, mod_arith.SubIfGE)(by_elementwise_rule)
+
+
+@encode(mod_arith.Extract)
+def _extract(op: mod_arith.Extract, machine: SymbolicMachine, residues: Any) -> Any:
+    integer_range(op.input.type.scalar)
+    return mapped(machine, lambda each: [each], [residues], op.result_types)[0]

@@ -30,8 +30,10 @@ from pyopt.execute.symbolic import (
     merged,
     negated,
     poison,
+    same_sizes,
     some,
 )
+from pyopt.execute.symbolic.machine import knows_vector_buffers
 from pyopt.execute.symbolic.values import chosen, delinearized, linearized
 from pyopt.ir import FloatType, IntegerType, IntegralType, MemRefType, NumberType, Type, Value, VectorType, f64, index
 
@@ -248,6 +250,19 @@ def _scatter(
     return _write(op, machine, base, _scattered(op, machine, base, indices, offsets, mask), value)
 
 
+@encode(vector.TypeCast)
+def _type_cast(op: vector.TypeCast, machine: SymbolicMachine, source: View) -> View:
+    """From vectors to their rows, which have the same elements in the same order."""
+    old, new = op.memref.type, op.result.type
+    are_vectors = isinstance(old.element, VectorType) and isinstance(new.element, VectorType)
+    if not are_vectors or same_sizes(source.shape, [*new.shape, *new.element.expect(VectorType).shape]) is not True:
+        raise NoEncoding("has no encoding but from vectors to their rows")
+    return source
+
+
+knows_vector_buffers.add(vector.TypeCast, True)
+
+
 def _transfer(
     op: vector.TransferOp,
     machine: SymbolicMachine,
@@ -404,7 +419,7 @@ def _print(op: vector.Print, machine: SymbolicMachine, source: Any) -> None:
             return machine.show("a float", [Scalar(floats.converted(number, f64))], [f64])
         width = type.expect(IntegralType).width
         shown = integers.wrapped(number, width, is_signed=False) if type is index or width == 1 else number
-        return machine.show("an integer", [Scalar(shown)], [IntegerType(max(width, 128) + 1)])
+        return machine.show("an integer", [Scalar(shown)], [])
 
     if op.text is None and op.source:
         if not isinstance(op.source.type.scalar, NumberType):

@@ -31,6 +31,7 @@ class LoopFusion(Pass, name="affine-loop-fusion"):
     mode = Option("greedy", "Which nests to fuse; greedy is both kinds.", choices=("greedy", "producer", "sibling"))
 
     assumes_distinct_arguments = True
+    leaves_deallocation = True
     example = """
         func.func @f(%x: memref<8xf32>, %y: memref<8xf32>) {
           %squares = memref.alloc() : memref<8xf32>

@@ -11,6 +11,7 @@ class ExpandRealloc(Pass, name="expand-realloc"):
 
     emit_deallocs = Option(True, "Free the old buffer after copying it.")
 
+    leaves_deallocation = True
     example = """
         func.func @f(%m: memref<?xf32>, %n: index) -> memref<?xf32> {
           %r = memref.realloc %m(%n) : memref<?xf32> to memref<?xf32>

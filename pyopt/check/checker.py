@@ -36,7 +36,7 @@ class SemanticsChecker(Instrument):
 
     @contextmanager
     def _compared(self, action: Pass, root: Op, name: str, loc: Location | None) -> Iterator[None]:
-        change = Change(name, True, action.specializes_functions, action.reorders_floats, action.changes_interface)
+        change = Change.by(action, name)
         options = self.options._replace(
             distinct_arguments=self.options.distinct_arguments or action.assumes_distinct_arguments,
             progress=lambda activity: self.options.progress(f"{action.name}: {activity}"),

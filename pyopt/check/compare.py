@@ -17,7 +17,7 @@ from pyopt.check.inputs import Inputs
 from pyopt.check.observing import Subject
 from pyopt.check.outside import StandIn
 from pyopt.check.report import FITTED, REMOVED, Options, ProofLimits, Reason, Report
-from pyopt.check.scope import Scope
+from pyopt.check.scope import Scope, fingerprint
 from pyopt.check.shrinking import shrunk
 from pyopt.check.testing import Test
 from pyopt.check.tolerance import Tolerances
@@ -26,6 +26,7 @@ from pyopt.execute.calling import exported, functions_of
 from pyopt.execute.conventions import convention
 from pyopt.execute.grid.kernels import is_kernel, namesake
 from pyopt.ir import BaseTensorType, FunctionLike, FunctionType, IRError, Op
+from pyopt.pipeline import Pass
 
 
 class Replay(NamedTuple):
@@ -52,6 +53,11 @@ class Change(NamedTuple):
     specializes_functions: bool = False
     reorders_floats: bool = False
     changes_interface: bool = False
+    leaves_deallocation: bool = False
+
+    @staticmethod
+    def by(action: Pass, name: str) -> Change:
+        return Change(name, True, *[getattr(action, liberty) for liberty in Change._fields[2:]])
 
 
 @dataclass
@@ -88,6 +94,8 @@ def compare_modules(
         if only not in (None, name):
             continue
         successor, is_public = successors.get(name), function.visibility == "public"
+        earlier = history.originals[name].function_type.inputs if name in history.originals else ()
+        had_tensors = any(isinstance(type, BaseTensorType) for type in earlier)
         if is_kernel(function):
             # A lowering may forget how it is launched, and move it into another module.
             history.originals.setdefault(name, function)
@@ -95,8 +103,7 @@ def compare_modules(
             successor = successor or namesake(function, successors.values())
         elif not convention.get(type(function)):
             history.originals[name] = function
-        has_tensors = any(isinstance(type, BaseTensorType) for type in function.function_type.inputs)
-        if options.distinct_arguments or has_tensors or (change.is_step and not is_public):
+        if options.distinct_arguments or had_tensors or (change.is_step and not is_public):
             history.distinct.add(name)
         if successor is None and is_public and not change.changes_interface:
             raise Miscompile(f"{change.name} no longer defines the public function @{name}", function.loc)
@@ -105,7 +112,7 @@ def compare_modules(
             continue
         original = history.originals.get(name, function)
         old, new = Subject(function, machines[0], original), Subject(successor, machines[1], original)
-        if (change.is_step or options.proof) and not given and old.scope.fingerprint == new.scope.fingerprint:
+        if (change.is_step or options.proof) and not given and _is_unchanged(old, new):
             report.checked[name], report.proved[name] = 0, "unchanged"
         elif change.specializes_functions and not is_public:
             report.skipped[name] = FITTED
@@ -116,6 +123,14 @@ def compare_modules(
             failure.replay = Replay(history.plain_module if old.is_lowered else before, after, name, found.inputs)
             raise failure
     return report
+
+
+def _is_unchanged(old: Subject, new: Subject) -> bool:
+    """How a kernel is launched may be said anywhere around it."""
+    if not old.is_kernel:
+        return old.scope.fingerprint == new.scope.fingerprint
+    before, after = (fingerprint([*each.function.ancestors()][-1].walk()) for each in (old, new))
+    return before == after
 
 
 def _interface(subject: Subject) -> list[FunctionType]:
@@ -134,6 +149,7 @@ class _Comparison:
         is_strict = options.proof is not None and not change.is_step
         tolerances = Tolerances(old.scope, new.scope, is_strict, change.reorders_floats)
         self._trial = Trial(old, new, tolerances, options.max_steps, history.long_runs)
+        self._trial.counts_leaks &= not change.leaves_deallocation
         original = (
             Scope(history.originals.get(name, old.function), old.machine.symbols) if old.is_lowered else old.scope
         )
@@ -161,7 +177,7 @@ class _Comparison:
 
     def _test(self) -> Difference | None:
         self._options.progress(f"testing @{self._name}")
-        test = Test(self._trial, self._pairs, self._options.effort)
+        test = Test(self._trial, self._pairs, self._options.effort, self._is_step)
         found = test.run()
         self._report.checked[self._name] = test.compared
         if gap := test.gap():

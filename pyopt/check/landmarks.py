@@ -34,6 +34,8 @@ class Landmarks(NamedTuple):
     floats: list[float]
     # Whether some array has a size that is chosen at run time.
     has_dynamic_sizes: bool
+    # Passes take indices not to overflow, and some take them to fit in 32 bits.
+    is_step: bool = False
 
     @property
     def sizes(self) -> list[int]:
@@ -42,8 +44,7 @@ class Landmarks(NamedTuple):
 
     @property
     def largest_index(self) -> int:
-        """Passes take indices not to overflow."""
-        return _LARGEST_SIZE if self.has_dynamic_sizes else 1 << 48
+        return _LARGEST_SIZE if self.has_dynamic_sizes else 1 << (30 if self.is_step else 48)
 
     @property
     def indices(self) -> list[int]:
@@ -73,7 +74,7 @@ def _in_scope(scope: Scope) -> list[float]:
     return [*numbers, *sizes]
 
 
-def landmarks_of(old: Scope, new: Scope) -> Landmarks:
+def landmarks_of(old: Scope, new: Scope, is_step: bool) -> Landmarks:
     lists = _in_scope(old), _in_scope(new)
     shared = set(lists[0]) & set(lists[1])
     mixed = [each for pair in zip_longest(*lists) for each in pair if each is not None]
@@ -84,4 +85,5 @@ def landmarks_of(old: Scope, new: Scope) -> Landmarks:
     pairs = combinations(islice(filter(None, floats), _MOST_COMBINED), 2)
     floats += [number for a, b in pairs for number in (a - b, b - a, a / b, b / a)]
     shaped = [type for type in (*old.types, *new.types) if isinstance(type, ShapedType)]
-    return Landmarks(integers, floats, not all(isinstance(type, RankedType) and type.is_static for type in shaped))
+    is_static = all(isinstance(type, RankedType) and type.is_static for type in shaped)
+    return Landmarks(integers, floats, not is_static, is_step)

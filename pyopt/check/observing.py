@@ -66,6 +66,7 @@ class Subject:
         self.is_lowered = lowered is not None
         self.signature = lowered().signature(function, original) if lowered else function.function_type
         self._kernel = kernel_of_function(function, original)
+        self.is_kernel = self._kernel is not None
         self.signature = self._kernel.signature if self._kernel else self.signature
 
     @cached_property

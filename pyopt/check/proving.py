@@ -10,6 +10,7 @@ from pyopt.algebra.formulas.floats import Float, NansMatter
 from pyopt.algebra.formulas.nodes import Bool, OutOfTime, every, negated, new_session
 from pyopt.algebra.formulas.smtlib import ARITHMETIC, nodes_of
 from pyopt.algebra.formulas.solver import Model, solve
+from pyopt.algebra.formulas.trying import first_example, values_to_try
 from pyopt.algebra.meanings import CannotRun
 from pyopt.check.aliasing import Pair
 from pyopt.check.refinement import Refinement
@@ -26,6 +27,8 @@ _UNCONFIRMED = Reason(
     "the solver found inputs that the interpreter does not confirm: floats may differ within their tolerance, or the "
     "proof needs more than the solver knows of a library function, a small float type or a global",
 )
+# Where all inputs can be tried, the solver first gets about as long as that would take.
+_VALUES_PER_SECOND = 1e7
 _USUAL_INDEX = 1 << 31
 _OVERFLOWING = Reason(
     "index overflow", "they agree unless an index argument or a size reaches 2^31, where affine maps may overflow"
@@ -101,6 +104,12 @@ class Prover:
                     goal = False
             except OutOfTime:
                 pass
+        if count := values_to_try(goal):
+            patience = count / _VALUES_PER_SECOND
+            try:
+                goal = goal if solve(goal, min(_share(deadline, 0.3), time.monotonic() + patience + 0.05)) else False
+            except OutOfTime:
+                goal, how = goal & first_example(goal), "by trying all inputs"
         if model := solve(goal, deadline, self._wanted(refinement)):
             if self._takes_indices_to_fit:
                 goal &= every(abs(each) < _USUAL_INDEX for each in refinement.unknowns.indices)

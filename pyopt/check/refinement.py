@@ -13,12 +13,12 @@ from pyopt.check.aliasing import Pair
 from pyopt.check.differences import paired_results
 from pyopt.check.observing import Subject
 from pyopt.check.trial import Trial
-from pyopt.check.unknowns import Unknowns
+from pyopt.check.unknowns import Unknowns, holds_the_same
 from pyopt.execute.symbolic import Scalar, SymbolicMachine, Tensor, View, inside, same_sizes
 from pyopt.execute.symbolic.machine import FEW, Approach, Event, encode_global
 from pyopt.execute.symbolic.memory import Layout
 from pyopt.execute.symbolic.values import are_known
-from pyopt.ir import FALSE, BaseMemRefType, BaseTensorType, IntegralType, Op, TensorType, Type
+from pyopt.ir import FALSE, BaseMemRefType, BaseTensorType, Op, TensorType, Type
 from pyopt.ir.interfaces.symbols import Symbol, symbol_name
 
 
@@ -32,18 +32,13 @@ class _Result(NamedTuple):
 class _Run:
     def __init__(self, subject: Subject, first: Subject, unknowns: Unknowns, approach: Approach) -> None:
         function, types = subject.function, subject.signature.inputs
-        if subject.is_lowered and (
-            len(types) != len(function.body.args) or any(isinstance(each, BaseMemRefType) for each in types)
-        ):
-            raise NoEncoding("it takes buffers as pointers, which have no encoding")
-        if subject.is_lowered and not all(
-            map(
-                _is_lowered_to,
-                (*types, *subject.signature.results),
-                (*function.function_type.inputs, *function.function_type.results),
-            )
-        ):
-            raise NoEncoding("it takes or gives structs or arrays, which have no encoding")
+        if subject.is_kernel:
+            raise NoEncoding("it is a GPU kernel, whose threads have no encoding")
+        if subject.is_lowered:
+            own, results = function.function_type, subject.signature.results
+            if len(types) != len(own.inputs) or any(isinstance(each, BaseMemRefType) for each in (*types, *results)):
+                raise NoEncoding("it passes buffers as pointers, which have no encoding")
+            _require_alike([*types, *results], [*own.inputs, *own.results])
         self.function, self.machine = function, SymbolicMachine(approach, unknowns.value)
         self.arguments = unknowns.arguments(types)
         self.buffers = {at: each for at, each in enumerate(self.arguments) if isinstance(each, View)}
@@ -82,23 +77,16 @@ class _Run:
         return [at for at, each in self.buffers.items() if each.regions[0].memory.is_written]
 
 
-def _is_lowered_to(old: Type, new: Type) -> bool:
-    return old is new or (isinstance(old, IntegralType) and isinstance(new, IntegralType) and old.width == new.width)
+def _are_equal(old: Any, new: Any) -> Bool:
+    if isinstance(old, tuple):
+        return every(map(_are_equal, old, new))
+    return floats.compared("same", old, new) if isinstance(old, Float) else old == new
 
 
-def _are_equal(old: Any, new: Any, type: Type) -> Bool:
-    """Integers count by their bits, since storage may be signed where the value is not."""
-    if isinstance(old, tuple) and isinstance(new, tuple):
-        return every(_are_equal(a, b, type) for a, b in zip(old, new, strict=True))
-    if isinstance(old, Float) and isinstance(new, Float):
-        return floats.compared("same", old, new)
-    if isinstance(old, Float | tuple) or isinstance(new, Float | tuple):
-        raise NoEncoding(f"a value has become one of the type '{type}'")
-    if not isinstance(type, IntegralType):
-        return old == new
-    return integers.wrapped(old, type.width, not type.is_unsigned) == integers.wrapped(
-        new, type.width, not type.is_unsigned
-    )
+def _require_alike(old: Sequence[Type], new: Sequence[Type]) -> None:
+    for before, after in zip(old, new, strict=False):
+        if not holds_the_same(after, before):
+            raise NoEncoding(f"a value of the type '{before}' has become one of '{after}'")
 
 
 class Refinement:
@@ -130,37 +118,39 @@ class Refinement:
             if isinstance(op, Symbol) and op.is_declaration
         }
 
-    def _differs(self, old: Any, new: Any, type: Type) -> Bool:
+    def _differs(self, old: Any, new: Any) -> Bool:
         """Where the old value is poison, anything will do."""
         if isinstance(old, Scalar) and isinstance(new, Scalar):
             if old.is_poison is True:
                 return False
             is_new_poison = False if new.is_poison is old.is_poison else new.is_poison
-            return negated(old.is_poison) & (is_new_poison | negated(_are_equal(old.number, new.number, type.scalar)))
+            return negated(old.is_poison) & (is_new_poison | negated(_are_equal(old.number, new.number)))
         if not isinstance(old, Tensor) or not isinstance(new, Tensor):
-            raise NoEncoding(f"a value has become one of the type '{type}'")
+            raise NoEncoding("a scalar has become an array, or the reverse")
         if (has_same_shape := same_sizes(old.shape, new.shape)) is False:
             return True
         # Elements that were written one by one are best compared so, since their formulas then often coincide.
         few = max(FEW, *(each.machine.single_writes for each in (self._old, self._new)))
         if are_known(old.shape) and old.count <= few:
             points = product(*map(range, old.shape))
-            return negated(has_same_shape) | some(self._differs(old[point], new[point], type) for point in points)
+            return negated(has_same_shape) | some(self._differs(old[point], new[point]) for point in points)
         point = self._old.machine.any_point(old.shape)
-        return negated(has_same_shape) | (inside(point, old.shape) & self._differs(old[point], new[point], type))
+        return negated(has_same_shape) | (inside(point, old.shape) & self._differs(old[point], new[point]))
 
     def _in_results(self) -> Iterator[Bool]:
         for _, (old, new) in paired_results(self._old.results, self._new.results):
-            yield self._differs(old.value, new.value, new.type)
+            _require_alike([old.type], [new.type])
+            yield self._differs(old.value, new.value)
 
     def _in_buffer(self, old: View, new: View) -> Bool:
+        _require_alike([old.element], [new.element])
         (before,), (after,) = old.regions, new.regions
         if not before.memory.is_written and not after.memory.is_written and before.memory.kind == "argument":
             return False
         if before.memory.is_reinterpreted or after.memory.is_reinterpreted:
             # It may have been written between its elements.
             old, new = (View(each.regions, Layout.dense([each.regions[0].length])) for each in (old, new))
-        is_changed = after.memory.is_freed | self._differs(old.read(), new.read(), new.element)
+        is_changed = after.memory.is_freed | self._differs(old.read(), new.read())
         return negated(before.memory.is_freed) & is_changed
 
     def _in_memory(self) -> Iterator[Bool]:
@@ -198,4 +188,5 @@ class Refinement:
             session().check_time()
             if (coincide := old.serial == new.serial) is not False and (both := old.when & new.when) is not False:
                 is_other = old.name != new.name or len(old.arguments) != len(new.arguments)
-                yield coincide & both & (is_other or some(map(self._differs, old.arguments, new.arguments, new.types)))
+                _require_alike(() if is_other else old.types, new.types)
+                yield coincide & both & (is_other or some(map(self._differs, old.arguments, new.arguments)))

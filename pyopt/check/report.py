@@ -112,3 +112,8 @@ def require_no_skips(reports: Reports) -> None:
     skipped = [name for _, report in reports for name, why in report.skipped.items() if why not in _COVERED_BY_CALLERS]
     if skipped:
         raise IRError(f"--fail-on-skip is set, and @{skipped[0]} was skipped")
+
+
+def is_all_proved(reports: Reports) -> bool:
+    skipped = [why for _, report in reports for why in report.skipped.values() if why not in _COVERED_BY_CALLERS]
+    return not skipped and all(report.checked.keys() <= report.proved.keys() for _, report in reports)

@@ -2,11 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 from pyopt.ir import Block, FunctionLike, Op, SymbolTable, SymbolTables, Type, Value
 from pyopt.ir.interfaces.symbols import symbol_references
+
+
+def fingerprint(ops: Sequence[Op]) -> Hashable:
+    """Equal for two walks only if they are the same but for the names of values, and locations."""
+    numbers: dict[Value | Block, int] = {}
+
+    def numbered(*items: Value | Block) -> tuple[int, ...]:
+        return tuple([numbers.setdefault(each, len(numbers)) for each in items])
+
+    def outline(block: Block) -> Hashable:
+        return numbered(block, *block.args), tuple(block.arg_types), len(block.ops)
+
+    def line(op: Op) -> Hashable:
+        regions = tuple([tuple(map(outline, region.blocks)) for region in op.regions])
+        links = numbered(*op.operands), numbered(*op.results), numbered(*op.successors)
+        return op.name, frozenset(op.attrs.items()), tuple(op.result_types), links, regions
+
+    return tuple(map(line, ops))
 
 
 class Scope:
@@ -29,20 +47,6 @@ class Scope:
 
     @cached_property
     def fingerprint(self) -> Hashable:
-        """Equal for two scopes only if they are the same but for the names of values, and locations."""
-        numbers: dict[Value | Block, int] = {}
-
-        def numbered(*items: Value | Block) -> tuple[int, ...]:
-            return tuple([numbers.setdefault(each, len(numbers)) for each in items])
-
-        def outline(block: Block) -> Hashable:
-            return numbered(block, *block.args), tuple(block.arg_types), len(block.ops)
-
-        def line(op: Op) -> Hashable:
-            regions = tuple([tuple(map(outline, region.blocks)) for region in op.regions])
-            links = numbered(*op.operands), numbered(*op.results), numbered(*op.successors)
-            return op.name, frozenset(op.attrs.items()), tuple(op.result_types), links, regions
-
         # A module's attributes may say how its types are laid out, or what runs first.
         around = [frozenset(each.attrs.items()) for each in self.function.ancestors() if isinstance(each, SymbolTable)]
-        return tuple(map(line, self.ops)), tuple(around)
+        return fingerprint(self.ops), tuple(around)

@@ -24,14 +24,14 @@ _MOST_NAMED = 3
 
 
 class Test:
-    def __init__(self, trial: Trial, pairs: Sequence[Pair], effort: int) -> None:
+    def __init__(self, trial: Trial, pairs: Sequence[Pair], effort: int, is_step: bool) -> None:
         self._trial, self._effort, self._subjects = trial, effort, (trial.old, trial.new)
         old, new = trial.old.scope, trial.new.scope
         has_floats = any(isinstance(part, FloatType) for type in old.types for part in type.walk())
         coverages = [each.machine.coverage for each in self._subjects]
         any_float = has_floats and trial.tolerances(None) == EXACT
         types, name = trial.old.signature.inputs, old.function.sym_name
-        self._search = Search(types, landmarks_of(old, new), pairs, coverages, any_float, effort, name)
+        self._search = Search(types, landmarks_of(old, new, is_step), pairs, coverages, any_float, effort, name)
         self._ops = {*old.ops, *new.ops}
         self.compared = 0
         # The inputs on which the original gave nothing to compare with, and why.

@@ -22,7 +22,7 @@ from pyopt.execute.symbolic.machine import Event
 from pyopt.execute.symbolic.memory import Layout, Memory, Region, View
 from pyopt.execute.symbolic.values import LONGEST, Point, Scalar, Tensor, integer_range, unknown_scalar
 from pyopt.execute.values import Array, TooLarge
-from pyopt.ir import ComplexType, FloatType, MemRefType, NumberType, RankedType, ShapedType, Type, index
+from pyopt.ir import ComplexType, FloatType, IntegralType, MemRefType, NumberType, RankedType, ShapedType, Type, index
 
 _HIGHEST_NESTED_RANK = 4
 
@@ -33,16 +33,21 @@ def _shape(type: Type) -> Sequence[int | None]:
     return type.shape if isinstance(type, RankedType) else ()
 
 
+def holds_the_same(new: Type, old: Type) -> bool:
+    """Whether the second program's numbers stand for the first one's: they are alike, or a dialect's own are stored."""
+    new, old = new.scalar, old.scalar
+    if old is new or not isinstance(new, IntegralType) or isinstance(old, FloatType | ComplexType):
+        return old is new
+    low, high = integer_range(old)
+    return new.lowest <= low and high <= new.highest and (not isinstance(old, IntegralType) or old.width == new.width)
+
+
 def _holds_all_of(new: Type, old: Type) -> bool:
     """Whether the second program can be given any value of the first one's type."""
     if isinstance(old, MemRefType) and isinstance(new, MemRefType) and old.layout_map() is not new.layout_map():
         return False
-    if isinstance(old, ShapedType) != isinstance(new, ShapedType) or _shape(old) != _shape(new):
-        return False
-    if old.scalar is new.scalar or any(isinstance(each.scalar, FloatType | ComplexType) for each in (old, new)):
-        return old.scalar is new.scalar
-    (low, high), (least, most) = integer_range(old.scalar), integer_range(new.scalar)
-    return least <= low and high <= most
+    are_shaped_alike = isinstance(old, ShapedType) == isinstance(new, ShapedType) and _shape(old) == _shape(new)
+    return are_shaped_alike and holds_the_same(new, old)
 
 
 def _has_own_elements(layout: Layout) -> Bool:
@@ -107,6 +112,8 @@ class Unknowns:
         return self.distances[-1]
 
     def _layout(self, at: int, type: MemRefType) -> Layout:
+        if isinstance(type.element, ShapedType):
+            raise NoEncoding(f"an argument of the type '{type}' has no encoding")
         if type.has_identity_layout:
             return Layout.dense(self._shapes[at])
         if (strided := type.strides_and_offset()) is None:

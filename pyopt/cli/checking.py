@@ -8,7 +8,15 @@ from contextlib import contextmanager, nullcontext
 
 from pyopt.check.checker import SemanticsChecker
 from pyopt.check.compare import Change, Miscompile, compare_modules
-from pyopt.check.report import Options, ProofLimits, Reports, require_no_skips, require_some_checked, summary
+from pyopt.check.report import (
+    Options,
+    ProofLimits,
+    Reports,
+    is_all_proved,
+    require_no_skips,
+    require_some_checked,
+    summary,
+)
 from pyopt.cli.crash import UNDECIDED, Reported
 from pyopt.cli.flags import Values
 from pyopt.cli.replay import given_inputs, note_command
@@ -32,7 +40,7 @@ def _conclude(prefix: str, reports: Reports, flags: Values) -> None:
     print(*[f"{prefix}: {line}" for line in summary(reports)], sep="\n", file=sys.stderr)
     if flags["fail_on_skip"]:
         require_no_skips(reports)
-    if any(report.undecided for _, report in reports):
+    if flags["prove"] and not is_all_proved(reports):
         raise Reported(UNDECIDED)
     require_some_checked(reports)
 

@@ -37,6 +37,8 @@ class Pass:
     reorders_floats: ClassVar[bool] = False
     # Whether it may remove a public function, or change a signature that is seen from outside.
     changes_interface: ClassVar[bool] = False
+    # Whether it may allocate buffers that it leaves to a later pass to free.
+    leaves_deallocation: ClassVar[bool] = False
     # IR that shows what it does, for its help and the manual.
     example: ClassVar[str] = ""
 

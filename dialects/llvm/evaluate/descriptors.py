@@ -109,7 +109,10 @@ def described(op: Op, machine: Machine, fields: Sequence[Any], element: Type, ma
     """The view that a ranked descriptor stands for. With `may_copy`, a copy will do where memory cannot be shared."""
     _, aligned, offset, *rows = fields
     sizes, strides = [[*map(int, row)] for row in rows] or ([], [])
-    if buffer := machine.addresses.view(+aligned, element):
+    buffer = machine.addresses.view(+aligned, element)
+    # Objects of one type are no objects of another, such as the rows of a vector.
+    held = machine.addresses.encodings.get(buffer.base) if buffer and buffer.data.dtype == object else None
+    if buffer and (held is None or held.size == _element_encoding(op, machine, element).size):
         return MemRef(buffer, +offset, sizes, strides)
     if not may_copy:
         raise CannotRun(f"cannot be run: bytes cannot be viewed as '{element}'")

@@ -212,4 +212,7 @@ class Script:
             zero = _literal(0, width)
             rounds_up = f"(and (distinct (bvsrem {left} {right}) {zero}) (bvslt (bvxor {left} {right}) {zero}))"
             text = f"(bvsub {text} (ite {rounds_up} {_literal(1, width)} {zero}))"
+        if x.kind != ">>" and not isinstance(b, int):
+            # Whatever a division by zero gives must keep to the bounds.
+            text = f"(ite (= {right} {_literal(0, width)}) {_literal(0, width)} {text})"
         return _resized(text, width, own, has_negatives)

@@ -14,7 +14,7 @@ from pyopt.algebra.on_numbers import on_numbers
 from pyopt.algebra.terms import in_order
 from pyopt.execute.elementwise import elementwise
 from pyopt.execute.symbolic.values import Point, Scalar, Tensor, integer_range, merged, poison, same_sizes, scalar_of
-from pyopt.ir import BaseMemRefType, Op, Type
+from pyopt.ir import BaseMemRefType, ComplexType, NumberType, Op, Type
 from pyopt.memo import cache
 
 if TYPE_CHECKING:
@@ -68,27 +68,31 @@ def by_meaning(
     return [Scalar(result, is_poison) for result in results]
 
 
-def _by_rule(op: Op, rule: Callable[..., Any], operands: Sequence[Scalar]) -> list[Scalar]:
-    """A rule on Python's ints works on unknown ones too, once for each way through it."""
+def by_elementwise_rule(op: Op, machine: SymbolicMachine, *fields: Any) -> Any:
+    """An `encode` rule for an op of one result, whose `elementwise` rule uses only operators and `if` on its ints.
+
+    That works on unknown ones too, once for each way through it.
+    """
+    rule = elementwise.all_for(type(op))[0]
     for value in (*op.operands, *op.results):
         integer_range(value.type.scalar)
-    is_poison, found = some(each.is_poison for each in operands), list[Scalar]()
-    try:
-        for when, computed in paths(lambda: rule(op, *[each.number for each in operands])):
-            results = [Scalar(each, is_poison) for each in ((computed,) if len(op.results) == 1 else computed)]
-            found = [merged(when, new, old) for new, old in zip(results, found or results, strict=True)]
-    except (TypeError, AttributeError, UndefinedBehaviour):
-        raise NoEncoding("has no encoding: its rule needs to know its operands") from None
-    return found
+
+    def element(*operands: Scalar) -> list[Scalar]:
+        is_poison, found = some(each.is_poison for each in operands), None
+        for when, number in paths(lambda: rule(op, *[each.number for each in operands])):
+            found = merged(when, Scalar(number, is_poison), found or Scalar(number, is_poison))
+        return [found or poison(op.result.type.scalar)]
+
+    return mapped(machine, element, [machine.values[each] for each in op.operands], op.result_types)[0]
 
 
 def on_scalars(machine: SymbolicMachine, op: Op) -> OnScalars | None:
-    """An elementwise op as a function of single elements."""
-    if any(isinstance(type, BaseMemRefType) for type in op.operand_types):
+    """An op that runs by its meaning, as a function of single elements."""
+    given, types = op.operand_types, [each.type.scalar for each in op.results]
+    are_numbers = all(isinstance(each.scalar, NumberType | ComplexType) for each in (*given, *types))
+    if not are_numbers or any(isinstance(each, BaseMemRefType) for each in given) or elementwise.get(type(op)):
         return None
-    if rule := elementwise.get(type(op)):
-        return lambda *operands: _by_rule(op, rule, operands)
-    meaning, types = meaning_of(op), [each.type.scalar for each in op.results]
+    meaning = meaning_of(op)
     return (lambda *operands: by_meaning(machine, meaning, operands, types)) if meaning else None
 
 

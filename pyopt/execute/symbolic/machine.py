@@ -27,7 +27,7 @@ from pyopt.execute.symbolic.values import (
     scalar_of,
 )
 from pyopt.execute.values import Array, constant_value
-from pyopt.ir import Attribute, Block, FunctionLike, IRError, Op, SymbolTables, Type, Value, VectorType
+from pyopt.ir import Attribute, BaseMemRefType, Block, FunctionLike, IRError, Op, SymbolTables, Type, Value, VectorType
 from pyopt.ir import Region as OpRegion
 from pyopt.ir.registry import OpTable
 
@@ -36,8 +36,13 @@ encode: OpTable[Callable[..., Any]] = OpTable("encode")
 # `@encode_global(SomeOp)` marks a function `(definition, machine)` that gives a global's View.
 encode_global: OpTable[Callable[[Any, SymbolicMachine], View]] = OpTable("encode")
 
+# A buffer of vectors is a View of their elements, with more dimensions. Only the ops marked here know that.
+knows_vector_buffers: OpTable[bool] = OpTable("encode")
+
 # So many elements are handled one by one, with known indices.
 FEW = 64
+# There is room to pad or join the longest arguments.
+_LONGEST_MADE = LONGEST << 8
 _DEEPEST_CALL = 200
 # A loop is unrolled in full if its bounds show that it has no more trips.
 _FEW_TRIPS = 16
@@ -137,8 +142,8 @@ class SymbolicMachine:
         """The sizes of a new array. One that no memory could hold is as undefined as a negative one."""
         given = iter(self.numbers(dynamic))
         sizes = [next(given) if size is None else size for size in shape]
-        self.require(every((size >= 0) & (size < LONGEST) for size in sizes))
-        return [max(size, 0) if isinstance(size, int) else size % LONGEST for size in sizes]
+        self.require(every((size >= 0) & (size < _LONGEST_MADE) for size in sizes))
+        return [max(size, 0) if isinstance(size, int) else size % _LONGEST_MADE for size in sizes]
 
     # Running ops.
 
@@ -153,6 +158,9 @@ class SymbolicMachine:
     def _results(self, op: Op) -> Sequence[Any]:
         if any(isinstance(each.type, VectorType) and each.type.is_scalable for each in (*op.operands, *op.results)):
             raise NoEncoding("has no encoding: the length of a scalable vector depends on the hardware")
+        buffers = [each for each in (*op.operand_types, *op.result_types) if isinstance(each, BaseMemRefType)]
+        if any(isinstance(each.element, VectorType) for each in buffers) and not knows_vector_buffers.get(type(op)):
+            raise NoEncoding("has no encoding on a buffer of vectors")
         if rule := encode.get(type(op)):
             found = rule(op, self, *self.fields(op))
             return [found] if [field.arity for field in op.spec.results] == ["one"] else found or ()

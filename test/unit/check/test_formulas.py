@@ -14,6 +14,7 @@ from pyopt.algebra.formulas.floats import NansMatter
 from pyopt.algebra.formulas.nodes import NoEncoding, every, negated, new_session, paths, some
 from pyopt.algebra.formulas.smtlib import nodes_of
 from pyopt.algebra.formulas.solver import solve
+from pyopt.algebra.formulas.trying import first_example, values_to_try
 from pyopt.execute import Machine, Poison, UndefinedBehaviour, kernel_of
 from pyopt.execute.symbolic import SymbolicMachine
 from pyopt.execute.symbolic.arithmetic import on_scalars
@@ -60,6 +61,10 @@ def test_integers_compute_as_pythons_do(seed):
         assert all(integers.bounds(formula)[0] <= number <= integers.bounds(formula)[1] for formula, number in rows)
         model = solve(is_pinned, math.inf, [formula for formula, _ in rows])
         assert [model(formula) for formula, _ in rows] == [number for _, number in rows]
+        for formula, number in rows[-6:]:
+            if 0 < values_to_try(is_pinned & (formula == number)) < 100_000:
+                assert first_example(is_pinned & (formula == number)) is not False
+                assert first_example(is_pinned & (formula != number)) is False
 
 
 def test_a_python_function_is_followed_down_each_path():

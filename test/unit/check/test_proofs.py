@@ -173,6 +173,11 @@ VERDICTS = {
     "trips that are known to be few": (loop("%few", SUM), loop("%few", "arith.addi %x, %t"), "proved"),
     "a reduction with the same step": (DOT, DOT.replace("%a, %b :", "%b, %a :"), "proved"),
     "a reduction with another": (DOT, DOT.replace("%a, %b :", "%a, %a :"), "differs"),
+    "a narrower result": (
+        on("i64", "%r = arith.addi %x, %y : T"),
+        on("i64", "%t = arith.addi %x, %y : T; %r = arith.trunci %t : T to i32", "i32"),
+        "no encoding",
+    ),
     "an op with no encoding": (
         text := on("i8", "%r = llvm.freeze %x : T"),
         text.replace("%x :", "%y :"),
@@ -197,7 +202,10 @@ def test_a_loop_is_bounded_in_any_form():
 @pytest.mark.parametrize("seed", range(6))
 def test_lowerings_of_vectors_are_proved(seed):
     text = Program(Random(seed), 4, "i8").text("main")
-    assert verdict(text, module_of(text, "decompose-vector-ops"), "main_body") == "proved"
+    assert (
+        verdict(text, module_of(text, ("decompose-vector-ops", "convert-vector-to-scf")[seed % 2]), "main_body")
+        == "proved"
+    )
 
 
 def test_no_mutant_is_both_caught_and_proved():

@@ -1,6 +1,7 @@
 """Each fold and pattern of arith, index and mod_arith fires here, and what it makes is proved for all inputs."""
 
 import re
+import runpy
 from itertools import product
 from random import Random
 
@@ -11,7 +12,7 @@ from pyopt.ir import registry
 from pyopt.rewrite.folding import fold, rewrite_observer, rule_name
 from pyopt.rewrite.greedy import pattern
 
-from support import module_of
+from support import ROOT, module_of
 from support.proofs import needs_solver, verdict
 
 pytestmark = needs_solver
@@ -159,12 +160,13 @@ def test_every_rule_fires_and_is_proved(dialect):
     assert [f"{found}:\n{old[name]}{new[name]}" for name, found in verdicts.items() if found != "proved"] == []
 
 
-@pytest.mark.parametrize(
-    ("modulus", "storage"), [(17, "i8"), (127, "i8"), (64, "i8"), (32749, "i16"), ((1 << 61) - 1, "i64")]
-)
-@pytest.mark.parametrize("op", ["add", "sub", "mul"])
-def test_modular_reductions(op, modulus, storage):
-    """Products of more bits take too long for a test; `bench/reductions.py` has those."""
-    type = f"!mod_arith.int<{modulus if op != 'mul' else min(modulus, 127)} : {storage}>"
-    text = f"func.func @f(%x: {type}, %y: {type}) -> {type} {{\n%r = mod_arith.{op} %x, %y : {type}\nreturn %r : {type}\n}}"
-    assert verdict(text, module_of(text, "mod-arith-to-arith")) == "proved"
+REDUCTIONS = runpy.run_path(str(ROOT / "bench" / "reductions.py"))
+# Larger primes take too long for a test.
+MODULI = {"barrett": 769, "montgomery": 17, "shoup": 3329, "full-lane": 3329}
+
+
+@pytest.mark.parametrize("name", REDUCTIONS["REDUCTIONS"])
+def test_the_reductions_of_ring_code(name):
+    assert REDUCTIONS["is_proved"](
+        name, MODULI.get(name, 12289 if "lazy" in name else REDUCTIONS["PRIMES"][-1]), seconds=60
+    )
