@@ -24,6 +24,7 @@ class Encoding(NamedTuple):
     size: int
     encode: Callable[[Any], Array]
     decode: Callable[[Array], Any]
+    element: Type
 
 
 class AddressSpace:

@@ -64,7 +64,7 @@ def _element_encoding(op: Op, machine: Machine, element: Type) -> Encoding:
     def decode(found: Array) -> Any:
         return converted(op, machine, from_bytes(part_of(found, 0, stored_size(stored)), stored), stored, element)
 
-    return Encoding(size_of(stored), encode, decode)
+    return Encoding(size_of(stored), encode, decode, element)
 
 
 def _index_type(type: BaseMemRefType, stored: Type) -> Type:
@@ -112,11 +112,11 @@ def described(op: Op, machine: Machine, fields: Sequence[Any], element: Type, ma
     buffer = machine.addresses.view(+aligned, element)
     # Objects of one type are no objects of another, such as the rows of a vector.
     held = machine.addresses.encodings.get(buffer.base) if buffer and buffer.data.dtype == object else None
-    if buffer and (held is None or held.size == _element_encoding(op, machine, element).size):
+    if buffer and (held is None or storage_type(held.element) is storage_type(element)):
         return MemRef(buffer, +offset, sizes, strides)
     if not may_copy:
         raise CannotRun(f"cannot be run: bytes cannot be viewed as '{element}'")
-    (size, _, decode), (low, high) = _element_encoding(op, machine, element), extent(offset, sizes, strides)
+    (size, _, decode, _), (low, high) = _element_encoding(op, machine, element), extent(offset, sizes, strides)
     count = high - low + 1 if math.prod(sizes) else 0
     found = machine.addresses.read(aligned + low * size, count * size)
     items = Array.of([decode(part_of(found, at * size, size)) for at in range(count)], [count], element)
