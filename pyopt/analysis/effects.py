@@ -43,10 +43,15 @@ def is_speculatable(op: Op) -> bool:
 
 
 def _may_branch_on_poison(op: Op) -> bool:
-    """Constants, counters and a function's arguments are not poison, nor is what is safely computed from them."""
     values: list[Value] = []
     for branch in op.find(RegionBranch) if op.regions else ():
         values += branch.operands[: len(branch.operands) - len(branch.loop_inits if isinstance(branch, Loop) else ())]
+    return may_be_poison(*values)
+
+
+def may_be_poison(*given: Value) -> bool:
+    """Constants, counters and a function's arguments are not poison, nor is what is safely computed from them."""
+    values = [*given]
     for value in values:
         owner = value.block.parent_op
         if value.op is None:

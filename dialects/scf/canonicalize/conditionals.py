@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.analysis.effects import may_be_poison
 from pyopt.dialects import arith, cf
 from pyopt.dialects.arith.canonicalize.integers import negated
 from pyopt.dialects.scf import ExecuteRegion, If, IndexSwitch, Yield
@@ -75,7 +76,11 @@ def combine_nested(op: If, rewriter: Rewriter) -> bool:
     if any(then.op is inner and yielded(inner.else_region)[then.index] is not other for then, other in pairs):
         return False
     values = [yielded(inner.then_region)[then.index] if then.op is inner else then for then, _ in pairs]
-    both = rewriter(arith.AndI(op.condition, inner.condition))
+    if inner.condition is not op.condition and may_be_poison(inner.condition):
+        # The outer condition may be what rules the poison out, and `andi` would pass it on.
+        both = rewriter(arith.Select(op.condition, inner.condition, rewriter(arith.Constant.of(0, i1))))
+    else:
+        both = rewriter(arith.AndI(op.condition, inner.condition))
     selected = [None if pair[0].op is inner else rewriter(arith.Select(op.condition, *pair)) for pair in pairs]
     combined = rewriter.insert(If(both, outputs=op.result_types))
     move_blocks(inner.then_region, combined.then_region)
@@ -146,10 +151,7 @@ def yield_the_condition(op: If, rewriter: Rewriter) -> bool:
 def take_known_case(op: IndexSwitch, rewriter: Rewriter) -> bool:
     """A switch on a constant is the region of that case."""
     known = constant_int(op.selector)
-    if known is None:
-        return False
-    region = op.case_regions[op.cases.index(known)] if known in op.cases else op.default_region
-    return replace_with_block(rewriter, op, region.block)
+    return known is not None and replace_with_block(rewriter, op, op.regions[op.selected(known)].block)
 
 
 @pattern(ExecuteRegion)

@@ -157,3 +157,32 @@ func.func @regions(%c: i1, %x: i32, %y: i32) -> i32 {
   }
   return %r : i32
 }
+
+// CHECK-LABEL: @outer_condition_rules_out_poison
+// CHECK: %[[BOTH:.*]] = arith.select %{{.*}}, %{{.*}}, %false
+// CHECK-NEXT: scf.if %[[BOTH]]
+// CHECK-NEXT: memref.store
+func.func @outer_condition_rules_out_poison(%x: i32, %n: i32, %m: memref<i32>) {
+  %width = arith.constant 32 : i32
+  %fits = arith.cmpi ult, %n, %width : i32
+  %shifted = arith.shli %x, %n : i32
+  %is_small = arith.cmpi slt, %shifted, %width : i32
+  scf.if %fits {
+    scf.if %is_small {
+      memref.store %x, %m[] : memref<i32>
+    }
+  }
+  return
+}
+
+// CHECK-LABEL: @rotated_values
+// CHECK: %[[R:.*]]:2 = scf.for {{.*}} iter_args(%{{.*}} = %arg1, %{{.*}} = %arg2)
+// CHECK: return %arg1, %[[R]]#0
+func.func @rotated_values(%n: index, %x: i32, %y: i32) -> (i32, i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r:4 = scf.for %i = %c0 to %n step %c1 iter_args(%a = %x, %b = %x, %c = %x, %d = %y) -> (i32, i32, i32, i32) {
+    scf.yield %b, %a, %d, %c : i32, i32, i32, i32
+  }
+  return %r#0, %r#2 : i32, i32
+}
