@@ -160,7 +160,9 @@ def _size_operands(dim: DimOp) -> list[Value] | None:
     shaped, position = dim.operands[0], constant_int(dim.operands[1])
     if isinstance(shaped.block.parent_op, AffineScope):
         return []
-    while shaped.op is not None and shaped.op.name == "memref.cast" and isinstance(shaped.type, MemRefType):
+    seen = set()  # in an unreachable block, casts may form a cycle
+    while shaped.op and shaped.op.name == "memref.cast" and isinstance(shaped.type, MemRefType) and shaped not in seen:
+        seen.add(shaped)
         shaped = shaped.op.operands[0]
     source, type = shaped.op, shaped.type
     if source is None or position is None or not isinstance(type, MemRefType) or not 0 <= position < type.rank:

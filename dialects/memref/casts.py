@@ -66,8 +66,10 @@ class Cast(CastOp, name="memref.cast"):
 
 
 def uncast(buffer: Value) -> Value:
-    """What a chain of casts began with."""
-    while isinstance(buffer.op, Cast):
+    """What a chain of casts began with. In an unreachable block or a graph region, the chain may be a cycle."""
+    seen = set()
+    while isinstance(buffer.op, Cast) and buffer not in seen:
+        seen.add(buffer)
         buffer = buffer.op.source
     return buffer
 

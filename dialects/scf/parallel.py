@@ -131,7 +131,8 @@ class InParallel(Terminator, Pure, NoTerminator, GraphRegions, name="scf.forall.
         loop = self.parent_op
         assert isinstance(loop, Forall)
         for op in self.body.block.ops:
-            self.check(op.name.endswith(".parallel_insert_slice"), "expected only ops that insert in parallel")
+            inserts = op.name.endswith(".parallel_insert_slice") and len(op.operands) > 1
+            self.check(inserts, "expected only ops that insert in parallel")
             op.check(op.operands[1] in loop.iter_args, "may only insert into an output block argument")
 
 

@@ -143,7 +143,7 @@ class Reshape(_View[tensor.Reshape]):
 
     def view(self, rewriter: BufferRewriter, viewed: Value, type: BaseMemRefType) -> Value:
         # An unranked type says nothing of the layout, and memref.reshape needs a row-major one.
-        while not isinstance(viewed.type, MemRefType) and isinstance(viewed.op, memref.Cast):
+        if not isinstance(viewed.type, MemRefType) and isinstance(viewed.op, memref.Cast):
             viewed = viewed.op.source
         if not isinstance(viewed.type, MemRefType):
             raise self.op.error("cannot be bufferized: its unranked source may be strided; cast it to its rank first")

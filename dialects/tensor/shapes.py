@@ -15,7 +15,7 @@ from pyopt.ir.registry import OpTable
 # the op's results from its operands alone. A dialect keeps its rules in a module called `sizes`.
 result_size: OpTable[Callable[[Any, Builder, Value, int], Mixed]] = OpTable("sizes")
 
-# Following a whole chain of updates from each of its links would take quadratic time.
+# As `analysis.LONGEST_SEARCH`, whose import would slow each run that only reads tensor ops.
 _LONGEST_CHAIN = 64
 
 
@@ -41,7 +41,9 @@ def mixed_size(builder: Builder, tensor: Value, dim: int) -> Mixed:
     size = known_size(tensor, dim)
     if size is not None:
         return size
-    while isinstance(tensor.op, Cast) and tensor.op.only_forgets:
+    for _ in range(_LONGEST_CHAIN):
+        if not isinstance(tensor.op, Cast) or not tensor.op.only_forgets:
+            break
         tensor = tensor.op.source
     size = known_size(tensor, dim)
     return builder(Dim(tensor, index_value(builder, dim))) if size is None else index_value(builder, size)

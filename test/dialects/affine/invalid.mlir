@@ -131,3 +131,19 @@ func.func @no_tag_map(%tag: memref<i32>, %n: index) {
   "affine.dma_wait"(%tag, %n) : (memref<i32>, index) -> ()
   return
 }
+
+// -----
+
+func.func @size_of_a_cycle_of_casts() {
+  scf.execute_region {
+    scf.yield
+  ^unreachable:
+    %m = memref.cast %m : memref<?xf32> to memref<?xf32>
+    %c0 = arith.constant 0 : index
+    %size = memref.dim %m, %c0 : memref<?xf32>
+    // expected-error @+1 {{operand cannot be used as a symbol}}
+    affine.for %i = 0 to %size {}
+    scf.yield
+  }
+  return
+}
