@@ -11,6 +11,7 @@ from pyopt.ir import (
     STRING,
     AnyInteger,
     Attr,
+    Attribute,
     Block,
     Branch,
     DenseArrayAttr,
@@ -30,7 +31,11 @@ from pyopt.ir import (
     i1,
 )
 from pyopt.ir.effects import OUTPUT
+from pyopt.memo import cache
 from pyopt.syntax import Parser, Printer
+
+# Where a branch goes, and what it passes.
+Destination = tuple[Block, Sequence[Value]]
 
 
 class Assert(Op, name="cf.assert"):
@@ -79,6 +84,10 @@ class CondBrLike(Branch, Selecting, Pure):
     def set_successor_operands(self, at: int, values: Sequence[Value]) -> None:
         setattr(self, "false_arguments" if at else "true_arguments", values)
 
+    def set_destinations(self, destinations: Sequence[Destination]) -> None:
+        (_, self.true_arguments), (_, self.false_arguments) = destinations
+        self.set_successors(block for block, _ in destinations)
+
 
 class CondBr(CondBrLike, name="cf.cond_br"):
     """Goes to the first block if the condition is true, and else to the second."""
@@ -89,13 +98,14 @@ class CondBr(CondBrLike, name="cf.cond_br"):
             self.check(any(self.weights), "branch weights cannot all be zero")
 
 
-# Where a branch goes, and what it passes.
-Destination = tuple[Block, Sequence[Value]]
-
-
 def destination_text(op: Branch, p: Printer, at: int) -> str:
     values = op.successor_operands(at)
     return p.successor(op.successors[at]) + (f"({p.typed_values(values)})" if values else "")
+
+
+@cache
+def _segment_ends(sizes: Attribute) -> list[int]:
+    return [0, *accumulate(sizes.expect(DenseArrayAttr).values)]
 
 
 class _CountsCases(Op):
@@ -137,11 +147,15 @@ class SwitchLike(Branch, Selecting, Pure, _CountsCases):
         return self.cases.index(number) + 1 if number in self.cases else 0
 
     def _case_span(self, at: int) -> slice:
-        ends = [0, *accumulate(self.case_sizes)]
+        """Counted from the first of the `case_arguments`."""
+        ends = _segment_ends(self.attrs["case_operand_segments"])
         return slice(ends[at - 1], ends[at])
 
     def successor_operands(self, at: int) -> list[Value]:
-        return self.case_arguments[self._case_span(at)] if at else self.default_arguments
+        if not at:
+            return self.default_arguments
+        first, span = 1 + len(self.default_arguments), self._case_span(at)
+        return self.operands[first + span.start : first + span.stop]
 
     def set_successor_operands(self, at: int, values: Sequence[Value]) -> None:
         if not at:
@@ -150,6 +164,12 @@ class SwitchLike(Branch, Selecting, Pure, _CountsCases):
         arguments, sizes = self.case_arguments, list(self.case_sizes)
         arguments[self._case_span(at)], sizes[at - 1] = values, len(values)
         self.case_arguments, self.case_sizes = arguments, sizes
+
+    def set_destinations(self, destinations: Sequence[Destination]) -> None:
+        """Those of all the successors, in the time that setting one takes."""
+        self.default_arguments, *cases = (values for _, values in destinations)
+        self.case_arguments, self.case_sizes = [value for values in cases for value in values], [*map(len, cases)]
+        self.set_successors(block for block, _ in destinations)
 
     @staticmethod
     def parse_destination(p: Parser) -> Destination:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.analysis import LONGEST_SEARCH
 from pyopt.dialects import arith, ub
 from pyopt.dialects.cf import Assert, Br, CondBr, Destination, Switch
 from pyopt.ir import Block, Branch, Op, constant_int, i1
 from pyopt.rewrite import Rewriter, pattern
-
-# One rewrite follows at most this many empty blocks in search of a cycle.
-_LONGEST_CHAIN = 64
 
 
 def _destination(op: Branch, at: int) -> Destination:
@@ -49,7 +47,7 @@ def join_with_successor(op: Br, rewriter: Rewriter) -> bool:
 
 def _soon_does_something(block: Block) -> bool:
     """False for a cycle of empty blocks, where skipping them would never end."""
-    for _ in range(_LONGEST_CHAIN):
+    for _ in range(LONGEST_SEARCH):
         if not isinstance(block.first, Br):
             return True
         block = block.first.target
@@ -84,14 +82,11 @@ def branch_on_constant(op: CondBr, rewriter: Rewriter) -> bool:
 @pattern(CondBr, Switch)
 def skip_empty_blocks(op: CondBr | Switch, rewriter: Rewriter) -> bool:
     """As `skip_empty_block`, for each successor."""
-    targets = [*op.successors]
-    for at in range(len(targets)):
-        if onward := _skipping_empty_block(_destination(op, at)):
-            targets[at] = onward[0]
-            op.set_successor_operands(at, onward[1])
-    if targets == [*op.successors]:
+    old = [_destination(op, at) for at in range(len(op.successors))]
+    new = [_skipping_empty_block(each) or each for each in old]
+    if new == old:
         return False
-    op.set_successors(targets)
+    op.set_destinations(new)
     return rewriter.modified(op)
 
 
@@ -143,10 +138,10 @@ def _known_flag(op: Switch) -> int | None:
 @pattern(Switch)
 def decide_switch(op: Switch, rewriter: Rewriter) -> bool:
     """A switch with no cases, on a constant, or on the flag of the case that led here, is a plain branch."""
-    flag, cases = _known_flag(op), op.cases
-    if cases and flag is None:
+    flag = _known_flag(op)
+    if flag is None and op.case_sizes:
         return False
-    return _go(op, rewriter, _destination(op, cases.index(flag) + 1 if flag is not None and flag in cases else 0))
+    return _go(op, rewriter, _destination(op, 0 if flag is None else op.selected(flag)))
 
 
 def _excluded_flags(op: Switch) -> Sequence[int]:

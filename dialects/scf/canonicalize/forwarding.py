@@ -23,27 +23,31 @@ def _slots(op: RegionBranch) -> dict[Value, list[_Slot]]:
     return found
 
 
-def _only_origin(value: Value, slots: dict[Value, list[_Slot]]) -> Value | None:
-    origin, seen, pending = None, {value}, [value]
+def _only_origins(slots: dict[Value, list[_Slot]]) -> dict[Value, Value | None]:
+    """For each result and block argument, the other value that it may be; None if there are several."""
+    receivers: dict[Value, list[Value]] = {}
+    for value in slots:
+        for source, at in slots[value]:
+            receivers.setdefault(source.operands[at], []).append(value)
+    origins: dict[Value, Value | None] = {}
+    pending = [passed for passed in receivers if passed not in slots]
     while pending:
-        for source, at in slots[pending.pop()]:
-            passed = source.operands[at]
-            if passed not in slots:
-                if origin not in (None, passed):
-                    return None
-                origin = passed
-            elif passed not in seen:
-                seen.add(passed)
-                pending.append(passed)
-    return origin
+        passed = pending.pop()
+        origin = origins.get(passed, passed)
+        for value in receivers.get(passed, ()):
+            if value not in origins or origins[value] not in (None, origin):
+                origins[value] = None if value in origins else origin
+                pending.append(value)
+    return origins
 
 
 @pattern(*_FORWARDING)
 def forward_only_origin(op: RegionBranch, rewriter: Rewriter) -> bool:
     """A result or argument that can only ever be one value from outside is that value."""
     slots, changed = _slots(op), False
+    origins = _only_origins(slots)
     for value in slots:
-        origin = _only_origin(value, slots) if value.users else None
+        origin = origins.get(value)
         if origin is not None and origin.block.parent_op is not op:
             changed |= replace_if_used(rewriter, value, origin)
     return changed

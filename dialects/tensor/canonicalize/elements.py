@@ -23,6 +23,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.builtin.elements import number_part, storage_size
 from pyopt.ir.interfaces.slices import same_mixed
+from pyopt.memo import cache
 from pyopt.rewrite import Folded, Rewriter, fold, pattern
 
 
@@ -41,6 +42,12 @@ def _complex_element(constant: Attribute | None, position: int | None) -> ArrayA
     return ArrayAttr((parts.element(0), parts.element(1)))
 
 
+@cache
+def _entry_numbers(constant: SparseAttr) -> dict[tuple[int | None, ...], int]:
+    """Of coordinates that are listed twice, the first entry counts."""
+    return {tuple(place): number for number, place in reversed([*enumerate(constant.coordinates())])}
+
+
 @fold(Extract)
 def extract_of_constant(op: Extract) -> Folded:
     """An element of a splat, or one at constant indices of any other constant, is a constant."""
@@ -52,8 +59,8 @@ def extract_of_constant(op: Extract) -> Folded:
     if position is None:
         return uniform_number(constant)
     if isinstance(constant, SparseAttr) and isinstance(constant.values, DenseAttr):
-        listed, indices = [*map(list, constant.coordinates())], [constant_int(at) or 0 for at in op.indices]
-        return constant.values.element(listed.index(indices)) if indices in listed else number_attr(0, op.result.type)
+        number = _entry_numbers(constant).get(tuple(map(constant_int, op.indices)))
+        return number_attr(0, op.result.type) if number is None else constant.values.element(number)
     return constant.element(position) if isinstance(constant, DenseAttr) else None
 
 

@@ -22,6 +22,7 @@ from pyopt.ir import (
     f32,
     uniform_number,
 )
+from pyopt.ir.builtin.elements import storage_size
 from pyopt.rewrite import Folded, fold
 
 # A constant of more elements is not copied to change a part of it, unless the original then dies.
@@ -35,11 +36,14 @@ def _constant(type: Type, elements: list[IntegerAttr | FloatAttr]) -> Folded:
     return DenseAttr.of_attrs(type, elements) if isinstance(type, VectorType) else elements[0]
 
 
-def _elements(value: Value) -> list[IntegerAttr | FloatAttr] | None:
+def _bytes_of(value: Value) -> bytes | None:
+    """Those of all the elements of a constant."""
     constant = constant_of(value)
-    if isinstance(constant, DenseAttr):
-        return [constant.element(at) for at in range(constant.type.element_count)]
-    return [constant] if isinstance(constant, IntegerAttr | FloatAttr) else None
+    if isinstance(constant, IntegerAttr | FloatAttr):
+        constant = DenseAttr.of_attrs(VectorType((), constant.type), [constant])
+    if not isinstance(constant, DenseAttr):
+        return None
+    return constant.data * constant.type.element_count if constant.is_splat else constant.data
 
 
 @fold(vector.Extract, vector.Insert)
@@ -91,13 +95,13 @@ def fold_slice_of_constant(op: vector.ExtractStridedSlice) -> Folded:
 
 
 def _overwritten(dest: Value[VectorType], value: Value, places: Iterable[int]) -> Folded:
-    elements = _elements(dest)
-    new = _elements(value)
-    if elements is None or new is None:
+    old, new, size = _bytes_of(dest), _bytes_of(value), storage_size(dest.type.element)
+    if old is None or new is None:
         return None
-    for place, element in zip(places, new, strict=False):
-        elements[place] = element
-    return DenseAttr.of_attrs(dest.type, elements)
+    data = bytearray(old)
+    for start, place in zip(range(0, len(new), size or 1), places, strict=False):
+        data[place * size : (place + 1) * size] = new[start : start + size]
+    return DenseAttr(dest.type, bytes(data))
 
 
 def _is_worth_copying(op: vector.Insert | vector.InsertStridedSlice) -> bool:

@@ -114,3 +114,16 @@ func.func @copy_of_a_whole_tensor(%from: tensor<4xi32>, %to: tensor<4xi32>, %on:
   %1 = vector.transfer_write %v, %to[%c0], %on : vector<4xi32>, tensor<4xi32>
   return %0, %1 : tensor<4xi32>, tensor<4xi32>
 }
+
+// CHECK-LABEL: @parts_into_a_constant
+// CHECK-NEXT: arith.constant dense<{{\[\[}}0, 1, 2], [7, 3, -4], [5, 5, 5]]> : vector<3x3xi24>
+func.func @parts_into_a_constant() -> vector<3x3xi24> {
+  %zeros = arith.constant dense<0> : vector<3x3xi24>
+  %box = arith.constant dense<[[1, 2], [3, -4]]> : vector<2x2xi24>
+  %row = arith.constant dense<5> : vector<3xi24>
+  %seven = arith.constant 7 : i24
+  %0 = vector.insert_strided_slice %box, %zeros {offsets = [0, 1], strides = [1, 1]} : vector<2x2xi24> into vector<3x3xi24>
+  %1 = vector.insert %row, %0[2] : vector<3xi24> into vector<3x3xi24>
+  %2 = vector.insert %seven, %1[1, 0] : i24 into vector<3x3xi24>
+  return %2 : vector<3x3xi24>
+}
