@@ -14,6 +14,7 @@ from collections.abc import Iterable, Sequence
 
 from pyopt.affine.expressions import OPERATORS, AffineVariable, affine
 from pyopt.affine.simplify import simplify_map, summands
+from pyopt.analysis import LONGEST_SEARCH
 from pyopt.dialects.affine.expand import expand_extremum
 from pyopt.dialects.affine.indices import Apply, DelinearizeIndex, MapOp, Max, Min
 from pyopt.dialects.affine.operands import Applied, Role, Roles
@@ -35,8 +36,6 @@ from pyopt.memo import cache
 
 # A chain of applies can double an expression at each link. Merging stops at this many operators and operands.
 _LARGEST_EXPRESSION = 200
-# One rewrite looks through at most this many ops, so that it takes constant time.
-_LONGEST_CHAIN = 64
 
 Expressions = AffineMap | Sequence[AffineExpr | int]
 
@@ -155,7 +154,7 @@ def leaves_of(map: AffineMap) -> list[AffineExpr]:
 
 
 def roles_of(values: Sequence[Value]) -> list[Role]:
-    roles = Roles(_LONGEST_CHAIN)
+    roles = Roles(LONGEST_SEARCH)
     return [roles.of(value, value.block) for value in values]
 
 
@@ -189,7 +188,7 @@ def _renamed(applied: Applied, was_symbol: list[bool], is_symbol: list[bool]) ->
 
 def composed(applied: Applied) -> Applied:
     """The canonical, simplified form, with the applies that define its operands merged in."""
-    for _ in range(_LONGEST_CHAIN):
+    for _ in range(LONGEST_SEARCH):
         steps = (_merge_operand(applied, at) for at in range(len(applied.operands)))
         merged = next(filter(None, steps), None)
         if merged is None:

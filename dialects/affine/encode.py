@@ -7,7 +7,7 @@ from typing import Any
 from pyopt.algebra.formulas.integers import largest, smallest
 from pyopt.dialects import affine
 from pyopt.dialects.affine import Applied
-from pyopt.dialects.affine.evaluate import exact_results
+from pyopt.dialects.affine.semantics import exact_results
 from pyopt.dialects.arith.encode import combiner
 from pyopt.dialects.arith.reductions import neutral_value
 from pyopt.dialects.scf.encode import as_indices, choice

@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-from pyopt.algebra.meanings import Meaning
 from pyopt.dialects import affine, vector
 from pyopt.dialects.affine import Applied
-from pyopt.dialects.affine.semantics import results_of
+from pyopt.dialects.affine.semantics import exact_results
 from pyopt.dialects.arith.reductions import combining_op, neutral_value
 from pyopt.dialects.scf.evaluate import grid
 from pyopt.execute import CannotRun, Translator, evaluate, translate
 from pyopt.execute.rules import keeps_apart, reorders
-from pyopt.ir import AffineMap, Value, index
-from pyopt.memo import cache
-
-
-@cache
-def exact_results(map: AffineMap) -> Meaning:
-    return Meaning(lambda *inputs: results_of(map, inputs), [index] * map.inputs)
+from pyopt.ir import Value, index
 
 
 def _sources(t: Translator, applied: Applied) -> list[str]:

@@ -4,26 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from pyopt.algebra.meanings import Meaning
 from pyopt.algebra.on_intervals import Interval, Intervals, at_corners
 from pyopt.analysis.ranges import Range, counted, ranges
 from pyopt.dialects import affine
-from pyopt.dialects.affine.semantics import results_of
+from pyopt.dialects.affine.semantics import exact_results
 from pyopt.ir import AffineMap, index
-from pyopt.memo import cache
 
 _ANY_INDEX = Interval(index.lowest, index.highest)
 
 
-@cache
-def _meaning(map: AffineMap) -> Meaning:
-    return Meaning(lambda *inputs: results_of(map, inputs), [index] * map.inputs)
-
-
 def result_bounds(map: AffineMap, inputs: Sequence[Interval]) -> list[Interval]:
     """Any index, for a result that may not fit in one."""
-    intervals = Intervals(_meaning(map), inputs)
-    found = [intervals.of(result) for result in _meaning(map).results]
+    intervals = Intervals(exact_results(map), inputs)
+    found = [intervals.of(result) for result in exact_results(map).results]
     return [each if each and each == each.within(*_ANY_INDEX) else _ANY_INDEX for each in found]
 
 

@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from functools import reduce
 
 from pyopt.algebra import Term, larger, meaning, poison_if, smaller, undefined_if
+from pyopt.algebra.meanings import Meaning
 from pyopt.algebra.terms import term
 from pyopt.dialects import affine
 from pyopt.ir import AffineBinary, AffineMap, index
+from pyopt.memo import cache
 
 
 def _positive(divisor: Term) -> Term:
@@ -24,6 +26,11 @@ def results_of(map: AffineMap, inputs: Sequence[Term]) -> list[Term]:
         if isinstance(part, AffineBinary) and part.is_division and (part.right.constant or 0) <= 0:
             _positive(term(part.right.evaluate(inputs, inputs[map.dims :])))
     return [term(result) for result in map.evaluate(inputs)]
+
+
+@cache
+def exact_results(map: AffineMap) -> Meaning:
+    return Meaning(lambda *inputs: results_of(map, inputs), [index] * map.inputs)
 
 
 def _as_index(exact: Term) -> Term:

@@ -17,13 +17,14 @@ still needed, the pass hands the op a copy, so `rewrite` always works in place.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple
 
 from pyopt.analysis import Calls
 from pyopt.dialects.bufferization.ops import ToTensor
 from pyopt.ir import BaseMemRefType, BaseTensorType, FunctionType, Loop, Op, RegionBranch, SymbolTables, Value
 from pyopt.ir.interfaces.slices import Slice
 from pyopt.ir.registry import OpTable
+from pyopt.ir.values import OpT
 
 if TYPE_CHECKING:
     from pyopt.dialects.bufferization.buffers import BufferRewriter, BufferTypes
@@ -43,7 +44,6 @@ __all__ = [
     "is_tensor",
 ]
 
-OpT = TypeVar("OpT", bound=Op)
 
 # What the buffer of a value allows. A "shared" one may turn out to be a constant, though the operands that it may
 # alias stay writable. Ops on memrefs may use a "borrowed" one, and a "volatile" one, which is read-only.

@@ -43,7 +43,7 @@ class Polynomial:
         return Polynomial(tuple(map(tuple, rows)))
 
 
-def _refusing(rule: Callable[..., Any]) -> Callable[..., Any]:
+def refusing(rule: Callable[..., Any]) -> Callable[..., Any]:
     """What a ring does not have is no fault of the run."""
 
     @wraps(rule)
@@ -58,11 +58,15 @@ def _refusing(rule: Callable[..., Any]) -> Callable[..., Any]:
     return guarded
 
 
+def _check_coefficients(ring: Ring) -> None:
+    require(ring.moduli or isinstance(ring.coefficient, FloatType), f"'{ring.coefficient}' is no type for coefficients")
+
+
 def _column(scalar: Any, ring: Ring) -> Sequence[Any]:
     """A coefficient as the program gives it, as its number in each row."""
     if isinstance(ring.coefficient, ModularType):
         return residues_of(scalar)
-    require(ring.moduli or isinstance(ring.coefficient, FloatType), f"'{ring.coefficient}' is no type for coefficients")
+    _check_coefficients(ring)
     return (scalar % ring.moduli[0],) if ring.moduli else (scalar + 0.0,)
 
 
@@ -92,12 +96,10 @@ class PolynomialModel(TypeModel[PolynomialType]):
     """Plain integer coefficients are shown signed, and residues in [0, q)."""
 
     @property
-    @_refusing
+    @refusing
     def shape(self) -> tuple[int, ...]:
         ring = self.type.ring
-        require(
-            ring.moduli or isinstance(ring.coefficient, FloatType), f"'{ring.coefficient}' is no type for coefficients"
-        )
+        _check_coefficients(ring)
         return (ring.degree, *(ring.coefficient.storage_shape if isinstance(ring.coefficient, ModularType) else ()))
 
     def to_numbers(self, value: Polynomial) -> Any:
@@ -136,7 +138,7 @@ def _on_floats(operation: Callable[[float, float], float], type: Type, *rows: It
 
 
 @elementwise(polynomial.BinaryOp)
-@_refusing
+@refusing
 def combine(op: polynomial.BinaryOp, left: Polynomial, right: Polynomial) -> Polynomial:
     type, name = polynomial_of(op.result.type), op.name.partition(".")[2]
     is_convolution = name == "mul" and type.form == "coeff"
@@ -147,7 +149,7 @@ def combine(op: polynomial.BinaryOp, left: Polynomial, right: Polynomial) -> Pol
 
 
 @elementwise(polynomial.MulScalar)
-@_refusing
+@refusing
 def mul_scalar(op: polynomial.MulScalar, value: Polynomial, scalar: Any) -> Polynomial:
     ring = polynomial_of(op.result.type).ring
     if isinstance(ring.coefficient, FloatType):
@@ -164,14 +166,14 @@ def _shifted(value: Polynomial, degree: int, ring: Ring) -> Polynomial:
 
 
 @elementwise(polynomial.Monomial)
-@_refusing
+@refusing
 def monomial(op: polynomial.Monomial, coefficient: Any, degree: int) -> Polynomial:
     require(op.result.type.form == "coeff", "a monomial in evaluation form depends on a root")
     return _shifted(_from_scalars([coefficient], op.result.type.ring), degree, op.result.type.ring)
 
 
 @elementwise(polynomial.MonicMonomialMul)
-@_refusing
+@refusing
 def monic_monomial_mul(op: polynomial.MonicMonomialMul, value: Polynomial, degree: int) -> Polynomial:
     return _shifted(value, degree, polynomial_of(op.result.type).ring)
 
@@ -184,7 +186,7 @@ def leading_term(op: polynomial.LeadingTerm, value: Polynomial) -> tuple[int, An
 
 
 @evaluate(polynomial.Constant)
-@_refusing
+@refusing
 def constant(op: polynomial.Constant, machine: Machine) -> Polynomial:
     coefficient = op.result.type.ring.coefficient
     if isinstance(coefficient, FloatType):
@@ -193,7 +195,7 @@ def constant(op: polynomial.Constant, machine: Machine) -> Polynomial:
 
 
 @evaluate(polynomial.FromTensor)
-@_refusing
+@refusing
 def from_tensor(op: polynomial.FromTensor, machine: Machine, coefficients: Array) -> Polynomial:
     coefficients.defined()
     return _from_scalars(coefficients.items(), op.result.type.ring)
@@ -206,7 +208,7 @@ def to_tensor(op: polynomial.ToTensor, machine: Machine, value: Polynomial) -> A
 
 
 @elementwise(polynomial.ModSwitch)
-@_refusing
+@refusing
 def mod_switch(op: polynomial.ModSwitch, value: Polynomial) -> Polynomial:
     first, moduli = op.first_negative(), op.input.type.ring.moduli
     numbers = [integer_of(column, moduli, first) for column in zip(*value.rows, strict=True)]
@@ -219,7 +221,7 @@ def extract_slice(op: polynomial.ExtractSlice, value: Polynomial) -> Polynomial:
 
 
 @elementwise(polynomial.TransformOp)
-@_refusing
+@refusing
 def transform(op: polynomial.TransformOp, value: Polynomial) -> Polynomial:
     return Polynomial.of(
         map(Quotient.intt if op.is_inverse else Quotient.ntt, quotients(op.ring), value.rows, op.roots())
@@ -231,12 +233,12 @@ def apply_coefficientwise(
     op: polynomial.ApplyCoefficientwise, machine: Machine, value: Polynomial, body: Closure
 ) -> Polynomial:
     ring = op.input.type.ring
-    scalars = zip(_to_scalars(value, ring, ring.coefficient), range(_refusing(op.degree)()), strict=True)
+    scalars = zip(_to_scalars(value, ring, ring.coefficient), range(refusing(op.degree)()), strict=True)
     return _from_scalars([body(*each)[0] for each in scalars], op.result.type.ring)
 
 
 @elementwise(polynomial.Eval)
-@_refusing
+@refusing
 def evaluate_series(op: polynomial.Eval, x: Any) -> Any:
     terms, type = op.terms(), op.result.type.scalar
     if isinstance(type, ModularType):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,10 +12,10 @@ from typing import Any
 from pyopt.dialects import polynomial, random
 from pyopt.dialects.mod_arith import ModularType
 from pyopt.dialects.mod_arith.evaluate import modular_value
-from pyopt.dialects.polynomial.evaluate import Polynomial, transform
+from pyopt.dialects.polynomial.evaluate import Polynomial, refusing, transform
 from pyopt.dialects.random.draws import MIXING, STEP, WORD_BITS, Draw, Recipe, recipe_for
-from pyopt.execute import Array, CannotRun, Machine, check_shape, evaluate
-from pyopt.ir import FloatType, IntegralType, IRError, TensorType, Type, Value
+from pyopt.execute import Array, Machine, check_shape, evaluate
+from pyopt.ir import FloatType, IntegralType, TensorType, Type, Value
 
 Generator = Callable[[int], bytes]
 _WORD_BYTES, _MASK = WORD_BITS // 8, (1 << WORD_BITS) - 1
@@ -48,19 +47,15 @@ def distribution(op: random.DistributionOp, machine: Machine, generator: Generat
 
 
 @evaluate(random.Sample)
+@refusing
 def sample(op: random.Sample, machine: Machine, source: Distribution) -> Any:
     type = op.result.type
-    try:
-        recipe = recipe_for(source.op, type)
-        if not isinstance(type, TensorType):
-            return _scalar(type, recipe, source.generator, machine)
-        check_shape(type.static_shape)
-        items = [_scalar(type.scalar, recipe, source.generator, machine) for _ in range(math.prod(type.static_shape))]
-        return Array.of(items, type.static_shape, type.scalar)
-    except CannotRun:
-        raise
-    except IRError as error:
-        raise CannotRun(f"cannot be run: {error.message}") from None
+    recipe = recipe_for(source.op, type)
+    if not isinstance(type, TensorType):
+        return _scalar(type, recipe, source.generator, machine)
+    check_shape(type.static_shape)
+    items = [_scalar(type.scalar, recipe, source.generator, machine) for _ in range(type.element_count)]
+    return Array.of(items, type.static_shape, type.scalar)
 
 
 def _integer(draw: Draw, stream: BytesIO) -> int:

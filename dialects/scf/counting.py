@@ -1,9 +1,26 @@
-"""The counter of a loop that is spelled out as a test and a sum."""
+"""How a loop counts: its number of trips, and its counter where that is spelled out as a test and a sum."""
 
 from __future__ import annotations
 
 from pyopt.dialects import arith
-from pyopt.ir import Builder, IntegerType, Value, constant_int
+from pyopt.ir import Builder, IntegerType, IntegralType, Mixed, Value, constant_int
+
+
+def trip_count(lower: Mixed, upper: Mixed, step: Mixed, unsigned: IntegralType | None = None) -> int | None:
+    """How often a loop runs, if that is known. `unsigned` is the type of bounds that are compared without sign."""
+
+    def number(entry: Mixed) -> int | None:
+        value = constant_int(entry)
+        return value if value is None or unsigned is None else unsigned.unsigned(value)
+
+    low, high, stride = number(lower), number(upper), number(step)
+    distance = 0 if lower is upper else None if low is None or high is None else high - low
+    total = upper.defined_by(arith.AddI) if isinstance(upper, Value) else None
+    if distance is None and total and total.operands[0] is lower and ("nuw" if unsigned else "nsw") in total.overflow:
+        distance = number(total.operands[1])
+    if distance is not None and distance <= 0:
+        return 0
+    return None if distance is None or stride is None or stride <= 0 else -(-distance // stride)
 
 
 def _may_wrap(upper: Value, step: Value, unsigned: bool) -> bool:

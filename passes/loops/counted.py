@@ -12,7 +12,7 @@ from pyopt.dialects import affine, arith, build, scf
 from pyopt.dialects.affine import Applied
 from pyopt.dialects.affine.compose import canonical, composed, concatenated, plain_value
 from pyopt.dialects.affine.expand import expand_extremum
-from pyopt.dialects.scf.canonicalize import loops
+from pyopt.dialects.scf import counting
 from pyopt.ir import AffineScope, Block, Builder, IntegerSet, IntegralType, Op, Region, Value
 from pyopt.ir.values import OpT
 from pyopt.passes.loops.bounds import Bounds, difference, entries, is_at_most
@@ -77,15 +77,15 @@ def distances(loop: affine.For) -> Applied:
 def constant_trips(lower: Applied, upper: Applied, step: int) -> int | None:
     """Also known if the bounds are not, as from `%i` to `%i + 4`."""
     numbers = [expr.constant for expr in simplify_map(gaps(lower, upper).map).results]
-    return None if None in numbers else loops.trip_count(0, min(number or 0 for number in numbers), step)
+    return None if None in numbers else counting.trip_count(0, min(number or 0 for number in numbers), step)
 
 
 def trip_count(loop: Counted) -> int | None:
     """How often it runs, if that is always the same."""
     if isinstance(loop, scf.For):
-        trips = loops.trip_count(loop.lower, loop.upper, loop.step, loop.lower.type if loop.unsigned else None)
+        trips = counting.trip_count(loop.lower, loop.upper, loop.step, loop.lower.type if loop.unsigned else None)
         if trips is None and not loop.unsigned and (distance := difference(loop.upper, loop.lower)) is not None:
-            return loops.trip_count(0, distance, loop.step)
+            return counting.trip_count(0, distance, loop.step)
         return trips
     return constant_trips(loop.lower, loop.upper, loop.step)
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects import arith, build, func, scf, tensor
-from pyopt.dialects.scf.canonicalize.loops import trip_count
-from pyopt.dialects.scf.counting import next_counter
+from pyopt.dialects.scf.counting import next_counter, trip_count
 from pyopt.ir import Builder, FunctionLike, Loop, Op, Region, SymbolTable, SymbolTables, Value, index
 from pyopt.ir.blocks import inputs_of
 from pyopt.passes.loops.counted import body_of, is_below, keep_branch

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.dialects import affine, arith, build, scf
-from pyopt.dialects.scf.canonicalize.loops import trip_count
+from pyopt.dialects.scf.counting import trip_count
 from pyopt.ir import AffineMap, Op, affine_dims, constant_int, i1
 from pyopt.passes.loops.bounds import is_at_most
 from pyopt.passes.loops.counted import body_of

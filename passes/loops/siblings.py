@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from pyopt.analysis import may_alias
 from pyopt.dialects import scf
-from pyopt.dialects.scf.canonicalize.loops import trip_count
+from pyopt.dialects.scf.counting import trip_count
 from pyopt.ir import Mixed, Op, Region, Value
 from pyopt.ir.effects import OUTPUT
 from pyopt.ir.interfaces.slices import same_mixed

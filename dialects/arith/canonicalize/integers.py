@@ -16,14 +16,6 @@ def _integer_type(op: Op) -> IntegralType:
     return op.operands[0].type.scalar.expect(IntegralType)
 
 
-def _lowest(type: IntegralType) -> int:
-    return -(1 << type.width >> 1)
-
-
-def _highest(type: IntegralType) -> int:
-    return ~_lowest(type)
-
-
 _Number = int | Callable[[IntegralType], int] | None
 # The right operand that leaves the left one unchanged, and the one that is itself the result.
 _NEUTRAL_AND_ABSORBING: dict[type[Op], tuple[_Number, _Number]] = {
@@ -34,8 +26,8 @@ _NEUTRAL_AND_ABSORBING: dict[type[Op], tuple[_Number, _Number]] = {
     OrI: (0, -1),
     arith.MaxUI: (0, -1),
     arith.MinUI: (-1, 0),
-    arith.MaxSI: (_lowest, _highest),
-    arith.MinSI: (_highest, _lowest),
+    arith.MaxSI: (lambda type: type.lowest, lambda type: type.highest),
+    arith.MinSI: (lambda type: type.highest, lambda type: type.lowest),
 }
 
 

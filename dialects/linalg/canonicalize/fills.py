@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+from pyopt.analysis import LONGEST_SEARCH
 from pyopt.dialects import tensor
 from pyopt.dialects.affine.compose import apply
 from pyopt.dialects.linalg import Copy, Fill, Pack, Transpose
 from pyopt.ir import AffineDim, AffineSymbol, Value, constant_of
 from pyopt.ir.interfaces.slices import Slice
 from pyopt.rewrite import Rewriter, fed_by, pattern
-
-# How many inserts are looked through, which keeps the time linear.
-_LONGEST_CHAIN = 64
 
 
 def _fill_with(filled: Value, value: Value | None) -> Fill | None:
@@ -111,7 +109,7 @@ def insert_pad_into_fill(op: tensor.InsertSlice, rewriter: Rewriter) -> bool:
     pad, background = op.source.defined_by(tensor.Pad), op.dest
     if pad is None or op.dropped_dims or not all(isinstance(stride, int) for stride in op.strides):
         return False
-    for _ in range(_LONGEST_CHAIN):
+    for _ in range(LONGEST_SEARCH):
         earlier = background.defined_by(tensor.InsertSlice)
         if earlier is None or not _are_disjoint(earlier.slice, op.slice):
             break

@@ -12,18 +12,14 @@ from pyopt.algebra.dtypes import Data
 from pyopt.algebra.meanings import meaning_of
 from pyopt.dialects.linalg import Structured
 from pyopt.dialects.linalg.evaluate.boxes import Box, point_count
+from pyopt.dialects.linalg.roles import combiner_of
 from pyopt.execute import Array, Kernel, dtype_of, fit_array
 from pyopt.ir import AffineDim, IntegralType, Op, Type, Value, f32, f64
 
 # A float contraction up to this size is summed in the order of its loops.
 EXACT_POINTS = 1 << 24
 MAX_FACTOR_POINTS = 1 << 24
-# The order of the terms does not matter to these.
-_ASSOCIATIVE = {
-    f"arith.{name}"
-    for names in ("addi muli andi ori xori", "maxsi maxui minsi minui", "maximumf minimumf maxnumf minnumf")
-    for name in names.split()
-}
+# The order of the terms matters to these combiners, and to no others.
 _ROUNDING = {"arith.addf": np.add, "arith.mulf": np.multiply}
 _PRODUCT_OF = {"arith.addf": "arith.mulf", "arith.addi": "arith.muli"}
 
@@ -44,14 +40,14 @@ class Reduction(NamedTuple):
     def of(op: Structured) -> Reduction | None:
         if len(op.outputs) != 1 or not op.indexing_maps[-1].is_projected_permutation(allow_zeros=True):
             return None
-        total, (yielded,) = op.body.args[-1], op.yielded
-        combiner = yielded.op
-        if combiner is None or combiner not in total.users or not total.has_one_use or not yielded.has_one_use:
+        found = combiner_of(op)
+        if found is None or not _is_total(found.op):
             return None
-        is_known = combiner.name in _ASSOCIATIVE or (combiner.name in _ROUNDING and total.type in (f32, f64))
-        if not is_known or not _is_total(combiner):
-            return None
-        return Reduction(combiner, combiner.operands[combiner.operands[0] is total])
+        return (
+            None
+            if found.op.name in _ROUNDING and found.term.type not in (f32, f64)
+            else Reduction(found.op, found.term)
+        )
 
     def fold(self, kernel: Kernel, start: Array, terms: Array, box: Box, loops: Sequence[int]) -> Array:
         """`start` combined with the terms along `loops`, in the order of the nest."""

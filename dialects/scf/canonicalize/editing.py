@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from pyopt.ir import Block, Op, Region, Type, Value
+from pyopt.ir.values import OpT
 from pyopt.rewrite import Rewriter
-
-OpT = TypeVar("OpT", bound=Op)
 
 
 def is_empty(region: Region) -> bool:
@@ -34,6 +32,7 @@ def move_blocks(source: Region, target: Region) -> None:
 def rebuilt(rewriter: Rewriter, op: OpT, types: Sequence[Type]) -> OpT:
     """Inserts an op like `op`, with other result types, and gives it the regions. The caller replaces `op`."""
     new = op.create(op.operands, types, op.attrs.copy(), [Region() for _ in op.regions], loc=op.loc)
+    # The regions move afterwards, so that the driver does not visit all their ops again.
     rewriter.insert(new)
     for source, target in zip(op.regions, new.regions, strict=True):
         move_blocks(source, target)

@@ -2,31 +2,13 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import arith, tensor
+from pyopt.analysis import LONGEST_SEARCH
+from pyopt.dialects import tensor
 from pyopt.dialects.scf import For, If
 from pyopt.dialects.scf.canonicalize.editing import is_empty, rebuilt, replace_with_block, yielded
-from pyopt.ir import DestinationStyle, IntegralType, Mixed, Value, constant_int
+from pyopt.dialects.scf.counting import trip_count
+from pyopt.ir import DestinationStyle, Value
 from pyopt.rewrite import Rewriter, pattern
-
-# How many ops are looked through to show that a loop keeps a tensor's shape.
-_LONGEST_CHAIN = 1000
-
-
-def trip_count(lower: Mixed, upper: Mixed, step: Mixed, unsigned: IntegralType | None = None) -> int | None:
-    """How often a loop runs, if that is known. `unsigned` is the type of bounds that are compared without sign."""
-
-    def number(entry: Mixed) -> int | None:
-        value = constant_int(entry)
-        return value if value is None or unsigned is None else unsigned.unsigned(value)
-
-    low, high, stride = number(lower), number(upper), number(step)
-    distance = 0 if lower is upper else None if low is None or high is None else high - low
-    total = upper.defined_by(arith.AddI) if isinstance(upper, Value) else None
-    if distance is None and total and total.operands[0] is lower and ("nuw" if unsigned else "nsw") in total.overflow:
-        distance = number(total.operands[1])
-    if distance is not None and distance <= 0:
-        return 0
-    return None if distance is None or stride is None or stride <= 0 else -(-distance // stride)
 
 
 @pattern(For)
@@ -63,7 +45,7 @@ def _same_shaped_sources(value: Value) -> list[Value]:
 def _keeps_shape(op: For, at: int, cast: tensor.Cast) -> bool:
     """Whether the tensor that each trip yields still has the sizes that the cast forgot."""
     pending, seen = [op.yielded[at]], {op.iter_args[at], op.inits[at]}
-    while pending and len(seen) < _LONGEST_CHAIN:
+    while pending and len(seen) < LONGEST_SEARCH:
         value = pending.pop()
         if value not in seen and value.type is not cast.source.type:
             seen.add(value)

@@ -10,7 +10,7 @@ from pyopt.analysis.stack import may_repeat, stack_users
 from pyopt.dialects import arith, tensor
 from pyopt.dialects.scf import Forall, Parallel
 from pyopt.dialects.scf.canonicalize.editing import keep_results, rebuilt, replace_if_used
-from pyopt.dialects.scf.canonicalize.loops import trip_count
+from pyopt.dialects.scf.counting import trip_count
 from pyopt.ir import DYNAMIC, Mixed, Op, Value, constant_int
 from pyopt.rewrite import Rewriter, pattern
 
