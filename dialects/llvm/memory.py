@@ -33,6 +33,7 @@ from pyopt.ir import (
     i1,
     same_as,
 )
+from pyopt.ir.declaration.fields import join_mixed, split_mixed
 from pyopt.ir.interfaces.traits import StackAllocation
 from pyopt.syntax import Directive, OperandRef, Parser, Printer
 
@@ -69,17 +70,7 @@ class AddressIndices(Directive):
 
     @staticmethod
     def print(p: Printer, dynamic: list[Value], static: Sequence[int]) -> str:
-        return p.mixed(_joined(dynamic, static))
-
-
-def _joined(dynamic: Sequence[Value], static: Sequence[int]) -> list[Mixed]:
-    remaining = iter(dynamic)
-    return [next(remaining) if number == _DYNAMIC_INDEX else number for number in static]
-
-
-def _split(indices: Sequence[Mixed]) -> tuple[list[Value], list[int]]:
-    static = [_DYNAMIC_INDEX if isinstance(each, Value) else each for each in indices]
-    return [each for each in indices if isinstance(each, Value)], static
+        return p.mixed(join_mixed(dynamic, static, _DYNAMIC_INDEX))
 
 
 class GetElementPtr(Pure, name="llvm.getelementptr"):
@@ -99,16 +90,16 @@ class GetElementPtr(Pure, name="llvm.getelementptr"):
     @classmethod
     def of(cls, base: Value, element: Type, indices: Sequence[Mixed], **fields: Any) -> GetElementPtr:
         """The result has the type of `base`, unless `result` is given."""
-        dynamic, static = _split(indices)
+        dynamic, static = split_mixed(indices, _DYNAMIC_INDEX)
         return cls(base, dynamic, static_indices=static, element=element, **{"result": base.type, **fields})
 
     @property
     def indices(self) -> list[Mixed]:
-        return _joined(self.dynamic_indices, self.static_indices)
+        return join_mixed(self.dynamic_indices, self.static_indices, _DYNAMIC_INDEX)
 
     @indices.setter
     def indices(self, indices: Sequence[Mixed]) -> None:
-        self.dynamic_indices, self.static_indices = _split(indices)
+        self.dynamic_indices, self.static_indices = split_mixed(indices, _DYNAMIC_INDEX)
 
     def verify_types(self) -> None:
         matches = self.static_indices.count(_DYNAMIC_INDEX) == len(self.dynamic_indices)

@@ -90,6 +90,11 @@ def types_of(b: Converter) -> LLVMTypes:
     return b.types
 
 
+def option(b: Converter, name: str, default: Any = False) -> Any:
+    """One of the running pass's. `convert-to-llvm` lacks those of the passes whose rules it gathers."""
+    return getattr(types_of(b).options, name, default)
+
+
 class ToLLVM(Pass):
     """Converts the ops that it has rules for, and leaves casts where the others meet them."""
 

@@ -8,7 +8,7 @@ from pyopt.dialects.complex.expand.algebraic import magnitude
 from pyopt.dialects.complex.expand.division import QUOTIENTS
 from pyopt.dialects.complex.expand.parts import Parts
 from pyopt.ir import ComplexType, IntegerType, IRError, NumberType, Op, Type, Value
-from pyopt.passes.llvm.base import ToLLVM, is_emulated, member, packed, types_of
+from pyopt.passes.llvm.base import ToLLVM, is_emulated, member, option, packed
 from pyopt.passes.llvm.formulas import LLVMFormula
 from pyopt.pipeline import Option
 from pyopt.rewrite import Converter, Lowerings
@@ -64,7 +64,7 @@ _ARITHMETIC: dict[type[Op], Callable[..., Parts]] = {
 def arithmetic(op: complex.BinaryOp, b: Converter) -> Value | None:
     if is_emulated(op.result.type.expect(ComplexType).element):
         return None
-    range = getattr(types_of(b).options, "complex_range", "basic")
+    range = option(b, "complex_range", "basic")
     parts, whole = _parts(op, b), b(llvm.Poison(result=b.types(op.result.type)))
     for at, part in enumerate(_ARITHMETIC.get(type(op), QUOTIENTS[range])(*parts)):
         whole = b(llvm.InsertValue(whole, part.value, position=[at]))

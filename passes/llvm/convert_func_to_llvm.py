@@ -7,7 +7,7 @@ from typing import Any
 from pyopt.dialects import func, llvm
 from pyopt.ir import TRUE, BaseMemRefType, CallLike, DictAttr, MemRefType, Op, Region, Type, UnrankedMemRefType, Value
 from pyopt.ir.interfaces.functions import dictionaries_or_none
-from pyopt.passes.llvm.base import ToLLVM, index_constant, member, module_around, packed, types_of
+from pyopt.passes.llvm.base import ToLLVM, index_constant, member, option, packed, types_of
 from pyopt.passes.llvm.descriptors import (
     ALIGNED,
     field_of,
@@ -43,8 +43,7 @@ class ConvertFuncToLLVM(ToLLVM, name="convert-func-to-llvm"):
 
 
 def _is_bare(b: Converter, function: Op | None) -> bool:
-    is_asked = getattr(types_of(b).options, "use_bare_ptr_memref_call_conv", False)
-    return is_asked or (function is not None and "llvm.bareptr" in function.attrs)
+    return option(b, "use_bare_ptr_memref_call_conv") or (function is not None and "llvm.bareptr" in function.attrs)
 
 
 def is_fixed(type: Type) -> bool:
@@ -205,7 +204,8 @@ def leave(op: func.Return, b: Converter) -> Op | None:
 @lowerings(func.Call, func.CallIndirect)
 def call(op: CallLike, b: Converter) -> list[Value] | None:
     called = op.called
-    callee = module_around(b).find_symbol(called) if isinstance(called, str) else None
+    # This may be the function as it was before its conversion, which says the same of how it is called.
+    callee = types_of(b).symbols.lookup(op, called) if isinstance(called, str) else None
     convention = _Convention(b, _is_bare(b, callee))
     if not convention.allows([*op.operand_types, *op.result_types]):
         return None

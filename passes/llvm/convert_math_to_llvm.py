@@ -6,7 +6,7 @@ from functools import partial
 from pyopt.dialects import arith, llvm, math
 from pyopt.dialects.arith.formulas import Number
 from pyopt.ir import FloatType, IntegerType, Op, Type, Value, VectorType, constant_int, f64, i1, i32
-from pyopt.passes.llvm.base import ToLLVM, is_emulated, member, one_to_one, per_row, types_of
+from pyopt.passes.llvm.base import ToLLVM, is_emulated, member, one_to_one, option, per_row
 from pyopt.passes.llvm.formulas import LLVMFormula
 from pyopt.pipeline import Option
 from pyopt.rewrite import Converter, Lowerings
@@ -99,14 +99,14 @@ lowerings(math.ClampF)(partial(_by_formula, formula=_clamp))
 
 @lowerings(math.ExpM1)
 def approximate_expm1(op: Op, b: Converter) -> Value | None:
-    is_allowed = getattr(types_of(b).options, "approximate_expm1", True)
-    return _by_formula(op, b, _exponential_less_one) if is_allowed else None
+    return _by_formula(op, b, _exponential_less_one) if option(b, "approximate_expm1", True) else None
 
 
 @lowerings(math.Log1p)
 def approximate_log1p(op: Op, b: Converter) -> Value | None:
-    is_allowed = getattr(types_of(b).options, "approximate_log1p", True)
-    return _by_formula(op, b, lambda x: (x.like(1) + x).apply(math.Log)) if is_allowed else None
+    return (
+        _by_formula(op, b, lambda x: (x.like(1) + x).apply(math.Log)) if option(b, "approximate_log1p", True) else None
+    )
 
 
 # These take at most two multiplications.
@@ -129,7 +129,7 @@ def _power_of_magnitude(x: Number, n: Number) -> Number:
 @lowerings(math.FPowI)
 def float_power(op: math.FPowI, b: Converter) -> Value | None:
     """LLVM can compile its `powi` only with one i32 for an exponent."""
-    is_allowed = getattr(types_of(b).options, "approximate_fpowi", True)
+    is_allowed = option(b, "approximate_fpowi", True)
     if op.rhs.type is i32 and (is_allowed or constant_int(op.rhs) in _SMALL_EXPONENTS):
         return one_to_one(op, b, llvm.intrinsic("powi"))
     return _by_formula(op, b, _power_of_magnitude)

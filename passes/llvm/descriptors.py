@@ -13,7 +13,7 @@ from pyopt.analysis.stack import frame_entry, may_repeat
 from pyopt.dialects import llvm
 from pyopt.ir import MemRefType, Mixed, Op, Size, Type, Value, i8
 from pyopt.memo import cache
-from pyopt.passes.llvm.base import address_space, call_external, index_constant, member, packed, types_of
+from pyopt.passes.llvm.base import address_space, call_external, index_constant, member, option, packed, types_of
 from pyopt.rewrite import Converter
 
 ALLOCATED, ALIGNED, OFFSET, SIZES, STRIDES = range(5)
@@ -99,7 +99,7 @@ class Descriptor:
     def address(self, indices: Sequence[Value], in_bounds: bool = False) -> Value[Any]:
         """Of an element, by converted indices. `in_bounds` promises LLVM that it is one of the buffer's."""
         b, strides = self._b, self.layout.strides
-        may_go_back = getattr(types_of(b).options, "negative_strides", False)
+        may_go_back = option(b, "negative_strides")
         goes_forward = all(not may_go_back if stride is None else stride >= 0 for stride in strides)
         overflow = ["nsw", *["nuw"] * goes_forward] if in_bounds else []
         no_wrap = ["inbounds", *["nuw"] * goes_forward] if in_bounds else []

@@ -6,9 +6,9 @@ from typing import Any
 
 from pyopt.dialects import llvm, vector
 from pyopt.ir import ArrayAttr, DictAttr, IntegerAttr, IntegerType, MemRefType, Op, Type, Value, i64
-from pyopt.passes.llvm.base import natural_alignment
+from pyopt.passes.llvm.base import natural_alignment, option
 from pyopt.passes.llvm.descriptors import ALIGNED, ALLOCATED, OFFSET, SIZES, STRIDES, Descriptor
-from pyopt.passes.llvm.vector_values import lowerings, on_one_row, option
+from pyopt.passes.llvm.vector_values import lowerings, on_one_row
 from pyopt.rewrite import Converter
 
 

@@ -6,8 +6,8 @@ import math
 
 from pyopt.dialects import arith, build, llvm, vector
 from pyopt.ir import FloatType, Op, Value, i32, number_attr, splat_attr
-from pyopt.passes.llvm.base import integer_constant, is_emulated
-from pyopt.passes.llvm.vector_values import lowerings, option
+from pyopt.passes.llvm.base import integer_constant, is_emulated, option
+from pyopt.passes.llvm.vector_values import lowerings
 from pyopt.rewrite import Converter
 
 # For each kind: the end of its intrinsic's name, and the op or the comparison that takes in the accumulator.

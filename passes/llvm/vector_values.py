@@ -13,17 +13,13 @@ from pyopt.passes.llvm.base import (
     integer_constant,
     is_emulated,
     member,
+    option,
     text_constant,
     types_of,
 )
 from pyopt.rewrite import Converter, Lowerings, Replacement
 
 lowerings = Lowerings()
-
-
-def option(b: Converter, name: str) -> bool:
-    """One of `convert-vector-to-llvm`'s. In `convert-to-llvm` they are all off."""
-    return getattr(types_of(b).options, name, False)
 
 
 def _poison(b: Converter, type: Type) -> Value[Any]:

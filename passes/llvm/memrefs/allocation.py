@@ -28,6 +28,7 @@ from pyopt.passes.llvm.base import (
     may_have_blocks,
     member,
     natural_alignment,
+    option,
     size_in_bytes,
     types_of,
 )
@@ -67,8 +68,7 @@ class _Shape:
 
 
 def _library(b: Converter, name: str) -> str:
-    is_generic = getattr(types_of(b).options, "use_generic_functions", False)
-    return f"_mlir_memref_to_llvm_{name.removeprefix('m')}" if is_generic else name
+    return f"_mlir_memref_to_llvm_{name.removeprefix('m')}" if option(b, "use_generic_functions") else name
 
 
 def in_space(b: Converter, pointer: Value, space: int | None) -> Value[Any]:
@@ -88,7 +88,7 @@ def allocate(op: memref.Alloc, b: Converter) -> Value | None:
         return None
     shape, element, space = _Shape(b, type, op.dynamic_sizes), b.types(type.element), address_space(type)
     size = size_in_bytes(b, element, shape.count)
-    if getattr(types_of(b).options, "use_aligned_alloc", False):
+    if option(b, "use_aligned_alloc"):
         alignment = index_constant(b, op.alignment or max(natural_alignment(element), _LEAST_ALIGNMENT))
         pointer = call_external(b, _library(b, "aligned_alloc"), [alignment, _rounded_up(b, size, alignment)], llvm.ptr)
         pointer = in_space(b, pointer, space)

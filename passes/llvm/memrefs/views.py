@@ -230,7 +230,7 @@ def _reshape_to_any_rank(op: memref.Reshape, b: Converter) -> Value:
         view.set(field, at)
     sizes = view.sizes()
     strides = b(llvm.GetElementPtr.of(sizes, index_type, [rank]))
-    given, one = shape.get(ALIGNED), index_constant(b, 1)
+    row, one = shape.get(ALIGNED) if shape.type.has_identity_layout else None, index_constant(b, 1)
     last, rest = b(llvm.Sub(rank, one)), b.split_block()
     test, trip = b.add_block(rest, [index_type] * 2), b.add_block(rest, [])
     b.insert(llvm.Br([last, one], target=test))
@@ -239,7 +239,7 @@ def _reshape_to_any_rank(op: memref.Reshape, b: Converter) -> Value:
     goes_on = b(llvm.ICmp(dim, index_constant(b, 0), predicate="sge"))
     b.insert(llvm.CondBr(goes_on, true_target=trip, false_target=rest))
     b.at_end(trip)
-    size = _load_size(b, op, b(llvm.GetElementPtr.of(given, shape.element, [dim])))
+    size = _load_size(b, op, b(llvm.GetElementPtr.of(row, shape.element, [dim])) if row else shape.address([dim]))
     for value, array in ((size, sizes), (stride, strides)):
         b.insert(llvm.Store(value, b(llvm.GetElementPtr.of(array, index_type, [dim]))))
     outer_stride = b(llvm.Mul(stride, size))

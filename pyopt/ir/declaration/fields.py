@@ -109,15 +109,15 @@ class MixedIndices(ValueField[Type], _Access[list[Mixed], Sequence[Mixed]]):
         self.brackets = brackets
 
 
-def split_mixed(entries: Sequence[Any]) -> tuple[list[Any], list[int]]:
-    """The dynamic entries, and the static array with DYNAMIC in their places."""
+def split_mixed(entries: Sequence[Any], mark: int = DYNAMIC) -> tuple[list[Any], list[int]]:
+    """The dynamic entries, and the static array with `mark` in their places."""
     dynamic = [entry for entry in entries if not isinstance(entry, int)]
-    return dynamic, [entry if isinstance(entry, int) else DYNAMIC for entry in entries]
+    return dynamic, [entry if isinstance(entry, int) else mark for entry in entries]
 
 
-def join_mixed(dynamic: Sequence[Value], static: Sequence[int]) -> list[Mixed]:
+def join_mixed(dynamic: Sequence[Value], static: Sequence[int], mark: int = DYNAMIC) -> list[Mixed]:
     remaining = iter(dynamic)
-    return [next(remaining) if entry == DYNAMIC else entry for entry in static]
+    return [next(remaining) if entry == mark else entry for entry in static]
 
 
 class AttrField(Field, Generic[V]):

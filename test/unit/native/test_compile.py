@@ -302,3 +302,14 @@ def test_a_network_gives_pytorchs_results():
     stem = ROOT / "test/Inputs/models/resnet"
     found = pyopt.compile(pyopt.parse_file(f"{stem}.mlir")).forward(np.load(f"{stem}.input.npy"))
     np.testing.assert_allclose(found, np.load(f"{stem}.expected.npy"), rtol=1e-4, atol=1e-5)
+
+
+def test_a_reshape_to_any_rank_reads_a_strided_shape():
+    program = compiled("""
+    !sizes = memref<?xindex, strided<[2], offset: 1>>
+    func.func @f(%buffer: memref<6xf32>, %all: memref<4xindex>, %rank: index) -> memref<*xf32> {
+      %sizes = memref.subview %all[1] [%rank] [2] : memref<4xindex> to !sizes
+      %reshaped = memref.reshape %buffer(%sizes) : (memref<6xf32>, !sizes) -> memref<*xf32>
+      return %reshaped : memref<*xf32>
+    }""")
+    assert program.f(np.arange(6, dtype=np.float32), np.array([1, 2, 6, 3]), 2).tolist() == [[0, 1, 2], [3, 4, 5]]
