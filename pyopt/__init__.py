@@ -29,3 +29,6 @@ if not TYPE_CHECKING:
             if name in ("__all__", *api.__all__):
                 return getattr(api, name)
         raise AttributeError(f"module 'pyopt' has no attribute '{name}'")
+
+    def __dir__():
+        return [*globals(), *__getattr__("__all__")]

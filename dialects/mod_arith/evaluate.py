@@ -61,6 +61,12 @@ def sample_residue(random: Random, modulus: int, at_edges: bool) -> int:
     return random.choice(edges) % modulus if at_edges else random.randrange(modulus)
 
 
+def are_reduced(numbers: Data, moduli: Sequence[int]) -> bool:
+    """With several moduli, the last dimension has one number for each."""
+    limbs = numbers.reshape(-1, len(moduli)).T
+    return all(limb.min() >= 0 and int(limb.max()) < modulus for limb, modulus in zip(limbs, moduli, strict=True))
+
+
 class ModularModel(TypeModel[ModularType]):
     @property
     def shape(self) -> tuple[int, ...]:
@@ -75,6 +81,9 @@ class ModularModel(TypeModel[ModularType]):
 
     def from_numbers(self, numbers: Data) -> Modular:
         return modular_value(map(self.type.storage.wrap, numbers.flat), self.type)
+
+    def keeps(self, numbers: Data) -> bool:
+        return are_reduced(numbers, self.type.moduli)
 
     def sample(self, random: Random, at_edges: bool) -> Modular:
         return modular_value([sample_residue(random, modulus, at_edges) for modulus in self.type.moduli], self.type)

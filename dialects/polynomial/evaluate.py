@@ -14,7 +14,7 @@ import numpy as np
 from pyopt.algebra.dtypes import Data
 from pyopt.dialects import polynomial
 from pyopt.dialects.mod_arith import ModularType, first_negative
-from pyopt.dialects.mod_arith.evaluate import integer_of, modular_value, residues_of, sample_residue
+from pyopt.dialects.mod_arith.evaluate import are_reduced, integer_of, modular_value, residues_of, sample_residue
 from pyopt.dialects.polynomial import PolynomialType, Ring, polynomial_of
 from pyopt.dialects.polynomial.exact import Quotient, constant_rows, float_coefficients, quotients
 from pyopt.execute import (
@@ -119,6 +119,13 @@ class PolynomialModel(TypeModel[PolynomialType]):
             for each in row:
                 require(0 <= each < modulus, f"the coefficient {each} is not in [0, {modulus})")
         return Polynomial.of(rows)
+
+    def keeps(self, numbers: Data) -> bool:
+        ring, coefficient = self.type.ring, self.type.ring.coefficient
+        if isinstance(coefficient, IntegerType):
+            fits = coefficient.lowest <= int(numbers.min()) and int(numbers.max()) <= coefficient.highest
+            return fits and (not ring.cmod or are_reduced(numbers, ring.moduli))
+        return isinstance(coefficient, ModularType) and are_reduced(numbers, ring.moduli)
 
     def sample(self, random: Random, at_edges: bool) -> Polynomial:
         ring, count = self.type.ring, self.shape[0]

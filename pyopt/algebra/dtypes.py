@@ -7,6 +7,7 @@ numpy and ml_dtypes are trusted with ordinary numbers. A NaN, or a number beyond
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,9 @@ def fit_array(data: Data, element: Type) -> Data:
     """Numbers of any dtype, wrapped or rounded into the element type and held in its dtype."""
     dtype = dtype_of(element)
     if isinstance(element, IntegralType):
+        if data.dtype == object and dtype.kind != "O":
+            with suppress(OverflowError):
+                data = data.astype(np.int64)
         if data.dtype == object or dtype.kind == "O":
             return np.asarray(np.frompyfunc(lambda number: element.wrap(int(number)), 1, 1)(data), object).astype(dtype)
         narrow, spare = data.astype(dtype, copy=False), 8 * dtype.itemsize - element.width

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyopt.algebra.dtypes import Data, dtype_of
+from pyopt.algebra.dtypes import Data, dtype_of, python_scalar
 from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
 from pyopt.diagnostics import did_you_mean
 from pyopt.execute.boundary import from_numbers, number_type, to_numbers
@@ -81,16 +81,31 @@ def checked_numbers(given: Any, type: Type) -> Data:
             )
         if is_native:
             return data
-    data = np.array(given, object)
-    kinds = (int, float, complex) if isinstance(element, ComplexType) else (int, float) if is_float else (int,)
-    for number in data.flat:
-        if not isinstance(number, kinds):
-            raise IRError(
-                "its rows differ in length" if isinstance(number, list) else f"{number!r} is not a value of '{element}'"
-            )
-        if isinstance(element, IntegralType) and not -(1 << element.width >> 1) <= number < 1 << element.width:  # type: ignore[operator]
-            raise IRError(f"{number} is out of the range of '{element}'")
+    data = _plain_numbers(given, element)
+    if isinstance(element, IntegralType) and data.size:
+        for number in (data.min(), data.max()):
+            if not -(1 << element.width >> 1) <= number < 1 << element.width:
+                raise IRError(f"{number} is out of the range of '{element}'")
     return data.astype(np.complex128 if isinstance(element, ComplexType) else np.float64) if is_float else data
+
+
+def _plain_numbers(given: Any, element: Type) -> Data:
+    """As an array of Python's own numbers."""
+    ragged = IRError("its rows differ in length")
+    kinds = {ComplexType: (int, float, complex), FloatType: (int, float)}.get(type(element), (int,))
+    try:
+        data = np.array(given, object)
+    except ValueError:
+        raise ragged from None
+    if {*map(type, data.flat)} <= {*kinds}:
+        return data
+    data = np.asarray(np.frompyfunc(python_scalar, 1, 1)(data), object)
+    for number in data.flat:
+        if isinstance(number, list | tuple | np.ndarray):
+            raise ragged
+        if not isinstance(number, kinds):
+            raise IRError(f"{number!r} is not a value of '{element}'")
+    return data
 
 
 def converted_inputs(function: FunctionLike, given: Sequence[Any], convert: Callable[[int, Any], Any]) -> list[Any]:

@@ -39,6 +39,13 @@ class TypeModel(Generic[T]):
         """The reverse, from an object array. Raises IRError for numbers that are no such value."""
         raise NotImplementedError
 
+    def keeps(self, numbers: Data) -> bool:
+        """Whether the numbers of one or more values are sure to come back unchanged from the two conversions.
+
+        This is only for speed: it spares a call of compiled code the conversions.
+        """
+        return False
+
     def sample(self, random: Random, at_edges: bool) -> Any:
         """A run-time value to test with."""
         raise NotImplementedError

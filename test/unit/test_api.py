@@ -68,3 +68,18 @@ def test_warnings_go_to_a_handler_or_else_to_python():
     with pyopt.handling_diagnostics(seen.append):
         pyopt.run_passes(pyopt.parse(text), "linalg-to-affine")
     assert [each.severity for each in seen] == ["warning"]
+
+
+def test_numpy_scalars_stand_for_plain_numbers():
+    module = pyopt.parse("""
+    func.func @f(%a: i1, %b: i5, %c: tensor<2xi32>, %d: tensor<2xf32>) -> (i1, i5, tensor<2xi32>, tensor<2xf32>) {
+      return %a, %b, %c, %d : i1, i5, tensor<2xi32>, tensor<2xf32>
+    }""")
+    inputs = np.True_, np.int8(-3), [*np.arange(2)], [np.float32(0.5), 2]
+    assert [each.tolist() for each in pyopt.run(module, *inputs)] == [True, -3, [0, 1], [0.5, 2]]
+    with pytest.raises(pyopt.IRError, match="its rows differ in length"):
+        pyopt.run(module, *inputs[:3], [np.ones((2, 2)), np.ones((2, 3))])
+
+
+def test_completion_offers_the_api():
+    assert set(pyopt.__all__) <= set(dir(pyopt))

@@ -56,7 +56,7 @@ class Passage:
     def __init__(self, declared: Type, type: Type) -> None:
         self.declared, self.type, self.is_buffer = declared, type, isinstance(type, BaseMemRefType)
         self.has_descriptor = isinstance(type, ShapedType) and not isinstance(type, VectorType)
-        self._shape, self._is_modelled = numbers_shape(declared), model_of(declared.scalar) is not None
+        self._shape, self._model = numbers_shape(declared), model_of(declared.scalar)
         self.storage = Storage(type.scalar if self.has_descriptor else type)
         words = 3 + 2 * type.rank if isinstance(type, RankedType) else 2
         # The bytes of each parameter that it becomes.
@@ -71,7 +71,7 @@ class Passage:
         numbers = given if is_ready else checked_numbers(given, self.declared)
         if self._shape is not None and not compatible_shapes(self._shape, numbers.shape):
             raise IRError(f"the shape {list(numbers.shape)} does not fit the type '{self.declared}'")
-        if self._is_modelled:
+        if self._model and not (numbers.size and self._model.keeps(numbers)):
             numbers = to_numbers(from_numbers(Array(numbers), self.declared), self.declared).data
         return self.storage.stored(numbers)
 
@@ -145,6 +145,6 @@ class Passage:
         if stored.dtype == bool:
             return np.asarray(stored.view(np.uint8) & 1).view(bool)
         numbers = self.storage.numbers(stored)
-        if self._is_modelled:
+        if self._model:
             return numbers.astype(dtype_of(number_type(self.declared)))
         return numbers if self.storage.is_plain else exported(numbers, self.declared)

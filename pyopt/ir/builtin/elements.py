@@ -13,6 +13,7 @@ from pyopt.ir.builtin.attributes import FloatAttr, IntegerAttr, name_text, numbe
 from pyopt.ir.builtin.blobs import LARGE, Blob, HexDigits, as_blob
 from pyopt.ir.builtin.shaped import RankedType, ShapedType
 from pyopt.ir.builtin.types import ComplexType, FloatType, IntegralType, NumberType, i1
+from pyopt.memo import cache
 
 if TYPE_CHECKING:
     from pyopt.ir.builtin.printer import AttrPrinter
@@ -28,6 +29,7 @@ def number_part(element: Type) -> NumberType:
     return (element.element if isinstance(element, ComplexType) else element).expect(NumberType)
 
 
+@cache
 def storage_size(element: Type) -> int:
     """The bytes that one element takes. An i1 takes a whole byte, and is packed only in hex text."""
     return (number_part(element).width + 7) // 8 * (1 + isinstance(element, ComplexType))

@@ -205,6 +205,21 @@ def test_polynomials_cross_as_their_coefficients():
     assert inputs.tolist() == [[1, 2, 3, 16], [5, 0, 7, 1]]
 
 
+@pytest.mark.parametrize("dtype", [np.int32, np.int64, object])
+def test_each_limb_of_an_input_is_checked_against_its_own_modulus(dtype):
+    program = compiled("""
+    !limbs = !rns.rns<!mod_arith.int<17 : i32>, !mod_arith.int<41 : i32>>
+    !p = !polynomial.polynomial<ring = <coefficientType = !limbs, polynomialModulus = <1 + x**2>>>
+    func.func @f(%a: !p) -> !p {
+      %twice = polynomial.add %a, %a : !p
+      return %twice : !p
+    }""")
+    assert program.f(np.array([[16, 40], [0, 17]], dtype)).tolist() == [[15, 39], [0, 34]]
+    for wrong in ([[17, 0], [0, 0]], [[0, 0], [0, 41]], [[0, -1], [0, 0]]):
+        with pytest.raises(pyopt.IRError, match="is not in"):
+            program.f(np.array(wrong, dtype))
+
+
 PRINTING = """
 func.func private @printMemrefF32(memref<*xf32>)
 func.func private @printMemrefI16(memref<*xi16>) attributes {llvm.emit_c_interface}
