@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from pyopt.dialects import bufferization as ops
 from pyopt.execute import Array, Machine, MemRef, UndefinedBehaviour, evaluate
+from pyopt.execute.memory import Kind
 from pyopt.execute.rules import owns_buffers
 from pyopt.ir import BaseMemRefType, MemRefType, Op, StridedLayout, TensorType, compatible_shapes
 from pyopt.ir.interfaces.slices import with_values
 
 
-def _buffer_with(op: Op, machine: Machine, contents: Array, type: BaseMemRefType, kind: str) -> MemRef:
+def _buffer_with(op: Op, machine: Machine, contents: Array, type: BaseMemRefType, kind: Kind) -> MemRef:
     """A new buffer of a type. Where that leaves strides or the offset open, they are as small as can be."""
     sizes = contents.shape
     if not isinstance(type, MemRefType):

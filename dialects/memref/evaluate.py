@@ -37,8 +37,8 @@ from pyopt.ir.interfaces.slices import with_values, without_dims
 
 @evaluate(memref.AllocLikeOp)
 def _alloc(op: memref.AllocLikeOp, machine: Machine, sizes: list[int], symbols: list[int]) -> MemRef:
-    type, kind = op.result.type, "stack" if isinstance(op, memref.Alloca) else "heap"
-    return machine.allocate(op, type, with_values(type.shape, sizes), symbols, kind)
+    type, shape = op.result.type, with_values(op.result.type.shape, sizes)
+    return machine.allocate(op, type, shape, symbols, "stack" if isinstance(op, memref.Alloca) else "heap")
 
 
 @evaluate(memref.Realloc)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from pyopt.algebra.terms import Operand, Term, fitted, term
+from pyopt.algebra.terms import Operand, Term, fitted, in_order, term
 from pyopt.ir import FloatType, IRError, Op, Type
 from pyopt.ir.registry import OpTable
 
@@ -71,6 +72,11 @@ class Meaning:
     @property
     def roots(self) -> list[Term]:
         return [*(guard.condition for guard in self.guards), *self.results]
+
+    @cached_property
+    def deciding(self) -> list[list[int]]:
+        """For each guard, the positions of the operands that its condition depends on."""
+        return [[each.detail for each in in_order([guard.condition]) if each.kind == "input"] for guard in self.guards]
 
 
 # `@meaning(SomeOp)` marks a function `(op, *operands)` on terms, in the dialect's `semantics` module.

@@ -1,4 +1,4 @@
-"""Writes the output."""
+"""Reads a command's input, and writes its output."""
 
 from __future__ import annotations
 

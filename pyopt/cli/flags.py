@@ -43,7 +43,7 @@ def at_least(lowest: int) -> Callable[[str], int]:
 def one_of(*choices: str) -> Callable[[str], str]:
     def read(text: str) -> str:
         if text not in choices:
-            raise refusal(" or ".join(choices), text)
+            raise refusal(f"{', '.join(choices[:-1])} or {choices[-1]}", text)
         return text
 
     return read

@@ -8,26 +8,24 @@ from click import UsageError
 
 from pyopt.cli.crash import reporting
 from pyopt.cli.files import SPLIT_MARKER, encode, verified_module, write_output
-from pyopt.cli.flags import Command, Flag, Values, refusal
+from pyopt.cli.flags import Command, Flag, Values, one_of
 from pyopt.ir import IRError, Op, StringAttr
 from pyopt.pipeline.lowering import exporter, lower_for_linker
 from pyopt.pipeline.runner import run_pass
 from pyopt.syntax import Source
 
-_KINDS = ("asm", "object", "header")
 # On a module that is lowered for a GPU.
 _CHIP = "pyopt.chip"
 
 
-def _kind(text: str) -> str:
-    if text not in _KINDS:
-        raise refusal("asm, object or header", text)
-    return text
-
-
 FLAGS = (
     Flag("--mlir-to-llvmir", "Write LLVM IR, not optimized."),
-    Flag("--emit", "Write optimized code as asm or an object, or the C header for it.", "KIND", _kind),
+    Flag(
+        "--emit",
+        "Write optimized code as asm or an object, or the C header for it.",
+        "KIND",
+        one_of("asm", "object", "header"),
+    ),
     Flag("-o", "Where to write; by default standard output.", "FILE", default="-"),
     Flag("--mcpu", "The CPU or GPU, such as x86-64-v3 or sm_80; by default this CPU.", "NAME", default=""),
     Flag("--mtriple", "The system to compile for, such as x86_64-linux-gnu.", "TRIPLE", default=""),

@@ -12,7 +12,6 @@ from pyopt.algebra.dtypes import Data
 from pyopt.algebra.meanings import Meaning, UndefinedBehaviour, meaning_of
 from pyopt.algebra.on_arrays import TooWide, on_arrays
 from pyopt.algebra.on_numbers import on_numbers
-from pyopt.algebra.terms import in_order
 from pyopt.execute.values import Array, Poison, PoisonUse, check_shape
 from pyopt.ir import BaseMemRefType, Op, ShapedType
 from pyopt.ir.registry import OpTable
@@ -94,12 +93,13 @@ class Elementwise:
 
     def _check_defined(self, operands: Sequence[Any]) -> None:
         """Poison might be any number, so it must not be all that decides whether the op is defined."""
-        if self.meaning is None or not self.meaning.guards:
+        if self.meaning is None:
             return
-        for guard in [each for each in self.meaning.guards if each.is_undefined]:
-            deciding = [operands[term.detail] for term in in_order([guard.condition]) if term.kind == "input"]
-            if deciding and all(isinstance(each, Poison) for each in deciding):
-                raise PoisonUse(deciding[0].origin)
+        for guard, positions in zip(self.meaning.guards, self.meaning.deciding, strict=True):
+            if not guard.is_undefined:
+                continue
+            if positions and all(isinstance(operands[at], Poison) for at in positions):
+                raise PoisonUse(operands[positions[0]].origin)
             on_numbers(self.meaning)(*[1 if isinstance(each, Poison) else each for each in operands])
 
     def _poison(self, why: str) -> Poison:

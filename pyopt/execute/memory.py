@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -14,8 +14,8 @@ from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
 from pyopt.execute.values import Array, Poison, check_all_indices, check_indices, check_shape, integers
 from pyopt.ir import MemRefType, Op, Type, compatible_shapes
 
-# How a buffer came to be; only "heap" may be freed by the program.
-Kind = str
+# How a buffer came to be. The program may free only one of the first two kinds.
+Kind = Literal["heap", "argument", "stack", "global"]
 
 
 def has_fast_access(dtype: np.dtype[Any]) -> bool:
@@ -38,7 +38,7 @@ class Watcher:
 
 
 class Buffer:
-    """An allocation, as flat `data` with a mark for each element. `kind` is "heap", "stack", "global" or "argument".
+    """An allocation, as flat `data` with a mark for each element.
 
     Generated code goes through the memoryviews `readable`, `writable` and `flags`. They are None wherever an access
     needs a closer look, which makes that code fall back on `MemRef.load` and `MemRef.store`.

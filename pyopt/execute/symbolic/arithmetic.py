@@ -11,21 +11,14 @@ from pyopt.algebra.formulas.nodes import Bool, NoEncoding, every, negated, paths
 from pyopt.algebra.meanings import Meaning, UndefinedBehaviour, meaning_of
 from pyopt.algebra.on_formulas import on_formulas
 from pyopt.algebra.on_numbers import on_numbers
-from pyopt.algebra.terms import in_order
 from pyopt.execute.elementwise import elementwise
 from pyopt.execute.symbolic.values import Point, Scalar, Tensor, integer_range, merged, poison, same_sizes, scalar_of
 from pyopt.ir import BaseMemRefType, ComplexType, NumberType, Op, Type
-from pyopt.memo import cache
 
 if TYPE_CHECKING:
     from pyopt.execute.symbolic.machine import SymbolicMachine
 
 OnScalars = Callable[..., Sequence[Scalar]]
-
-
-@cache
-def _deciding_operands(meaning: Meaning) -> list[list[int]]:
-    return [[term.detail for term in in_order([guard.condition]) if term.kind == "input"] for guard in meaning.guards]
 
 
 def _known(scalar: Scalar) -> Any:
@@ -57,7 +50,7 @@ def by_meaning(
         operands = [*map(merged, are_poison, ones, operands)]
     conditions, results = on_formulas(meaning, [each.number for each in operands])
     is_stopped: Bool = False
-    for guard, holds, deciding in zip(meaning.guards, conditions, _deciding_operands(meaning), strict=True):
+    for guard, holds, deciding in zip(meaning.guards, conditions, meaning.deciding, strict=True):
         if guard.is_undefined:
             machine.require(
                 (is_stopped | negated(holds)) & negated(bool(deciding) and every(are_poison[at] for at in deciding))

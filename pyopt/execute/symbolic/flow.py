@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyopt.algebra.formulas import floats, integers
@@ -71,7 +70,7 @@ def while_loop(
     body: Callable[[Values], Values],
 ) -> Values:
     outer, is_made, doubtful, results = machine.path, True, 0, None
-    for _ in count():
+    while True:
         goes_on, passed = test(carried)
         results = passed if results is None else merged_all(is_made, passed, results)
         doubtful += not isinstance(goes_on, bool)
@@ -115,7 +114,7 @@ def _loops_first(region: Region) -> dict[Block, int]:
     """A rank for each block: in reverse postorder, but with a loop's blocks before those that follow the loop."""
     blocks = reverse_postorder(region)
     rank = {block: at for at, block in enumerate(blocks)}
-    sources = {block: [each for each in blocks if block in each.successors] for block in blocks}
+    sources = {block: [each for each in block.predecessors if each in rank] for block in blocks}
     headers: dict[Block, list[int]] = {block: [] for block in blocks}
     for header in blocks:
         ends = [each for each in sources[header] if rank[each] >= rank[header]]

@@ -27,7 +27,19 @@ from pyopt.execute.symbolic.values import (
     scalar_of,
 )
 from pyopt.execute.values import Array, constant_value
-from pyopt.ir import Attribute, BaseMemRefType, Block, FunctionLike, IRError, Op, SymbolTables, Type, Value, VectorType
+from pyopt.ir import (
+    Attribute,
+    BaseMemRefType,
+    Block,
+    FunctionLike,
+    IRError,
+    Op,
+    SymbolTables,
+    Type,
+    Value,
+    VectorType,
+    is_effect_free,
+)
 from pyopt.ir import Region as OpRegion
 from pyopt.ir.registry import OpTable
 
@@ -175,13 +187,9 @@ class SymbolicMachine:
         """The value of each operand field: a list if it is variadic or mixed, and None if it is absent."""
 
         def value(field: Any) -> Any:
-            return (
-                [*map(value, field)]
-                if isinstance(field, list)
-                else self.values[field]
-                if isinstance(field, Value)
-                else field
-            )
+            if isinstance(field, list):
+                return [*map(value, field)]
+            return self.values[field] if isinstance(field, Value) else field
 
         return [value(getattr(op, field.name)) for field in op.spec.operands]
 
@@ -376,6 +384,4 @@ class SymbolicMachine:
 
 def is_pure(region: OpRegion) -> bool:
     """Whether it may be run at any later time."""
-    return not any(
-        op.effects() is None or op.effects() for block in region.blocks for op in block.ops if not op.is_terminator
-    )
+    return all(op.is_terminator or is_effect_free(op) for block in region.blocks for op in block.ops)

@@ -15,9 +15,9 @@ from pyopt.ir.builtin.attributes import (
     IntegerAttr,
     StringAttr,
     SymbolRefAttr,
+    name_text,
     quote,
 )
-from pyopt.ir.builtin.attributes import name_text as symbol_text
 from pyopt.ir.builtin.layouts import AffineMap
 from pyopt.ir.builtin.types import FunctionType, IntegralType, i1, i32, i64, index
 
@@ -142,7 +142,7 @@ class _SymbolNameKind(_StringKind):
         return StringAttr(p.parse_symbol_name())
 
     def text(self, p: AttrPrinter, attr: StringAttr) -> str:
-        return f"@{symbol_text(attr.value)}"
+        return f"@{name_text(attr.value)}"
 
 
 class _FlatSymbolRefKind(AttrKind[str]):
