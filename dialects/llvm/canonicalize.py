@@ -96,7 +96,8 @@ def keep_only_element(op: llvm.ShuffleVector) -> Folded:
 
 def _member(attr: Attribute | None, at: int) -> Attribute | None:
     if isinstance(attr, DenseAttr):
-        return attr.element(at) if attr.type.rank == 1 and at < attr.type.element_count else None
+        is_row = attr.type.rank == 1 and isinstance(attr.type.element, NumberType)
+        return attr.element(at) if is_row and at < attr.type.element_count else None
     if isinstance(attr, ArrayAttr):
         return attr.elements[at] if at < len(attr.elements) else None
     return attr if isinstance(attr, llvm.FillerAttr) else None

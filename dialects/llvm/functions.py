@@ -16,6 +16,7 @@ from pyopt.ir import (
     FLAT_SYMBOL_REF,
     I32,
     STRING,
+    ArrayOf,
     Attr,
     Attribute,
     AttrKind,
@@ -92,7 +93,7 @@ class Func(FunctionLike, Linked, _Hinted, _Tuned, name="llvm.func"):  # type: ig
 
     function_type = Attr(_Signature())
     sym_visibility = OptionalAttr(STRING)
-    passthrough = OptionalAttr(ANY_ATTR)
+    passthrough = OptionalAttr(ArrayOf(ANY_ATTR))
     personality = OptionalAttr(FLAT_SYMBOL_REF)
     vscale_range = OptionalAttr(VScaleRange)
 
@@ -196,6 +197,13 @@ class _Calling(Bundled):
         return f"{self.bundles_text(p)}{attrs} : {pointer}({inputs}) -> {results}"
 
 
+def verify_dictionaries(op: Op, arguments: Sequence[Value]) -> None:
+    """For a call or an intrinsic, whose arguments and result may have attributes."""
+    for what, field, values in (("argument", "arg_attrs", arguments), ("result", "res_attrs", op.results)):
+        given = getattr(op, field, None)
+        op.check(not given or len(given) == len(values), f"expects one {what} attribute dictionary for each {what}")
+
+
 class Targeted(_Calling, CallLike):
     callee = OptionalAttr(FLAT_SYMBOL_REF)
     variadic_type = OptionalAttr(FuncType, "var_callee_type")
@@ -231,6 +239,7 @@ class Targeted(_Calling, CallLike):
     def verify_types(self) -> None:
         has_target = self.callee is not None or (self.operands and isinstance(self.operands[0].type, PointerType))
         self.check(has_target, "indirect call expects a pointer as callee")
+        verify_dictionaries(self, self.call_arguments)
 
 
 class Call(Targeted, FastMath, _Hinted, name="llvm.call"):
@@ -296,3 +305,4 @@ class CallIntrinsic(_Calling, FastMath, name="llvm.call_intrinsic"):
 
     def verify_types(self) -> None:
         self.check(self.intrin.startswith("llvm."), "intrinsic name must start with 'llvm.'")
+        verify_dictionaries(self, self.arguments)

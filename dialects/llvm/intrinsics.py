@@ -7,13 +7,12 @@ from typing import ClassVar
 
 from pyopt.dialects.llvm.attributes import FastMath
 from pyopt.dialects.llvm.bundles import Bundled, Bundles
+from pyopt.dialects.llvm.functions import verify_dictionaries
 from pyopt.dialects.llvm.types import AnyValue, Floats, Integers, Pointer, Pointers, StructType, Vector
 from pyopt.ir import (
-    ANY_ATTR,
     BOOL,
     I32,
     I64,
-    ArrayOf,
     Attr,
     Derived,
     Elementwise,
@@ -32,6 +31,7 @@ from pyopt.ir import (
     i32,
     same_as,
 )
+from pyopt.ir.interfaces.functions import DICTIONARIES
 from pyopt.syntax import Parser, Printer
 
 
@@ -215,19 +215,24 @@ class MaskedWrite(Intrinsic):
     syntax = "$value `,` $address `,` $mask attr-dict `:` type($value) `,` type($mask) `into` type($address)"
 
 
-class PackedRead(Intrinsic):
+class _Attributed(Intrinsic):
+    arg_attrs = OptionalAttr(DICTIONARIES)
+
+    def verify_types(self) -> None:
+        verify_dictionaries(self, self.operands)
+
+
+class PackedRead(_Attributed):
     address = Operand(Pointer, effect="read")
     mask = Operand(Vector.of(i1))
     pass_thru = Operand(Vector)
-    arg_attrs = OptionalAttr(ArrayOf(ANY_ATTR))
     result = Result(same_as(pass_thru))
 
 
-class PackedWrite(Intrinsic):
+class PackedWrite(_Attributed):
     value = Operand(Vector)
     address = Operand(Pointer, effect="write")
     mask = Operand(Vector.of(i1))
-    arg_attrs = OptionalAttr(ArrayOf(ANY_ATTR))
 
 
 class BlockCopy(Intrinsic):

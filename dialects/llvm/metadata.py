@@ -16,6 +16,7 @@ from pyopt.ir import (
     Attribute,
     AttrKind,
     InstanceOf,
+    IntegerAttr,
     IntegerEnum,
     require,
 )
@@ -126,7 +127,7 @@ _PLACES = ("other", "argMem", "inaccessibleMem", "errnoMem", "targetMem0", "targ
 MemoryEffects = _record("memory_effects", dict.fromkeys(_PLACES, _ACCESS))
 # Those of a function that touches no memory.
 NO_MEMORY_EFFECTS = MemoryEffects.of(**dict.fromkeys(_PLACES, "none"))
-VScaleRange = _record("vscale_range", {"minRange": ANY_ATTR, "maxRange": ANY_ATTR})
+VScaleRange = _record("vscale_range", {"minRange": IntegerAttr, "maxRange": IntegerAttr})
 VecTypeHint = _record("vec_type_hint", {"hint": ANY_ATTR}, {"is_signed": BOOL})
 TargetFeatures = _record("target_features", {"features": ArrayOf(STRING)}, family=Row)
 WorkgroupAttribution = _record("mlir.workgroup_attribution", {"count": ANY_ATTR, "element": ANY_ATTR}, family=Row)

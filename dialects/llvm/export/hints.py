@@ -81,7 +81,8 @@ def metadata_text(names: Names, op: Op) -> str:
     for key in [key for key in HINTS if key in op.attrs]:
         attr = op.attrs[key]
         if key == "branch_weights":
-            nodes = [names.node(", ".join(['!"branch_weights"', *[f"i32 {each}" for each in op.weights]]))]  # type: ignore[attr-defined]
+            weights = [f"i32 {each}" for each in getattr(op, "weights", None) or ()]
+            nodes = [names.node(", ".join(['!"branch_weights"', *weights]))] if weights else []
         else:
             nodes = [_node(names, each) for each in (attr.elements if isinstance(attr, ArrayAttr) else [attr])]
         if key.endswith("scopes") or (key == "access_groups" and len(nodes) > 1):

@@ -109,7 +109,7 @@ def _function_text(names: Names, op: llvm.Func, build: Build | None) -> str:
     text += f"{names.type(signature.result)} {names.symbol(op.sym_name)}"
     text += f"({', '.join(parameters + ['...'] * signature.is_variadic)})"
     text += f" {op.unnamed_address}" * (op.unnamed_address != "none") + hints_text(op) + " nobuiltin" * is_built
-    text += "".join(map(_passed_through, op.passthrough.expect(ArrayAttr).elements if op.passthrough else ()))
+    text += "".join(map(_passed_through, op.passthrough or ()))
     text = " ".join([text, *_placement(op, op.alignment)])
     return "\n".join([f"{text} {{", *body.lines(), "}"]) if body else text
 

@@ -57,3 +57,11 @@ llvm.func @addresses(%x: f32) -> f32 {
   %2 = llvm.select %is_null, %minus, %y : i1, f32
   llvm.return %2 : f32
 }
+
+// CHECK-LABEL: llvm.func @part_of_a_complex_constant
+// CHECK: llvm.extractvalue %{{.*}}[1, 1]
+llvm.func @part_of_a_complex_constant() -> f32 {
+  %c = llvm.mlir.constant(dense<[(1.0, 2.0), (3.0, 4.0)]> : tensor<2xcomplex<f32>>) : !llvm.array<2 x struct<(f32, f32)>>
+  %part = llvm.extractvalue %c[1, 1] : !llvm.array<2 x struct<(f32, f32)>>
+  llvm.return %part : f32
+}

@@ -95,3 +95,25 @@ def test_the_header_declares_what_c_can_call(is_lowered, matrix):
     assert "pyopt_memref_0d *arg2, bool arg3);" in header and f"  {matrix} _0;\n  bool _1;" in header
     assert "inner" not in header and "half" not in header
     subprocess.run(["cc", "-fsyntax-only", "-xc", "-"], input=header, text=True, check=True)
+
+
+def calling(attributes):
+    return f"llvm.func @f() {{ llvm.call @f() {{{attributes}}} : () -> ()\n llvm.return }}"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('llvm.func @f() attributes {passthrough = "cold"}', "'passthrough' failed to satisfy"),
+        ("llvm.func @f() attributes {vscale_range = #llvm.vscale_range<minRange = unit, maxRange = 2>}", "IntegerAttr"),
+        (calling("arg_attrs = [{llvm.noundef}]"), "one argument attribute dictionary for each"),
+        (calling("res_attrs = [{llvm.noundef}]"), "one result attribute dictionary for each"),
+    ],
+)
+def test_attributes_that_could_not_be_written_are_invalid(text, message):
+    with pytest.raises(pyopt.IRError, match=message):
+        pyopt.parse(text)
+
+
+def test_only_a_branch_has_weights():
+    assert "!prof" not in module_text(pyopt.parse(calling("branch_weights = array<i32: 4>")))
