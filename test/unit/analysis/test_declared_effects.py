@@ -41,7 +41,7 @@ UNREACHED = {
     *("vector.scalable.extract", "vector.scalable.insert", "vector.vscale"),
 }
 # These declare effects that no run shows, in order to stay where they are.
-UNSEEN = {"memref.prefetch"}
+UNSEEN = {"memref.prefetch", "random.init_prng"}
 
 
 def without_sizes(type_):

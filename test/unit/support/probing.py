@@ -106,7 +106,10 @@ class Probe:
         builder = Builder(original.loc).at_end(self.block)
 
         def stand_in(value):
-            return builder(value.op.clone()) if constant_of(value) else self.block.add_arg(value.type)
+            # No input can be a generator or a distribution, so the ops that make those come along.
+            if constant_of(value) or (value.op and value.op.dialect == "random" and "!random." in str(value.type)):
+                return builder(value.op.clone({each: stand_in(each) for each in value.op.operands}))
+            return self.block.add_arg(value.type)
 
         captured = [value for region in original.regions for value in region.captured_values()]
         self.op = original.clone({value: stand_in(value) for value in captured})
