@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.analysis import is_speculatable
 from pyopt.dialects import bufferization, tensor
 from pyopt.dialects.linalg.structured import Structured
 from pyopt.ir import Block, Builder, Diagnostic, Op, RankedType, RegionBranch, Value, emit
@@ -93,8 +94,8 @@ class _Replacement:
         else:
             needed = [each for each in inputs_of(op) if each in self._computed]
         results = {value: self._allocate(value) for value in needed}
-        # An assertion must not be overtaken by an effect.
-        if needed or not op.is_pure or op.is_terminator:
+        # An assertion must not be overtaken by an effect, or by an op that may trap.
+        if needed or not op.is_pure or op.is_terminator or (self._graph.has_checks and not is_speculatable(op)):
             self._call_jobs()
         for value, shaped in results.items():
             new = self._b(bufferization.ToTensor(shaped, restrict=True, writable=True, result=value.type))
@@ -117,11 +118,11 @@ class _Replacement:
         jobs = [
             each for job in graph.jobs for each in (by_winograd(job, processor) if self._library.winograd else [job])
         ]
-        graph.tensors = {value: lazy for value, lazy in graph.tensors.items() if any(map(self._stays, value.users))}
-        later = find(Load, *(lazy.element for lazy in graph.tensors.values()))
+        wanted = [each for each in graph.recent if each in graph.tensors and any(map(self._stays, each.users))]
+        later = find(Load, *(graph.tensors[each].element for each in wanted))
         for step in chained(jobs, [*self._results, *(each.buffer for each in later)], processor):
             self._caller.call(step)
-        graph.jobs.clear()
+        graph.jobs, graph.recent, graph.has_checks = [], set(), False
         self._results.clear()
 
     def _allocate(self, value: Value) -> Value:

@@ -60,8 +60,14 @@ class Graph:
         self.numbers: dict[Value, Number] = {}
         self._outside: dict[Value, Lazy] = {}
         self._sizes: dict[tuple[Value, int], Number] = {}
-        # Those that have not been turned into calls yet.
+        # Those that have not been turned into calls yet, and the only tensors that may read what those store.
         self.jobs: list[Job] = []
+        self.recent: set[Value] = set()
+        self.has_checks = False
+
+    def define(self, value: Value, lazy: Lazy) -> None:
+        self.tensors[value] = lazy
+        self.recent.add(value)
 
     def number(self, entry: Mixed) -> Number:
         if (static := constant_int(entry)) is not None:
@@ -139,7 +145,7 @@ class Graph:
         order = self.layout(lazy, linear)
         place = load(Buffer(lazy.element.type, extent(order)), flat(order))
         self.add_store(lazy, place, value)
-        self.tensors[value] = Lazy(lazy.dims, place).simplified()
+        self.define(value, Lazy(lazy.dims, place).simplified())
         return self.tensors[value]
 
     def add_store(self, lazy: Lazy, place: Load, origin: Value) -> None:

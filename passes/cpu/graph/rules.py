@@ -104,7 +104,7 @@ def _pad(op: tensor.Pad, graph: Graph) -> Lazy:
     whole = _new_tensor(graph, source, sizes)
     middle = _put(graph, source, whole, low, op.source)
     if op.source in graph.tensors:
-        graph.tensors[op.source] = middle
+        graph.define(op.source, middle)
     offsets: list[Number] = [0] * len(sizes)
     for dim in graph.dim_order(source):
         for offsets[dim], sizes[dim] in ((0, low[dim]), (low[dim] + source.sizes[dim], high[dim])):
@@ -148,4 +148,6 @@ def read(op: Op, graph: Graph) -> None:
     require_plain(op, [*op.operand_types, *op.result_types])
     results = read_structured(op, graph) if isinstance(op, Structured) else [_RULES[type(op)](op, graph)]
     require_positive(op, [size for lazy in results if lazy for size in lazy.sizes])
-    graph.tensors.update((result, lazy) for result, lazy in zip(op.results, results, strict=True) if lazy)
+    for result, lazy in zip(op.results, results, strict=True):
+        if lazy:
+            graph.define(result, lazy)

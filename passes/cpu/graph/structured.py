@@ -55,6 +55,7 @@ def read_structured(op: Structured, graph: Graph) -> list[Lazy | None]:
         needed = frozenset().union(*(each.axes for each in body.checks))
         axes = [axis for axis in axes_of(loops) if axis in needed or not isinstance(axis.size, int)]
         graph.jobs.append(Job(axes, body.checks, op.loc))
+        graph.has_checks = True
     return results
 
 

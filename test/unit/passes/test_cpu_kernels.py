@@ -199,6 +199,32 @@ def test_the_work_grows_linearly():
     assert calls(1) < calls(40) < 11 * calls(4)
 
 
+def test_the_work_grows_linearly_while_many_tensors_wait_for_their_users():
+    def calls(count):
+        type = tensor([4])
+        made = "".join(f"%y{at} = linalg.exp ins(%x : {type}) outs(%x : {type}) -> {type}\n" for at in range(count))
+        used = "".join(f"call @use(%y{at}) : ({type}) -> ()\n" for at in range(count))
+        module = module_of(f"func.func private @use({type})\nfunc.func @f(%x: {type}) {{ {made}{used} return }}")
+        return python_calls(lambda: pyopt.run_passes(module, "linalg-to-cpu-kernels{cpu=avx2}"))
+
+    assert calls(1) < calls(200) < 11 * calls(20)
+
+
+def test_an_assertion_fails_before_the_division_that_it_guards():
+    text = """func.func @f(%x: tensor<4xi32>, %divisor: i32) -> (tensor<4xi32>, i32) {
+      %zero = arith.constant 0 : i32
+      %y = linalg.map ins(%x : tensor<4xi32>) outs(%x : tensor<4xi32>) (%in: i32, %old: i32) {
+        %differs = arith.cmpi ne, %in, %zero : i32
+        cf.assert %differs, "a zero"
+        linalg.yield %in : i32
+      }
+      %quotient = arith.divsi %zero, %divisor : i32
+      return %y, %quotient : tensor<4xi32>, i32
+    }"""
+    with pytest.raises(pyopt.IRError, match="a zero"):
+        pyopt.run(module_of(text, "linalg-to-cpu-kernels{cpu=avx2}"), np.zeros(4, np.int32), 0, entry="f")
+
+
 def test_a_long_chain_of_squares_of_an_index_is_no_polynomial():
     squares = "".join(f"%n{at + 1} = arith.muli %n{at}, %n{at} : index\n" for at in range(40))
     text = f"""func.func @f(%n0: index) -> tensor<4xindex> {{
