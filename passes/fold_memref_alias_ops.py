@@ -102,19 +102,16 @@ def element_of_view(op: memref.Load | memref.Store, rewriter: Rewriter) -> bool:
 
 @patterns(vector.Load, vector.Store, vector.MaskedLoad, vector.MaskedStore)
 def vector_of_view(op: vector.Load | vector.Store | vector.MaskedLoad | vector.MaskedStore, rewriter: Rewriter) -> bool:
-    """A vector lies along the last dimensions of its buffer."""
+    """A vector lies along the last dimensions of its buffer. Those that a view lacks are its source's."""
     view = _view_of(op.base)
     if view is None:
         return False
     rank, source_rank = view.result.type.rank, view.view_source.type.expect(MemRefType).rank
     shape = () if isinstance(view.result.type.element, VectorType) else op.vector_type.shape
-    if memref.strides_of(view.view_source.type).strides[-1:] not in ((), (1,)):
+    if len(shape) > source_rank or memref.strides_of(view.view_source.type).strides[-1:] not in ((), (1,)):
         return False
-    if len(shape) > min(rank, source_rank):
-        # From a view of one element, a row goes on through the source.
-        is_row = isinstance(view, memref.SubView) and rank == 0 and len(shape) == 1 <= source_rank
-        return is_row and _access_source(op, "base", view, rewriter)
-    walked = [back for back in range(1, len(shape) + 1) if shape[-back] != 1 or op.vector_type.scalable[-back]]
+    steps = range(1, min(len(shape), rank) + 1)
+    walked = [back for back in steps if shape[-back] != 1 or op.vector_type.scalable[-back]]
     fits = all(_source_dim(view, rank - back) == source_rank - back for back in walked)
     return fits and _access_source(op, "base", view, rewriter)
 

@@ -38,3 +38,11 @@ func.func @vectors(%m: memref<4x4xi32>, %pad: i32) -> (vector<2xi32>, vector<2xi
   %c = vector.transfer_read %row[%c0], %pad : memref<2xi32, strided<[1], offset: 1>>, vector<4xi32>
   return %a, %b, %c : vector<2xi32>, vector<2xi32>, vector<4xi32>
 }
+
+// CHECK-LABEL: @one_element
+// CHECK: vector.maskedload %arg0[%c0, %c0]
+func.func @one_element(%m: memref<1x1xi32>, %mask: vector<1xi1>, %old: vector<1xi32>) -> vector<1xi32> {
+  %one = memref.collapse_shape %m [] : memref<1x1xi32> into memref<i32>
+  %v = vector.maskedload %one[], %mask, %old : memref<i32>, vector<1xi1>, vector<1xi32> into vector<1xi32>
+  return %v : vector<1xi32>
+}
