@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pyopt.ir import FunctionLike, IRError, Op
-from pyopt.passes.cpu.processors import processor_named
+from pyopt.passes.processors import processor_named
 from pyopt.pipeline import Option, Pass
 from pyopt.pipeline.linking import inner_modules
 

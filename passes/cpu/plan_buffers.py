@@ -3,6 +3,7 @@ from __future__ import annotations
 from bisect import insort
 
 from pyopt.dialects import arith, build, memref
+from pyopt.integers import ceil_div
 from pyopt.ir import (
     UNIT,
     Block,
@@ -21,8 +22,7 @@ from pyopt.ir import (
     i32,
 )
 from pyopt.ir.builtin.elements import storage_size
-from pyopt.passes.cpu.graph.numbers import ceil_div
-from pyopt.passes.cpu.processors import CACHE_LINE
+from pyopt.passes.processors import CACHE_LINE
 from pyopt.pipeline import Option, Pass
 from pyopt.pipeline.linking import inner_modules
 from pyopt.pipeline.lowering import KEEPS_SCRATCH

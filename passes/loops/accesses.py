@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pyopt.analysis import is_allocation, users_of
 from pyopt.dialects import affine, memref, tensor
 from pyopt.dialects.memref.places import Place, places_of
+from pyopt.integers import ceil_div
 from pyopt.ir import (
     CallLike,
     FunctionLike,
@@ -94,7 +95,7 @@ def element_bytes(type: MemRefType) -> int | None:
     """None unless its elements are numbers, or vectors of them."""
     element = type.element
     scalar, count = (element.element, element.element_count) if isinstance(element, VectorType) else (element, 1)
-    return -(-scalar.width * count // 8) if isinstance(scalar, NumberType) and count else None
+    return ceil_div(scalar.width * count, 8) if isinstance(scalar, NumberType) and count else None
 
 
 def _is_only_returned(buffer: Value) -> bool:

@@ -8,6 +8,7 @@ from pyopt.affine.expressions import INT64
 from pyopt.dialects import affine
 from pyopt.dialects.affine import Applied
 from pyopt.dialects.affine.compose import concatenated
+from pyopt.integers import ceil_div
 from pyopt.ir import AffineDim, AffineMap, AffineScope, MemRefType, Op, Value
 from pyopt.ir.blocks import CloneMap
 from pyopt.passes.loops.accesses import Aliases, accesses_in, element_bytes
@@ -60,7 +61,7 @@ class LoopTile(Pass, name="affine-loop-tile"):
             return [1] * count
         sizes = [_DEFAULT_SIZE] * count
         if (footprint := _footprint(band[0])) is not None:
-            excess = -(-footprint // (1024 * self.cache_size))
+            excess = ceil_div(footprint, 1024 * self.cache_size)
             side = max(1, int(excess ** (1 / count)))
             sizes = [*[side] * (count - 1), max(1, excess // side ** (count - 1))]
         return [_dividing(size, trip_count(loop)) for size, loop in zip(sizes, band, strict=True)]

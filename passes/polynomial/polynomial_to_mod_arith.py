@@ -6,7 +6,6 @@ from pyopt.dialects import arith, build, polynomial, rns, tensor
 from pyopt.dialects.polynomial import exact
 from pyopt.ir import FloatType, IRError, Op, ShapedType, TensorType, Value, constant_int, dialect, require
 from pyopt.ir.interfaces.slices import Slice
-from pyopt.passes.cpu.processors import processor_named
 from pyopt.passes.polynomial.code.targets import Target
 from pyopt.passes.polynomial.coefficients import Coefficients, coefficients_type, from_storage, storage_of
 from pyopt.passes.polynomial.containers import container_lowerings, expanding
@@ -15,6 +14,7 @@ from pyopt.passes.polynomial.loops import build_tensors, position, scalarize
 from pyopt.passes.polynomial.lower_polynomial_eval import LowerPolynomialEval
 from pyopt.passes.polynomial.modular import Modular, map_limbs
 from pyopt.passes.polynomial.terms import Term
+from pyopt.passes.processors import processor_named
 from pyopt.pipeline import Option, Pass
 from pyopt.rewrite import Converter, Lowerings, convert
 

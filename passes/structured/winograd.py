@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pyopt.dialects import arith, build, linalg, tensor
 from pyopt.dialects.linalg.roles import convolution_loops
 from pyopt.dialects.linalg.winograd_matrices import TRANSFORMS, Matrix
+from pyopt.integers import ceil_div
 from pyopt.ir import Builder, DenseAttr, FloatType, Mixed, Op, TensorType, Value, affine_dims
 from pyopt.passes.structured.pieces import require_structured, require_tensors, scratch
 from pyopt.rewrite import Declined, Rewriter, transformation
@@ -58,7 +59,7 @@ def winograd_conv2d(op: linalg.Structured, fmr: str = "F_2_3") -> Op:
     require(op, r in window and set(window) <= {1, r}, f"needs a kernel of {r} by {r}, {r} by 1 or 1 by {r}")
     steps, b = [m if size == r else 1 for size in window], Rewriter().at(op)
     tile = [step + size - 1 for step, size in zip(steps, window, strict=True)]
-    counts = [-(-size // step) for size, step in zip(extent, steps, strict=True)]
+    counts = [*map(ceil_div, extent, steps)]
     covered = [count * step for count, step in zip(counts, steps, strict=True)]
 
     def transformed(kind: type[linalg.WinogradOp], input: Value, dest: Value) -> Value:

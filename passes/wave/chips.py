@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyopt.dialects import amdgpu, gpu, llvm, nvgpu, vector
+from pyopt.integers import ceil_div
 from pyopt.ir import FunctionLike, IRError, MemRefType, Op, Value, constant_int, f64
 from pyopt.ir.builtin.elements import storage_size
 
@@ -93,7 +94,8 @@ def check_shared_memory(buffers: Sequence[Value], chip: Chip) -> None:
         type = buffer.type.expect(MemRefType)
         if not type.is_static:
             raise IRError("a buffer in shared memory needs a static shape", buffer.loc)
-        total = -(-total // _SHARED_ALIGNMENT) * _SHARED_ALIGNMENT + type.element_count * storage_size(type.element)
+        total = ceil_div(total, _SHARED_ALIGNMENT) * _SHARED_ALIGNMENT
+        total += type.element_count * storage_size(type.element)
         if total > chip.shared_bytes:
             problem = f"this brings the shared memory of a workgroup to {total} bytes"
             raise IRError(f"{problem}, but {chip.name} allows {chip.shared_bytes}", buffer.loc)

@@ -40,7 +40,7 @@ def test_layers(folder, forbidden):
 
 
 # Each imports only those before it.
-ORDER = "memo upstream codegen disjoint_sets diagnostics input_files extras process affine ir syntax bytecode algebra analysis rewrite plugins pipeline execute check reduce api cli __main__".split()  # noqa: SIM905
+ORDER = "memo integers upstream codegen disjoint_sets diagnostics input_files extras process affine ir syntax bytecode algebra analysis rewrite plugins pipeline execute check reduce api cli __main__".split()  # noqa: SIM905
 
 
 def test_the_parts_of_the_core_import_in_one_direction():

@@ -9,13 +9,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from pyopt.integers import ceil_div
 from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.code.points import scattered
 from pyopt.passes.cpu.graph.constants import is_weight
 from pyopt.passes.cpu.graph.expressions import Load
-from pyopt.passes.cpu.graph.numbers import ceil_div, evenly, extent, likely
+from pyopt.passes.cpu.graph.numbers import evenly, extent, likely
 from pyopt.passes.cpu.graph.products import Product
-from pyopt.passes.cpu.processors import Processor
+from pyopt.passes.processors import Processor
 
 # Each row needs a register for its address.
 _MOST_ROWS = 8

@@ -15,7 +15,7 @@ from pyopt.passes.cpu.graph.constants import attribute_of
 from pyopt.passes.cpu.graph.expressions import Buffer
 from pyopt.passes.cpu.graph.jobs import Job
 from pyopt.passes.cpu.graph.numbers import Number
-from pyopt.passes.cpu.processors import CACHE_LINE, Processor
+from pyopt.passes.processors import CACHE_LINE, Processor
 
 # Less work than this is done before another thread would have started on it.
 _WORTH_SHARING = 50_000

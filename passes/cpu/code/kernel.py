@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pyopt.dialects import arith, func
+from pyopt.integers import ceil_div
 from pyopt.ir import (
     UNIT,
     ArrayAttr,
@@ -22,8 +23,8 @@ from pyopt.ir import (
 from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.code.loops import Loops, Span
 from pyopt.passes.cpu.graph.expressions import Buffer, Load, load
-from pyopt.passes.cpu.graph.numbers import Number, ceil_div
-from pyopt.passes.cpu.processors import CACHE_LINE, Processor
+from pyopt.passes.cpu.graph.numbers import Number
+from pyopt.passes.processors import CACHE_LINE, Processor
 
 
 def flat_type(buffer: Buffer) -> MemRefType:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.integers import ceil_div
 from pyopt.ir import Type
 from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.code.kernel import Kernel
@@ -12,9 +13,9 @@ from pyopt.passes.cpu.graph.chains import Chain
 from pyopt.passes.cpu.graph.constants import static
 from pyopt.passes.cpu.graph.expressions import Access, Expr, Load, placed, rewritten
 from pyopt.passes.cpu.graph.jobs import Job
-from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, Symbol, ceil_div, extent, substituted
+from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, Symbol, extent, substituted
 from pyopt.passes.cpu.graph.products import Product, product_in
-from pyopt.passes.cpu.processors import CACHE_LINE
+from pyopt.passes.processors import CACHE_LINE
 
 
 def emit_job(kernel: Kernel, job: Job, packed: Load | None = None) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyopt.dialects import memref
+from pyopt.integers import ceil_div
 from pyopt.ir import Value
 from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.code.blocking import blocking_of
@@ -18,9 +19,9 @@ from pyopt.passes.cpu.code.sweeps import sweep, with_merged_depth
 from pyopt.passes.cpu.graph.constants import constant_buffer, is_weight, rearranged, static, values_of
 from pyopt.passes.cpu.graph.expressions import Buffer, Expr, Load, combined, load, placed, replaced, store
 from pyopt.passes.cpu.graph.jobs import in_memory_order, main_load
-from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, ceil_div, extent, flat, likely, substituted
+from pyopt.passes.cpu.graph.numbers import Axis, Number, Positions, extent, flat, likely, substituted
 from pyopt.passes.cpu.graph.products import Product
-from pyopt.passes.cpu.processors import CACHE_LINE
+from pyopt.passes.processors import CACHE_LINE
 
 
 def pack_ahead(kernel: Kernel, product: Product) -> Load | None:

@@ -14,7 +14,7 @@ from pyopt.ir.builtin.elements import storage_size
 from pyopt.passes.cpu.graph.expressions import Access, Buffer, Load, find, placed
 from pyopt.passes.cpu.graph.jobs import Job, in_memory_order
 from pyopt.passes.cpu.graph.numbers import Axis, evenly, extent, flat, likely
-from pyopt.passes.cpu.processors import Processor
+from pyopt.passes.processors import Processor
 
 _MOST_JOBS = 16
 # Rows come in multiples of this, which most heights of a tile divide.

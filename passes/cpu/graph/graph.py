@@ -39,7 +39,7 @@ from pyopt.passes.cpu.graph.jobs import Job, main_load
 from pyopt.passes.cpu.graph.numbers import Axis, Known, Number, extent, flat, product, terms_of
 from pyopt.passes.cpu.graph.products import axes_of_one_factor, product_in
 from pyopt.passes.cpu.graph.tensors import Dim, Lazy, axes_of, dims_of
-from pyopt.passes.cpu.processors import Processor
+from pyopt.passes.processors import Processor
 
 # These bound the work of each step, so that a long chain of ops takes linear time.
 _MOST_NODES, _MOST_TERMS = 64, 8

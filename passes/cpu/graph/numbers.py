@@ -9,6 +9,7 @@ import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
+from pyopt.integers import ceil_div
 from pyopt.ir import Value
 
 Number: TypeAlias = "int | Polynomial"
@@ -153,10 +154,6 @@ def quotient(dividend: Number, divisor: Number) -> Number | None:
 def likely(number: Number) -> int:
     """Itself if it is static, and else a guess."""
     return sum(abs(factor) * _LIKELY_SIZE ** len(monomial) for monomial, factor in terms_of(number).items())
-
-
-def ceil_div(dividend: int, divisor: int) -> int:
-    return -(-dividend // divisor)
 
 
 def evenly(size: int, most: int) -> int:

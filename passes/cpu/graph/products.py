@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pyopt.integers import ceil_div
 from pyopt.ir import i1
 from pyopt.passes.cpu.graph.constants import is_weight
 from pyopt.passes.cpu.graph.expressions import Expr, Load, Reduce, Store, find, first_store, merged, reduction_in
 from pyopt.passes.cpu.graph.jobs import in_memory_order
-from pyopt.passes.cpu.graph.numbers import Axis, ceil_div, extent, likely
+from pyopt.passes.cpu.graph.numbers import Axis, extent, likely
 
 # With fewer rows, rearranging the right side costs more than it saves.
 _ROWS_WORTH_PACKING = 3

@@ -16,6 +16,7 @@ import numpy as np
 from pyopt.algebra.dtypes import Data
 from pyopt.dialects import arith
 from pyopt.dialects.arith.flags import FASTMATH
+from pyopt.integers import ceil_div
 from pyopt.ir import f32, number_attr
 from pyopt.passes.cpu.graph.constants import is_weight, static, values_of, weight_of
 from pyopt.passes.cpu.graph.expressions import (
@@ -34,9 +35,9 @@ from pyopt.passes.cpu.graph.expressions import (
     store,
 )
 from pyopt.passes.cpu.graph.jobs import Job
-from pyopt.passes.cpu.graph.numbers import Axis, Number, ceil_div, extent, flat, likely, stride
+from pyopt.passes.cpu.graph.numbers import Axis, Number, extent, flat, likely, stride
 from pyopt.passes.cpu.graph.products import is_contiguous
-from pyopt.passes.cpu.processors import CACHE_LINE, Processor
+from pyopt.passes.processors import CACHE_LINE, Processor
 
 _WINDOW = 3
 # For each size of tile. These lose fewer digits than 1 and 2 do.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pyopt.dialects import build
+from pyopt.integers import ceil_div
 from pyopt.ir import IntegerType, VectorType
 from pyopt.passes.polynomial.code.arithmetic import Arithmetic, of_modulus
 from pyopt.passes.polynomial.code.integers import Wrapping
@@ -40,7 +41,7 @@ class Karatsuba(Kind):
         sum_width = math.word if isinstance(math, Wrapping) else max(math.word, machine_width(2 * bits + 1))
         lanes = min(lanes_of(sum_width), 1 << (count - 1).bit_length())
         levels = ((count - 1) // (_MOST_VECTORS * lanes)).bit_length()
-        return Karatsuba(math, bits, sum_width, lanes, -(-count // (lanes << levels)), levels)
+        return Karatsuba(math, bits, sum_width, lanes, ceil_div(count, lanes << levels), levels)
 
     @property
     def name(self) -> str:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from pyopt.dialects import bufferization, build, func, memref, scf
 from pyopt.ir import UNIT, Builder, DenseAttr, MemRefType, Op, Region, SymbolTables, TensorType, Type, Value, index
-from pyopt.passes.cpu.processors import CACHE_LINE
 from pyopt.passes.polynomial.code.kernel import Kernel, Memory, converted, flat_type, pool_constants
 from pyopt.passes.polynomial.code.targets import Target
 from pyopt.passes.polynomial.graph.steps import Buffer, Constants, Kind, Step
 from pyopt.passes.polynomial.loops import counting
+from pyopt.passes.processors import CACHE_LINE
 from pyopt.pipeline.lowering import KEEPS_SCRATCH
 
 # An allocator hands back less than this at once. More, it may return to the system, and then each page faults again.

@@ -13,6 +13,7 @@ from functools import partial
 from typing import ClassVar
 
 from pyopt.dialects import vector
+from pyopt.integers import ceil_div
 from pyopt.ir import IntegerType, Value, VectorType
 from pyopt.memo import cache
 from pyopt.passes.polynomial.code.arithmetic import Arithmetic, Bounded, Factor, Pair
@@ -73,7 +74,7 @@ class Transform(Kind):
 def _passes(layout: Layout) -> list[int]:
     """The levels of each pass above the leaves. Eight vectors fit the registers, unless their products need many."""
     most, levels = 3 if layout.math.product_cost < 16 else 2, (layout.size // layout.lanes**2).bit_length() - 1
-    count = -(-levels // most)
+    count = ceil_div(levels, most)
     return [(levels + at) // count for at in range(count)]
 
 

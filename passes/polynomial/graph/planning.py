@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pyopt.integers import ceil_div
 from pyopt.passes.polynomial.code.convolutions import Karatsuba
 from pyopt.passes.polynomial.code.copies import Copy, Permute
 from pyopt.passes.polynomial.code.library import Library
@@ -186,8 +187,8 @@ class _Planner:
         """Integers of another modulus, in pieces that a lane can take."""
         arithmetic, (source,) = self._target.arithmetic(modulus), part.operands
         row, bits = self._get(source, False).row, max((source.modulus - 1).bit_length(), 1)
-        count = -(-bits // arithmetic.integer_bits)
-        size = -(-bits // count)
+        count = ceil_div(bits, arithmetic.integer_bits)
+        size = ceil_div(bits, count)
         # Bounds go by bits alone, so that moduli of one size share their code.
         bound = {-1: 1, 0: 2}.get(max(size - modulus.bit_length(), -1), arithmetic.limit)
         for start in range(0, bits, size):

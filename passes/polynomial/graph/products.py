@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pyopt.dialects.polynomial.exact import Quotient, convolved
 from pyopt.dialects.polynomial.roots import is_prime
+from pyopt.integers import ceil_div
 from pyopt.memo import cache
 from pyopt.passes.polynomial.code.convolutions import Karatsuba
 from pyopt.passes.polynomial.code.targets import MOST_BITS_IN_DOUBLES, Target
@@ -149,7 +150,7 @@ class Products:
         graph, n, length = self._graph, ring.degree, 2 * ring.degree - 1
         terms = ring.wraparound() if n > 1 else []
         gap = n - max([exponent for exponent, _ in terms], default=0)
-        if len(terms) * -((1 - n) // gap) > _MOST_SHIFTS:
+        if len(terms) * ceil_div(n - 1, gap) > _MOST_SHIFTS:
             return self._divided(node, ring)
         while length > n:
             size = max(n, length - gap)

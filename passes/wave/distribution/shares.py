@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from pyopt.dialects import gpu, wave
+from pyopt.integers import ceil_div
 from pyopt.ir import AffineConstant, AffineExpr, AffineSymbol, FunctionLike, IRError, Op, require
 
 ZERO = AffineConstant(0)
@@ -113,7 +114,7 @@ class Shares:
         require(constraint.primary or not is_split, f"{dim} is split along {gpu.AXES[axis]}, but is not primary there")
         if waves == 1 or not constraint.primary:
             return whole._replace(is_split=is_split)
-        part = -(-tile // waves)
+        part = ceil_div(tile, waves)
         offset = self.wave_id(axis) * part
         limits = [*whole.limits, *[AffineConstant(whole.span)] * (whole.span != part * waves)]
         return Share(

@@ -8,6 +8,7 @@ from itertools import product
 from typing import NamedTuple
 
 from pyopt.dialects import amdgpu, wave
+from pyopt.integers import ceil_div
 from pyopt.ir import Value, require
 
 # Along each dimension, in the order of their names, where a piece of the first lane starts.
@@ -62,7 +63,7 @@ def coalesced(extents: Mapping[str, int], lanes: int, longest_run: int, shortest
     stride = 1
     for dim, extent in reversed([*extents.items()]):
         run = 1 if layout else max(1 << max(min(extent // lanes, longest_run), 1).bit_length() - 1, shortest_run)
-        count = min(lanes // stride, 1 << (-(-extent // run) - 1).bit_length())
+        count = min(lanes // stride, 1 << (ceil_div(extent, run) - 1).bit_length())
         layout[dim], stride = Spread(stride if count > 1 else 1, count, run), stride * count
     return layout
 

@@ -1,4 +1,4 @@
-"""What the kernels need to know of a CPU."""
+"""What the kernels of networks and of rings need to know of a CPU."""
 
 from __future__ import annotations
 
