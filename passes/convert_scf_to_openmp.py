@@ -8,6 +8,7 @@ from pyopt.ir import (
     Builder,
     FloatType,
     IntegerAttr,
+    IRError,
     NumberType,
     Op,
     Region,
@@ -40,6 +41,8 @@ class ConvertScfToOpenMP(Pass, name="convert-scf-to-openmp"):
     """
 
     def run(self, op: Op) -> None:
+        if not 0 <= self.num_threads <= i32.highest:
+            raise IRError(f"the option 'num-threads' must be a count of threads, but is {self.num_threads}")
         symbols = SymbolTables()
         for loop in op.find(scf.Parallel):
             declared = [_declare(loop, region.block, symbols) for region in loop.body.block.terminator.regions]

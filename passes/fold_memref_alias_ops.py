@@ -6,9 +6,10 @@ from typing import Any
 from pyopt.dialects import affine, build, memref, vector
 from pyopt.dialects.memref.canonicalize.casts import replace_with_cast
 from pyopt.dialects.memref.canonicalize.metadata import known_metadata
-from pyopt.ir import AffineDim, AffineMap, MemRefType, Mixed, Op, Value, VectorType, affine_symbols, constant_int
+from pyopt.ir import AffineDim, MemRefType, Mixed, Op, Value, VectorType, constant_int
 from pyopt.ir.interfaces.reassociation import group_of
 from pyopt.ir.interfaces.slices import Slice, with_dims, without_dims
+from pyopt.passes.structured.fold_tensor_subset_ops import positions_in_whole
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Patterns, Rewriter, apply_patterns
 
@@ -16,8 +17,6 @@ patterns = Patterns()
 patterns.add(memref.ExtractStridedMetadata, known_metadata)
 
 View = memref.SubView | memref.ExpandShape | memref.CollapseShape
-_start, _index, _step = affine_symbols(3)
-_POSITION = AffineMap.of(0, [_start + _index * _step], 3)
 
 
 class FoldMemRefAliasOps(Pass, name="fold-memref-alias-ops"):
@@ -57,11 +56,6 @@ def _source_dim(view: View, dim: int) -> int | None:
     return group_of(groups, dim) if any(group[-1] == dim for group in groups) else None
 
 
-def _positions(rewriter: Rewriter, view: memref.SubView, indices: Sequence[Mixed]) -> list[Mixed]:
-    triples = zip(view.offsets, with_dims(indices, view.dropped_dims, 0), view.strides, strict=True)
-    return [build.apply(rewriter, _POSITION, triple) for triple in triples]
-
-
 def _joined(rewriter: Rewriter, view: memref.ExpandShape, indices: Sequence[Value], in_bounds: bool) -> list[Mixed]:
     sizes, joined = view.output_shape, list[Mixed]()
     for group in view.reassociation:
@@ -82,7 +76,7 @@ def _split(rewriter: Rewriter, view: memref.CollapseShape, indices: Sequence[Val
 def _access_source(op: Any, buffer: str, view: View, rewriter: Rewriter, in_bounds: bool = False) -> bool:
     """Points an op's `indices`, and its field named `buffer`, at the source of the view."""
     if isinstance(view, memref.SubView):
-        indices = _positions(rewriter, view, op.indices)
+        indices = positions_in_whole(rewriter, view, op.indices)
     elif isinstance(view, memref.ExpandShape):
         indices = _joined(rewriter, view, op.indices, in_bounds)
     else:
@@ -137,7 +131,7 @@ def subview_of_subview(op: memref.SubView, rewriter: Rewriter) -> bool:
         return False
     kept = without_dims(range(first.source.type.rank), first.dropped_dims)
     dropped = {*first.dropped_dims, *(kept[dim] for dim in op.dropped_dims)}
-    merged = Slice.of(with_dims(op.sizes, first.dropped_dims, 1), _positions(rewriter, first, op.offsets))
+    merged = Slice.of(with_dims(op.sizes, first.dropped_dims, 1), positions_in_whole(rewriter, first, op.offsets))
     if merged.bounds_error(first.source.type.shape) or any(isinstance(at, int) and at < 0 for at in merged.offsets):
         return False
     new = memref.SubView.dropping(first.source, merged, dropped)

@@ -41,7 +41,7 @@ from pyopt.passes.structured.destinations import (
 )
 from pyopt.passes.structured.fusion import fuse_consumer, fuse_into, fuse_producer, tile_and_fuse
 from pyopt.passes.structured.im2col import im2col
-from pyopt.passes.structured.loop_independence import hoist_allocations, make_loop_independent
+from pyopt.passes.structured.loop_independence import make_loop_independent
 from pyopt.passes.structured.operand_layouts import (
     drop_unit_window,
     flatten_elementwise,
@@ -61,6 +61,7 @@ from pyopt.passes.structured.splitting import split
 from pyopt.passes.structured.tiling import interchange, tile, tile_to_forall
 from pyopt.passes.structured.vectors import vectorize
 from pyopt.passes.structured.winograd import decompose_winograd, winograd_conv2d
+from pyopt.passes.tidy.buffer_loop_hoisting import hoist_allocations
 from pyopt.rewrite import Declined
 
 __all__ = [

@@ -7,7 +7,7 @@ from types import new_class
 from typing import Any, ClassVar
 
 from pyopt.dialects.transform.types import OpHandle
-from pyopt.ir import DYNAMIC, UNIT, Attribute, Op, Operand, Result, SymbolTable, Value, dialect
+from pyopt.ir import DENSE_I64S, DYNAMIC, UNIT, Attr, Attribute, Op, Operand, Result, SymbolTable, Value, dialect
 from pyopt.ir.declaration.spec import as_list
 from pyopt.syntax import Directive, Parser, Printer
 from pyopt.syntax.parser import OperandRef
@@ -126,9 +126,18 @@ class PackedSizes(Directive):
         return f"*({p.value(packed)})" if packed else Sizes.print(p, operands, sizes)
 
 
+def integers(name: str = "") -> Attr[tuple[int, ...]]:
+    """A dense list that is left out when it is empty."""
+    return Attr(DENSE_I64S, name, default=(), shown=False)
+
+
 def verify_sizes(op: Op, operands: Sequence[Any], sizes: Iterable[int]) -> None:
     count = [*sizes].count(DYNAMIC)
     op.check(count == len(operands), f"expected {count} dynamic sizes, but has {len(operands)}")
+
+
+def verify_permutation(op: Op, name: str, order: Sequence[int]) -> None:
+    op.check(sorted(order) == list(range(len(order))), f"expects {name} to be a permutation, found {list(order)}")
 
 
 def _verify_attribute(op: Op, name: str, value: Attribute) -> None:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects.transform.base import FUNCTIONAL, TARGET_TYPE, Consuming, InPlace, Replacing, TransformOp
-from pyopt.dialects.transform.layouts import handle_to
-from pyopt.dialects.transform.types import AnyOpType, AnyValueType, OpHandle, ValueHandle
+from pyopt.dialects.transform.types import AnyOpType, AnyValueType, OpHandle, ValueHandle, handle_to
 from pyopt.ir import (
     ANY_ATTR,
     BOOL,

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from pyopt.dialects.transform.base import FUNCTIONAL, Consuming, Replacing, TransformOp, verify_sizes
-from pyopt.dialects.transform.tiling import integers
-from pyopt.dialects.transform.types import OperationType, OpHandle, SizeHandle
+from pyopt.dialects.transform.base import (
+    FUNCTIONAL,
+    Consuming,
+    Replacing,
+    TransformOp,
+    integers,
+    verify_permutation,
+    verify_sizes,
+)
+from pyopt.dialects.transform.types import OpHandle, SizeHandle, handle_to
 from pyopt.ir import (
     ANY_ATTR,
     BOOL,
@@ -15,27 +20,15 @@ from pyopt.ir import (
     STRING,
     ArrayOf,
     Attr,
-    Constraint,
     Flag,
     IntegerEnum,
-    Op,
     Operand,
     Operands,
     Result,
     i32,
-    instance_of,
 )
 
 COPY_BACK_OPS = ("bufferization.materialize_in_destination", "linalg.copy", "none")
-
-
-def handle_to(name: str) -> Constraint[OperationType]:
-    kind = instance_of(OperationType, "a handle to ops of one name")
-    return kind.where(f"Transform IR handle to {name} operations", lambda type: type.op_name == name)
-
-
-def _verify_permutation(op: Op, name: str, order: Sequence[int]) -> None:
-    op.check(sorted(order) == list(range(len(order))), f"expects {name} to be a permutation, found {list(order)}")
 
 
 # Packing.
@@ -71,7 +64,7 @@ class PackGreedily(Consuming, name="transform.structured.pack_greedily"):
         verify_sizes(self, self.packed_sizes, self.static_sizes)
         counts = len(self.static_sizes), len(self.inner_order), len(self.multiples) or 3
         self.check(counts == (3, 3, 3), "expects an entry for each of m, n and k in its lists")
-        _verify_permutation(self, "matmul_inner_dims_order", self.inner_order)
+        verify_permutation(self, "matmul_inner_dims_order", self.inner_order)
         self.check(
             not any(size and multiple for size, multiple in zip(self.static_sizes, self.multiples, strict=False)),
             "at most one of the packed_size and the padded_sizes_next_multiple_of can be nonzero",
@@ -96,8 +89,8 @@ class PackTranspose(TransformOp, name="transform.structured.pack_transpose"):
     )
 
     def verify_types(self) -> None:
-        _verify_permutation(self, "inner_perm", self.inner_perm)
-        _verify_permutation(self, "outer_perm", self.outer_perm)
+        verify_permutation(self, "inner_perm", self.inner_perm)
+        verify_permutation(self, "outer_perm", self.outer_perm)
         self.check(self.inner_perm or self.outer_perm, "at least one of inner_perm or outer_perm must be specified")
 
 
@@ -159,7 +152,7 @@ class Pad(_Padding, name="transform.structured.pad"):
         )
         self.check(len(self.static_sizes) in (0, len(loops)), "expects as many multiples as padding_dimensions")
         for order in self.transpose_paddings:
-            _verify_permutation(self, "transpose_paddings", order)
+            verify_permutation(self, "transpose_paddings", order)
         self.check(self.copy_back_op in COPY_BACK_OPS, "invalid copy_back_op")
 
 
@@ -184,7 +177,7 @@ class _Hoisting(TransformOp):
     result = Result(OpHandle)
 
     def verify_types(self) -> None:
-        _verify_permutation(self, "transpose", self.transpose)
+        verify_permutation(self, "transpose", self.transpose)
 
 
 class HoistPad(_Hoisting, name="transform.structured.hoist_pad"):

@@ -10,6 +10,8 @@ from pyopt.dialects.transform.base import (
     Replacing,
     TransformOp,
     declare_pattern_sets,
+    integers,
+    verify_permutation,
     verify_sizes,
 )
 from pyopt.dialects.transform.types import OpHandle, SizeHandle
@@ -32,11 +34,6 @@ from pyopt.ir import (
     same_as,
 )
 from pyopt.syntax import Parser, Printer
-
-
-def integers(name: str = "") -> Attr[tuple[int, ...]]:
-    """A dense list that is left out when it is empty."""
-    return Attr(DENSE_I64S, name, default=(), shown=False)
 
 
 class TileUsingFor(Consuming, name="transform.structured.tile_using_for"):
@@ -165,8 +162,7 @@ class Interchange(Replacing, name="transform.structured.interchange"):
     syntax = f"$target (`iterator_interchange` `=` $permutation^)? {FUNCTIONAL}"
 
     def verify_types(self) -> None:
-        is_permutation = sorted(self.permutation) == [*range(len(self.permutation))]
-        self.check(is_permutation, f"expects iterator_interchange to be a permutation, found {[*self.permutation]}")
+        verify_permutation(self, "iterator_interchange", self.permutation)
 
 
 class Scalarize(Replacing, name="transform.structured.scalarize"):

@@ -80,6 +80,11 @@ class ParamType(ParameterType, name="transform.param"):
         return f"<{p.attr(self.integer)}>"
 
 
+def handle_to(name: str) -> Constraint[OperationType]:
+    kind = instance_of(OperationType, "a handle to ops of one name")
+    return kind.where(f"Transform IR handle to {name} operations", lambda type: type.op_name == name)
+
+
 OpHandle = instance_of(OpHandleType, "a handle to ops")
 ValueHandle = instance_of(AnyValueType, "a handle to values")
 Param = instance_of(ParameterType, "a parameter")

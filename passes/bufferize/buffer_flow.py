@@ -23,6 +23,7 @@ from pyopt.ir import (
     Value,
     ViewLike,
 )
+from pyopt.ir.blocks import inputs_of
 from pyopt.ir.dominance import reverse_postorder
 from pyopt.ir.interfaces.traits import ConversionCast
 
@@ -201,7 +202,7 @@ class BufferFlow:
         elif isinstance(owner, FunctionLike) and tuple(end.operand_types) == owner.function_type.results:
             self._hand_over(block, end, [(end.operands[at], channel) for at, channel in self.results[owner].items()])
         else:
-            used = buffers([*end.operands, *(value for region in end.regions for value in region.captured_values())])
+            used = buffers(inputs_of(end))
             self._hand_over(block, end, [(value, Channel("opaque")) for value in used])
             for result in buffers(owner.results if owner else ()):
                 self._may_be(result, used)

@@ -19,4 +19,4 @@ class ConvertLinalgToLoops(Pass, name="convert-linalg-to-loops"):
     """
 
     def run(self, op: Op) -> None:
-        LoopNests(prefers_affine=False).lower_all(op)
+        LoopNests().lower_all(op)

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from pyopt.dialects import linalg
 from pyopt.ir import Op
+from pyopt.passes.structured.pieces import generic_like
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Rewriter, apply_patterns
 from pyopt.rewrite.folding import fold_to_values
@@ -21,11 +22,8 @@ class GeneralizeNamedOps(Pass, name="linalg-generalize-named-ops"):
         rewriter = Rewriter()
         for named in op.find(linalg.Structured):
             if not isinstance(named, linalg.Generic):
-                rewriter.at(named).replace(named, fold_to_values(named, rewriter) or _as_generic(named))
+                folded = fold_to_values(named, rewriter.at(named))
+                rewriter.replace(
+                    named, folded or generic_like(named, named.operands, named.indexing_maps, named.iterator_types)
+                )
         apply_patterns(op)
-
-
-def _as_generic(op: linalg.Structured) -> linalg.Generic:
-    return linalg.Generic(
-        op.inputs, op.outputs, maps=op.indexing_maps, iterators=op.iterator_types, body=op.body.take()
-    )

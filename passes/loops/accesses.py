@@ -24,6 +24,9 @@ from pyopt.ir import (
 from pyopt.ir.effects import OUTPUT
 from pyopt.ir.interfaces.symbols import symbol_name
 
+# Fusion compares each access of one loop with each of the other, so a longer chain of loops goes on in a new one.
+MOST_FUSED_ACCESSES = 256
+
 
 class Access(NamedTuple):
     """An op reads or writes a buffer; to free is to write. Without `subscripts` it may touch any element.

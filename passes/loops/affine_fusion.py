@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from pyopt.dialects import affine, memref
 from pyopt.ir import Op, Value
-from pyopt.ir.blocks import CloneMap
-from pyopt.passes.loops.accesses import Access, Aliases, accesses_in
+from pyopt.ir.blocks import CloneMap, inputs_of
+from pyopt.passes.loops.accesses import MOST_FUSED_ACCESSES, Access, Aliases, accesses_in
 from pyopt.passes.loops.affine_nests import set_bounds
 from pyopt.passes.loops.affine_slices import Slice, loops_around
 from pyopt.passes.loops.counted import inline_only_trip, trip_count
@@ -21,8 +21,8 @@ from pyopt.passes.loops.value_flow import Fusion
 from pyopt.rewrite import Declined, Rewriter, transformation
 from pyopt.rewrite.changes import require_kind
 
-# Two nests are fused only if they have this many accesses together, and this many ops between them.
-MOST_ACCESSES, FARTHEST = 256, 1000
+# Two nests are fused only if at most this many ops lie between them.
+_FARTHEST = 1000
 # The work that isl may do for one question, in its own units.
 _BUDGET = 3_000_000
 
@@ -50,7 +50,7 @@ class Footprints(dict[Op, Footprint]):
     def __missing__(self, op: Op) -> Footprint:
         accesses = accesses_in(op)
         reads, writes = ({each.buffer: None for each in accesses if each.is_write is kind} for kind in (False, True))
-        self[op] = Footprint(accesses, reads, writes, {value for each in op.walk() for value in each.operands})
+        self[op] = Footprint(accesses, reads, writes, {*inputs_of(op)})
         return self[op]
 
     def are_ordered(self, first: Op, second: Op) -> bool:
@@ -110,8 +110,8 @@ class Pair:
         ours, theirs = known[source], known[target]
         if source.results or (target.results and not shared):
             raise Declined(source if source.results else target, "cannot be fused, since it has results")
-        if len(ours.accesses) + len(theirs.accesses) > MOST_ACCESSES:
-            raise Declined(source, f"cannot be fused: the nests have more than {MOST_ACCESSES} accesses")
+        if len(ours.accesses) + len(theirs.accesses) > MOST_FUSED_ACCESSES:
+            raise Declined(source, f"cannot be fused: the nests have more than {MOST_FUSED_ACCESSES} accesses")
         if not ours.uses.isdisjoint(target.results):
             raise Declined(source, "cannot be fused into a nest whose results it uses")
         self._place = self._meeting_place()
@@ -134,14 +134,14 @@ class Pair:
         """The fused nest goes before this op, so that it is in order with those between the two."""
         first, second = (self.source, self.target) if self.source.is_before(self.target) else (self.target, self.source)
         place, op = None, first.next
-        for _ in range(FARTHEST):
+        for _ in range(_FARTHEST):
             if op is None or op is second:
                 return place or second
             place = place or (op if self._known.are_ordered(first, op) else None)
             if place and self._known.are_ordered(op, second):
                 raise Declined(self.source, f"cannot be fused past '{op.name}', which must run between the two nests")
             op = op.next
-        raise Declined(self.source, f"cannot be fused with a nest that is more than {FARTHEST} ops away")
+        raise Declined(self.source, f"cannot be fused with a nest that is more than {_FARTHEST} ops away")
 
     def slice_at(self, depth: int) -> Slice:
         """What each trip of the target's outermost `depth` loops needs."""

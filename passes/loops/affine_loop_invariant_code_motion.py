@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pyopt.analysis import is_effect_free, is_speculatable
 from pyopt.dialects import affine
 from pyopt.ir import Op, Value
+from pyopt.ir.blocks import inputs_of
 from pyopt.ir.effects import OUTPUT
 from pyopt.passes.loops.accesses import Access, Aliases, accesses_in
 from pyopt.passes.loops.counted import trip_count
@@ -48,7 +49,7 @@ def hoist_affine_invariants(loop: affine.For, aliases: Aliases | None = None) ->
     counts = Counter((each.buffer, each.is_write) for own in accesses.values() for each in own)
     is_reached = bool(trip_count(loop))
     for op, own in accesses.items():
-        is_invariant = not any(value.block is loop.body for each in op.walk() for value in each.operands)
+        is_invariant = not any(value.block is loop.body for value in inputs_of(op))
         if is_invariant and (is_speculatable(op) or (is_reached and _may_run_once(op, own, counts, aliases))):
             rewriter.move(op)
             hoisted.append(op)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import reduce
 from typing import TypeVar
 
@@ -208,16 +207,6 @@ def guard_body(loop: scf.For, condition: Value) -> None:
     _set_branch(guard, 0, loop.yielded)
     _set_branch(guard, 1, loop.iter_args)
     body.terminator.set_operands(guard.results)
-
-
-@contextmanager
-def trial_copy(op: OpT) -> Iterator[OpT]:
-    """A copy that stands behind the op for a while."""
-    copy = Builder().after(op).clone(op)
-    try:
-        yield copy
-    finally:
-        copy.erase()
 
 
 def keep_branch(choice: Op, region: Region) -> None:

@@ -5,16 +5,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
 from pyopt.affine.expressions import affine
-from pyopt.dialects import memref, vector
+from pyopt.dialects import memref, scf, vector
 from pyopt.dialects.affine import AccessOp, Applied
-from pyopt.ir import AffineExpr, AffineMap, AffineSymbol, MemRefType, Mixed, Op, Value, constant_int
+from pyopt.ir import AffineExpr, AffineMap, AffineSymbol, Builder, MemRefType, Mixed, Op, Value, constant_int
 from pyopt.ir.interfaces.slices import Slice, SliceOp, with_dims, without_dims
-from pyopt.passes.loops.accesses import Access, repeats_elements, uncast
+from pyopt.passes.loops.accesses import Access, Aliases, accesses_in, repeats_elements, uncast
 from pyopt.passes.loops.bounds import Bounds
 from pyopt.passes.loops.dependences import Dependence
 
@@ -139,7 +139,7 @@ def clashes(
 
 
 def clash_between_trips(
-    pairs: Iterator[tuple[Access, Access]], counters: Sequence[Counters], sees_through: Callable[[Op], bool]
+    pairs: Iterable[tuple[Access, Access]], counters: Sequence[Counters], sees_through: Callable[[Op], bool]
 ) -> str | None:
     """Says why a trip of one loop may depend on a different trip of another, if it may."""
     cases = [*_other_trips(counters)]
@@ -147,6 +147,17 @@ def clash_between_trips(
         if not all(are_apart(one, other, bounds, sees_through) for bounds in cases):
             return describe(one, other)
     return None
+
+
+def clash_within(loop: scf.For) -> str | None:
+    """The same for two trips of one loop. A copy of the loop stands for the second while it is asked about."""
+    other = Builder().after(loop).clone(loop)
+    try:
+        pairs = clashes(accesses_in(loop), accesses_in(other), Aliases().may_overlap)
+        counters = Counters(loop.induction_variable, other.induction_variable, loop.step)
+        return clash_between_trips(pairs, [counters], lambda view: True)
+    finally:
+        other.erase()
 
 
 def describe(one: Access, other: Access) -> str:

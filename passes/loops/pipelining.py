@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 from pyopt.dialects import arith, build, scf, vector
 from pyopt.ir import Op, Value, constant_int
+from pyopt.ir.blocks import inputs_of
 from pyopt.passes.loops.accesses import Aliases, accesses_in
-from pyopt.passes.loops.counted import body_of, carry, require_room, trial_copy, trip_count
-from pyopt.passes.loops.footprints import Counters, clash_between_trips, clashes
+from pyopt.passes.loops.counted import body_of, carry, require_room, trip_count
+from pyopt.passes.loops.footprints import clash_within, clashes
 from pyopt.rewrite import Declined, Rewriter, transformation
 from pyopt.rewrite.changes import require_kind
 
@@ -29,11 +30,8 @@ def pipeline(loop: Op, iteration_interval: int = 1, read_latency: int = 10) -> s
     if trips <= last:
         raise Declined(loop, f"cannot be pipelined: it has {trips} trips for {last + 1} stages")
     require_room(loop, 2 * last + 1)
-    with trial_copy(old) as other:
-        pairs = clashes(accesses_in(old), accesses_in(other), Aliases().may_overlap)
-        counters = Counters(old.induction_variable, other.induction_variable, old.step)
-        if reason := clash_between_trips(pairs, [counters], lambda view: True):
-            raise Declined(loop, f"cannot be pipelined: on different trips, {reason}")
+    if reason := clash_within(old):
+        raise Declined(loop, f"cannot be pipelined: on different trips, {reason}")
     return _Pipeline(old, stages, trips).build()
 
 
@@ -42,7 +40,7 @@ def _cycles(loop: scf.For, read_latency: int) -> dict[Op, int]:
     body, cycles, aliases = body_of(loop), dict[Op, int](), Aliases()
     accesses = {op: accesses_in(op) for op in body.ops[:-1]}
     for op, own in accesses.items():
-        sources = {value.op for each in op.walk() for value in each.operands if value.op in cycles}
+        sources = {value.op for value in inputs_of(op) if value.op in cycles}
         ready = [cycles[at] + (read_latency if isinstance(at, vector.TransferRead) else 1) for at in sources if at]
         earlier = (each for each in (cycles if own else ()) if any(clashes(accesses[each], own, aliases.may_overlap)))
         ready += [cycles[each] for each in earlier]
@@ -91,7 +89,7 @@ class _Pipeline:
         counter = self._old.induction_variable
         for op, stage in self._stages.items():
             if 0 <= (trip := round - stage) < self._trips:
-                used = {value for each in op.walk() for value in each.operands}
+                used = inputs_of(op)
                 known = {value: self._values[value, trip] for value in used if (value, trip) in self._values}
                 copy = self._b.clone(op, {**known, **({counter: counter_at(trip)} if counter in used else {})})
                 self._values.update({(old, trip): new for old, new in zip(op.results, copy.results, strict=True)})

@@ -8,9 +8,10 @@ from pyopt.analysis import may_alias
 from pyopt.dialects import scf
 from pyopt.dialects.scf.counting import trip_count
 from pyopt.ir import Mixed, Op, Region, Value
+from pyopt.ir.blocks import inputs_of
 from pyopt.ir.effects import OUTPUT
 from pyopt.ir.interfaces.slices import same_mixed
-from pyopt.passes.loops.accesses import Aliases, accesses_in
+from pyopt.passes.loops.accesses import MOST_FUSED_ACCESSES, Aliases, accesses_in
 from pyopt.passes.loops.counted import body_of
 from pyopt.passes.loops.footprints import Counters, clash_between_trips, clashes, describe
 from pyopt.rewrite import Declined, Rewriter, transformation
@@ -33,6 +34,8 @@ def fuse_parallel(loop: Op, into: Op) -> Op:
             return left is None or right is None or left is right
         return may_alias(left, right)
 
+    if len(accesses_in(loop)) + len(accesses_in(into)) > MOST_FUSED_ACCESSES:
+        raise Declined(loop, f"cannot be fused: the loops have more than {MOST_FUSED_ACCESSES} accesses")
     return _fuse(loop, into, may_overlap, lambda view: False)
 
 
@@ -54,7 +57,7 @@ def _fuse(loop: Op, into: Op, may_overlap: _MayOverlap, sees_through: Callable[[
     pairs = [*clashes(accesses_in(first), accesses_in(second), may_overlap)]
     rows = zip(first.induction_variables, second.induction_variables, *_ranges(first), strict=True)
     counters = [Counters(i, j, step) for i, j, low, high, step in rows if not _runs_once(first, low, high, step)]
-    if reason := clash_between_trips(iter(pairs), counters, sees_through):
+    if reason := clash_between_trips(pairs, counters, sees_through):
         raise Declined(loop, f"cannot be fused: on different trips, {reason}")
     return _merged([loop, into], [first, second] if pairs else [loop, into])
 
@@ -71,7 +74,7 @@ def _require_movable(loop: Op, into: Op, may_overlap: _MayOverlap) -> None:
         passed.append(op)
     earlier, later = ([loop], passed) if is_down else (passed, [loop])
     defined = {result for op in earlier for result in op.results}
-    if any(value in defined for op in later for inner in op.walk() for value in inner.operands):
+    if any(value in defined for op in later for value in inputs_of(op)):
         raise Declined(loop, "cannot be fused: a value would be used before it is defined")
     between = [access for op in passed[:-1] for access in accesses_in(op)]
     for one, other in clashes(accesses_in(loop) if between else [], between, may_overlap):

@@ -10,7 +10,6 @@ from pyopt.dialects.affine import Applied
 from pyopt.dialects.affine.compose import composed, concatenated
 from pyopt.ir import AffineDim, AffineMap, Builder, Op, Value, constant_int
 from pyopt.ir.blocks import CloneMap
-from pyopt.passes.loops.accesses import Aliases, accesses_in
 from pyopt.passes.loops.counted import (
     Counted,
     body_of,
@@ -24,11 +23,10 @@ from pyopt.passes.loops.counted import (
     require_counted,
     require_room,
     skip_if_backwards,
-    trial_copy,
     trip_count,
 )
 from pyopt.passes.loops.dependences import require_jammable
-from pyopt.passes.loops.footprints import Counters, clash_between_trips, clashes
+from pyopt.passes.loops.footprints import clash_within
 from pyopt.passes.loops.forms import nested_fors, runs_once
 from pyopt.rewrite import Declined, Rewriter, transformation
 
@@ -192,12 +190,7 @@ def _require_jammable(loop: Counted, inner: Sequence[Counted], factor: int) -> N
         raise Declined(loop, "cannot be unrolled and jammed: what it carries is needed before its inner loops end")
     if isinstance(loop, affine.For):
         require_jammable(loop, factor)
-        return
-    with trial_copy(loop) as other:
-        pairs = clashes(accesses_in(loop), accesses_in(other), Aliases().may_overlap)
-        counters = Counters(loop.induction_variable, other.induction_variable, loop.step)
-        reason = clash_between_trips(pairs, [counters], lambda view: True)
-    if reason:
+    elif reason := clash_within(loop):
         raise Declined(loop, f"cannot be unrolled and jammed: {reason}")
 
 

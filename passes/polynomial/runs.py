@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from pyopt.ir import Block, Builder, Op, Value
+from pyopt.ir.blocks import inputs_of
 
 
 class Run:
@@ -22,7 +23,7 @@ class Run:
         return False
 
     def feeds(self, op: Op) -> bool:
-        return bool(self.ops) and any(operand.op in self.ops for each in op.walk() for operand in each.operands)
+        return bool(self.ops) and any(each.op in self.ops for each in inputs_of(op))
 
     def replace(self, compute: Callable[[Builder, Sequence[Value]], Sequence[Value]]) -> None:
         """`compute` builds those of the results that other ops use."""

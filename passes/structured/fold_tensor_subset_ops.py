@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects import build, tensor, vector
+from pyopt.dialects import build, memref, tensor, vector
 from pyopt.ir import AffineDim, AffineMap, Mixed, Op, VectorType, affine_symbols
 from pyopt.ir.interfaces.slices import same_mixed, with_dims, without_dims
 from pyopt.pipeline import Pass
@@ -30,7 +30,7 @@ class FoldTensorSubsetOps(Pass, name="fold-tensor-subset-ops"):
         apply_patterns(op, into_transfers, merging_inserts)
 
 
-def positions_in_whole(b: Rewriter, op: tensor.TensorSliceOp, indices: Sequence[Mixed]) -> list[Mixed]:
+def positions_in_whole(b: Rewriter, op: tensor.TensorSliceOp | memref.SubView, indices: Sequence[Mixed]) -> list[Mixed]:
     triples = zip(op.offsets, with_dims(indices, op.dropped_dims, 0), op.strides, strict=True)
     return [build.apply(b, _start + _index * _step, triple) for triple in triples]
 

@@ -1,14 +1,13 @@
-"""Makes what a loop allocates the same on every trip, and moves it out."""
+"""Makes what a loop allocates the same on every trip, so that it can be moved out."""
 
 from __future__ import annotations
 
 from itertools import islice
 
-from pyopt.analysis import users_of
 from pyopt.dialects import build, memref, scf, tensor
-from pyopt.ir import Block, Builder, ForLike, Mixed, Op, affine_dims
+from pyopt.ir import Block, Builder, Mixed, Op, affine_dims
 from pyopt.ir.interfaces.slices import with_values
-from pyopt.passes.loops.bounds import Quantity, lower_bound, upper_bound_outside
+from pyopt.passes.loops.bounds import Quantity, upper_bound_outside
 from pyopt.passes.loops.buffers import can_take_views, replace_with_view
 from pyopt.rewrite import Declined, Rewriter, transformation
 from pyopt.rewrite.changes import require
@@ -70,29 +69,3 @@ def make_loop_independent(op: Op, loops: int = 1) -> Op:
     part = b.insert(tensor.ExtractSlice.of(whole, place))
     b.replace(op, build.cast(b, part.result, op.result.type))
     return part
-
-
-@transformation
-def hoist_allocations(root: Op) -> None:
-    """Moves out of sequential loops inside `root` each allocation that stays within a trip, along with its free."""
-    for op in root.find(memref.AllocLikeOp):
-        users, sizes = users_of(op.result), map(lower_bound, op.dynamic_sizes)
-        frees = [user for user in users or () if any(effect.kind == "free" for effect in user.effects() or ())]
-        is_freed_here = all(
-            isinstance(each, memref.Dealloc) and each.operands == [op.result] and each.parent is op.parent
-            for each in frees
-        )
-        # A loop of no trips may be all that keeps a negative size from being allocated.
-        if users is None or not is_freed_here or len(frees) > 1 or any(size is None or size < 0 for size in sizes):
-            continue
-        place: Op = op
-        while (
-            isinstance(loop := place.parent_op, ForLike)
-            and loop is not root
-            and not any(map(loop.contains, op.operands))
-        ):
-            place = loop
-        if place is not op:
-            Rewriter().before(place).move(op)
-            for free in frees:
-                Rewriter().after(place).move(free)

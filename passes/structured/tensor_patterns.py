@@ -73,7 +73,7 @@ def _only_adds_units(op: tensor.InsertSlice) -> bool:
 
 
 @skipping_rank_expansion(tensor.ExtractSlice)
-def slice_of_expansion(op: tensor.ExtractSlice, rewriter: Rewriter) -> bool:
+def extract_of_unit_insert(op: tensor.ExtractSlice, rewriter: Rewriter) -> bool:
     """extract_slice(insert_slice(x)) -> extract_slice(x), if that drops the unit dimensions which were added."""
     first = op.source.defined_by(tensor.InsertSlice)
     if first is None or not first.result.has_one_use or not _only_adds_units(first):
@@ -86,7 +86,7 @@ def slice_of_expansion(op: tensor.ExtractSlice, rewriter: Rewriter) -> bool:
 
 
 @skipping_rank_expansion(tensor.InsertSlice)
-def expansion_of_slice(op: tensor.InsertSlice, rewriter: Rewriter) -> bool:
+def unit_insert_of_extract(op: tensor.InsertSlice, rewriter: Rewriter) -> bool:
     """insert_slice(extract_slice(t)) -> extract_slice(t), if that only puts back unit dimensions which were dropped."""
     first = op.source.defined_by(tensor.ExtractSlice)
     if first is None or not first.result.has_one_use or not op.dropped_dims or not _only_adds_units(op):

@@ -7,8 +7,7 @@ from pyopt.ir import FunctionLike, MemRefType, ModuleLike, Op
 from pyopt.passes import schedule
 from pyopt.passes.bufferize.eliminate_empty_tensors import EliminateEmptyTensors
 from pyopt.passes.bufferize.one_shot_bufferize import OneShotBufferize
-from pyopt.passes.transform.interpreter import Interpreter, Outcome, Silenceable, applies, applies_to_each
-from pyopt.passes.transform.layouts import gives_one_op
+from pyopt.passes.transform.interpreter import Interpreter, Outcome, Silenceable, applies, applies_to_each, gives_one_op
 from pyopt.rewrite import Rewriter
 
 _LAYOUTS = {

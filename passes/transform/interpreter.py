@@ -55,6 +55,11 @@ def applies_to_each(
     return register
 
 
+def gives_one_op(step: type[transform.TransformOp], payload: type[OpT], transformation: Callable[[OpT], Op]) -> None:
+    """For a step with no options."""
+    applies_to_each(step, payload)(lambda op, target, run: [transformation(target)])
+
+
 def joined(op: Op, outcomes: Iterable[Outcome]) -> list[list[Entry]]:
     lists: list[list[Entry]] = [[] for _ in op.results]
     for outcome in outcomes:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from pyopt.dialects import linalg, scf, tensor, transform
 from pyopt.ir import Attribute, IRError, Op, StringAttr
-from pyopt.ir.values import OpT
 from pyopt.passes import schedule
 from pyopt.passes.structured.packing import product_loops
 from pyopt.passes.structured.pad_hoisting import build_packing_loops
-from pyopt.passes.transform.interpreter import Interpreter, Outcome, applies, applies_to_each
+from pyopt.passes.transform.interpreter import Interpreter, Outcome, applies, applies_to_each, gives_one_op
 from pyopt.rewrite import Declined
 from pyopt.syntax import Parser, Source
 
@@ -103,11 +102,6 @@ def build_packing_loop_nest(op: transform.BuildPackingLoopNest, run: Interpreter
 
 
 # One structured op as others.
-
-
-def gives_one_op(step: type[transform.TransformOp], payload: type[OpT], transformation: Callable[[OpT], Op]) -> None:
-    """For a step with no options."""
-    applies_to_each(step, payload)(lambda op, target, run: [transformation(target)])
 
 
 gives_one_op(transform.Generalize, linalg.Structured, schedule.generalize)

@@ -120,7 +120,7 @@ def scalarize(op: transform.Scalarize, target: linalg.Structured, run: Interpret
 @applies_to_each(transform.ConvertToLoops, linalg.Structured)
 def convert_to_loops(op: transform.ConvertToLoops, target: linalg.Structured, run: Interpreter) -> Outcome:
     require(target, target.is_on_buffers, "is not on buffers")
-    return [LoopNests(prefers_affine=False).lower(target)]
+    return [LoopNests().lower(target)]
 
 
 @applies(transform.Split)

@@ -177,6 +177,13 @@ def test_affine_coalescing():
     changed(function("%n: index, %m: index", body, "index"), schedule.coalesce, product((-3, 0, 3), (-2, 0, 2, 5)))
 
 
+def test_an_affine_loop_of_no_trips_is_not_coalesced_since_its_count_would_be_a_divisor():
+    body = """affine.for %i = 0 to 3 {
+      affine.for %j = 0 to 0 { affine.store %pad, %m[%i, %j] : memref<3x3xi32> }
+    }"""
+    declined(function("%m: memref<3x3xi32>", body), schedule.coalesce, "no perfectly nested loops")
+
+
 def test_random_siblings_are_fused_only_where_that_is_right():
     rng, fused = random.Random(0), 0
 
@@ -401,3 +408,12 @@ def test_the_digits_of_a_symbol_stay_subscripts():
     }"""
     text, inputs = function("%m: memref<3x3xi32>, %n: index", body), [[np.zeros((3, 3), "i"), 5]]
     changed(text, lambda loop: pyopt.run_passes(loop.parent_op.parent_op, "affine-expand-index-ops"), inputs)
+
+
+def test_a_long_chain_of_parallel_loops_is_fused_in_pieces():
+    buffers = "".join(f"%{name} = memref.alloca() : memref<8xi32>\n" for name in "abcd")
+    bodies = [f"memref.store %pad, %{name}[%i] : memref<8xi32>\n" * 100 for name in "abcd"]
+    loops = "".join(f"scf.parallel (%i) = (%c0) to (%c8) step (%c1) {{ {body} }}\n" for body in bodies)
+    module = pyopt.parse(function("", buffers + loops))
+    pyopt.run_passes(module, "scf-parallel-loop-fusion")
+    assert len(module.find(scf.Parallel)) == 2

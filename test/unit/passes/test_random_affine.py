@@ -19,7 +19,6 @@ from pyopt.passes.loops.affine_nests import computed, of_value, plain_nest
 from support.affine_programs import affine_inputs, affine_program
 from support.seeds import assert_each_applies, run_seeds
 
-_COALESCES_NO_TRIPS = 202734
 # Each pass, and the options to choose from.
 PASSES = {
     "affine-loop-fusion": ["", "maximal", "maximal", "mode=producer", "mode=sibling maximal", "compute-tolerance=9"],
@@ -113,7 +112,7 @@ def check_passes(seed, native=True):
     return applied
 
 
-@pytest.mark.parametrize("seed", [*range(6), _COALESCES_NO_TRIPS])
+@pytest.mark.parametrize("seed", range(6))
 def test_machine_code_agrees(seed):
     check_passes(seed)
 

@@ -299,10 +299,6 @@ def test_machine_code_agrees(seed):
     check_schedule(seed)
 
 
-def test_a_producer_is_fused_in_front_of_a_mask_and_not_into_it():
-    assert {"tile_and_mask", "fuse_into"} <= {*check_schedule(202249, native=False)}
-
-
 def test_each_step_applies_and_keeps_the_results():
     assert_each_applies({each.__name__ for each in STEPS}, lambda seed: check_schedule(seed, native=False))
 

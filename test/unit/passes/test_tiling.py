@@ -133,3 +133,20 @@ def test_an_op_of_another_kind_is_declined_or_left_alone(name):
 def test_the_window_of_an_empty_share_stays_in_the_image():
     convolution = around("linalg.conv_1d {ins_outs}", [[5], [4], [2]], hidden={(0, 0), (2, 0)})
     keeps_meaning(convolution, lambda op: schedule.tile_to_forall(op, [8], by_count=True))
+
+
+def test_a_producer_is_fused_in_front_of_a_mask_and_not_into_it():
+    text = """func.func @f(%x: tensor<4xi32>, %mask: vector<4xi1>, %start: vector<4xi32>) -> vector<4xi32> {
+      %c0 = arith.constant 0 : index
+      %pad = arith.constant 0 : i32
+      %y = linalg.add ins(%x, %x : tensor<4xi32>, tensor<4xi32>) outs(%x : tensor<4xi32>) -> tensor<4xi32>
+      %r = affine.for %i = 0 to 2 iter_args(%old = %start) -> vector<4xi32> {
+        %v = vector.mask %mask {
+          vector.transfer_read %y[%c0], %pad : tensor<4xi32>, vector<4xi32>
+        } : vector<4xi1> -> vector<4xi32>
+        affine.yield %v : vector<4xi32>
+      }
+      return %r : vector<4xi32>
+    }"""
+    after = keeps_meaning(text, lambda op: schedule.fuse_into(op, op.next))
+    assert after.find(linalg.Structured)[0].parent_op.name == "affine.for"
