@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from pyopt.dialects import arith, math
 from pyopt.dialects.arith.formulas import Formula, Number
-from pyopt.ir import Builder, Op, TensorType, Value, bf16, constant_float, constant_int, f16, f32, i32
+from pyopt.ir import BaseTensorType, Builder, Op, Value, bf16, constant_float, constant_int, f16, f32, i32
 from pyopt.pipeline import Pass
 
 # Minimax fits of the relative error, lowest power first. The quotients are in x², and reach 1 at their limits.
@@ -46,7 +46,7 @@ class ApproximateMath(Pass, name="approximate-math"):
             if (formula := _formula_of(each)) is None:
                 continue
             type = each.results[0].type
-            if type.scalar in (f32, f16, bf16) and not isinstance(type, TensorType):
+            if type.scalar in (f32, f16, bf16) and not isinstance(type, BaseTensorType):
                 x = Formula(Builder(each.loc).before(each), ["contract"])(each.operands[0])
                 y = (
                     formula(x)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable
 
+from pyopt.analysis import LONGEST_SEARCH
 from pyopt.dialects import arith, build, tensor
 from pyopt.ir import (
     Builder,
@@ -69,19 +70,20 @@ class Graph:
         self.tensors[value] = lazy
         self.recent.add(value)
 
-    def number(self, entry: Mixed) -> Number:
+    def number(self, entry: Mixed, depth: int = LONGEST_SEARCH) -> Number:
+        """Index arithmetic is followed back for `depth` steps."""
         if (static := constant_int(entry)) is not None:
             return static
         assert isinstance(entry, Value)
         if entry not in self.numbers:
-            self.numbers[entry] = self._traced(entry)
+            self.numbers[entry] = self._traced(entry, depth)
         return self.numbers[entry]
 
-    def _traced(self, value: Value) -> Number:
+    def _traced(self, value: Value, depth: int) -> Number:
         op = value.op
         if isinstance(op, tensor.Dim) and op.constant_dim is not None:
             return self._sizes.setdefault((op.source, op.constant_dim), Known(value))
-        number = None if op is None else polynomial_of(op, map(self.number, op.operands))
+        number = polynomial_of(op, (self.number(each, depth - 1) for each in op.operands)) if op and depth else None
         return Known(value) if number is None else number
 
     def sizes(self, value: Value) -> list[Number]:

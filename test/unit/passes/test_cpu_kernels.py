@@ -225,6 +225,22 @@ def test_an_assertion_fails_before_the_division_that_it_guards():
         pyopt.run(module_of(text, "linalg-to-cpu-kernels{cpu=avx2}"), np.zeros(4, np.int32), 0, entry="f")
 
 
+def test_a_size_is_traced_through_a_long_chain_without_recursing_along_it():
+    sums = "".join(f"%n{at + 1} = arith.addi %n{at}, %one : index\n" for at in range(12_000))
+    text = f"""func.func @f(%n0: index, %x: f32) -> tensor<?xf32> {{
+      %one = arith.constant 1 : index
+      {sums}
+      %t = tensor.splat %x[%n12000] : tensor<?xf32>
+      return %t : tensor<?xf32> }}"""
+    (result,) = pyopt.run(module_of(text, "linalg-to-cpu-kernels{cpu=avx2}"), -11_997, 2.0, entry="f")
+    assert result.tolist() == [2, 2, 2]
+
+
+def test_a_function_of_an_unranked_tensor_is_not_approximated():
+    text = "func.func @f(%x: tensor<*xf32>) -> tensor<*xf32> { %y = math.exp %x : tensor<*xf32> return %y : tensor<*xf32> }"
+    assert "math.exp" in str(module_of(text, "approximate-math"))
+
+
 def test_a_long_chain_of_squares_of_an_index_is_no_polynomial():
     squares = "".join(f"%n{at + 1} = arith.muli %n{at}, %n{at} : index\n" for at in range(40))
     text = f"""func.func @f(%n0: index) -> tensor<4xindex> {{
