@@ -31,6 +31,8 @@ from pyopt.passes.cpu.graph.numbers import Axis, Number
 from pyopt.rewrite import Declined
 
 _ELEMENTS = (f16, bf16, f32, f64, i1, i8, i16, i32, i64, index)
+# Expressions are gone through by recursion, so this bounds their depth.
+_LARGEST_BODY = 2000
 
 
 def require_plain(op: Op, types: Sequence[Type]) -> None:
@@ -53,16 +55,18 @@ class Body:
         self._graph, self._counters = graph, counters
         self._values = dict(zip(block.args, arguments, strict=True))
         self.checks: list[Check] = []
-        *ops, end = block.ops
+        (*ops, end), owner = block.ops, block.parent_op
+        assert owner is not None
+        if len(ops) > _LARGEST_BODY:
+            raise Declined(owner, f"has more than {_LARGEST_BODY} ops in its body")
         for op in ops:
-            assert block.parent_op is not None
-            require_plain(block.parent_op, [*op.operand_types, *op.result_types])
+            require_plain(owner, [*op.operand_types, *op.result_types])
             if isinstance(op, cf.Assert):
                 self.checks.append(Check(i1, (self._of(op.condition),), op.message, op.loc))
             elif len(op.results) == 1 and (expr := self._read(op)):
                 self._values[op.results[0]] = expr
             else:
-                raise Declined(block.parent_op, f"has '{op.name}' in its body")
+                raise Declined(owner, f"has '{op.name}' in its body")
         self.yielded = [*map(self._of, end.operands)]
 
     def _of(self, value: Value) -> Expr:

@@ -236,6 +236,17 @@ def test_a_size_is_traced_through_a_long_chain_without_recursing_along_it():
     assert result.tolist() == [2, 2, 2]
 
 
+@pytest.mark.parametrize(("count", "made"), [(2000, ["map_4"]), (2001, [])])
+def test_a_body_that_is_too_deep_to_recurse_through_is_left_to_plain_loops(count, made):
+    body = "".join(f"%v{at + 1} = arith.mulf %v{at}, %v0 : f32\n" for at in range(count))
+    text = f"""func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {{
+      %y = linalg.map ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) (%v0: f32, %old: f32) {{
+        {body} linalg.yield %v{count} : f32
+      }}
+      return %y : tensor<4xf32> }}"""
+    assert kernels(module_of(text, "linalg-to-cpu-kernels{cpu=avx2}")) == made
+
+
 def test_a_function_of_an_unranked_tensor_is_not_approximated():
     text = "func.func @f(%x: tensor<*xf32>) -> tensor<*xf32> { %y = math.exp %x : tensor<*xf32> return %y : tensor<*xf32> }"
     assert "math.exp" in str(module_of(text, "approximate-math"))
