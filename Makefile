@@ -30,7 +30,7 @@ types: $(BIN)/ruff
 BENCH := build/bench
 bench:
 	test -x $(BENCH)/bin/python || $(PYTHON) -m venv $(BENCH)
-	$(BENCH)/bin/pip install -q xdsl onnxruntime python-flint tenseal '.[native]'
+	$(BENCH)/bin/pip install -q xdsl onnxruntime python-flint tenseal '.[all]'
 	$(BENCH)/bin/pip install -q --no-deps heir-py==2026.11.1
 	$(BENCH)/bin/pip install -q --no-deps --force-reinstall .
 	$(BENCH)/bin/python bench/speed.py $(ROWS)

@@ -32,6 +32,8 @@ UPSTREAM_TO_LLVM = (
     "canonicalize,cse,expand-strided-metadata,lower-affine,convert-scf-to-cf,convert-math-to-llvm,convert-math-to-libm,"
     "convert-to-llvm,reconcile-unrealized-casts)",
 )
+TIDYING = "--sccp --int-range-optimizations --remove-dead-values --control-flow-sink --duplicate-function-elimination"
+LOOP_PASSES = "--affine-loop-tile=tile-size=8 --affine-parallelize --affine-loop-unroll"
 DENSE_LAYER = Path(__file__).parents[1] / "examples/dense_layer.mlir"
 TEN_TIMES = "10 x size"
 
@@ -55,10 +57,12 @@ ROWS = [
     Row("100 ops, round trip", workloads.scalar_ops, 100, (), "xdsl-opt", 0.5),
     Row("10,000 ops, round trip", workloads.scalar_ops, 10_000, (), "xdsl-opt", 1 / 12),
     Row("10,000 ops, canonicalize and cse", workloads.scalar_ops, 10_000, CLEAN_UP, "xdsl-opt", 1 / 12),
-    Row("100,000 arith ops, round trip", partial(workloads.scalar_ops, with_memory=False), 100_000, (), "mlir-opt", 5),
-    Row("100,000 ops, round trip", workloads.scalar_ops, 100_000, (), "mlir-opt", 4, 2),
-    Row("100,000 ops, canonicalize and cse", workloads.scalar_ops, 100_000, CLEAN_UP, "mlir-opt", 6),
-    Row("10 networks to affine loops", workloads.networks, 10, TO_LOOPS, "mlir-opt", 6),
+    Row(
+        "100,000 arith ops, round trip", partial(workloads.scalar_ops, with_memory=False), 100_000, (), "mlir-opt", 2.5
+    ),
+    Row("100,000 ops, round trip", workloads.scalar_ops, 100_000, (), "mlir-opt", 2.5, 2),
+    Row("100,000 ops, canonicalize and cse", workloads.scalar_ops, 100_000, CLEAN_UP, "mlir-opt", 2.7),
+    Row("10 networks to affine loops", workloads.networks, 10, TO_LOOPS, "mlir-opt", 2.5),
     Row("200 MB of weights as resources, to loops", workloads.weighted_layers, 200, TO_LOOPS, "mlir-opt", 1, 1),
     Row(
         "200 MB of weights inline, to loops",
@@ -83,6 +87,19 @@ ROWS = [
     Row("5,000 uses of a value, canonicalize", workloads.many_uses, 5_000, CLEAN_UP, TEN_TIMES, 11, 11),
     Row("500 polynomial ops, lowered", workloads.polynomials, 500, ("--polynomial-to-standard",), TEN_TIMES, 11, 11),
     Row("50 Wave kernels, lowered", workloads.wave_kernels, 50, ("--wave-lowering",), TEN_TIMES, 11, 11),
+    *(
+        Row(name, make, size, tuple(flags.split()), TEN_TIMES, 11, 11)
+        for name, make, size, flags in [
+            ("10 Wave matmuls, compiled", workloads.wave_matmuls, 10, "--wave-to-gpu-module"),
+            ("10,000 ops, to bytecode", workloads.scalar_ops, 10_000, "--emit-bytecode"),
+            ("5,000 ops, tidied", workloads.scalar_ops, 5_000, TIDYING),
+            ("chain of 2,000 ops, tidied", workloads.dependent_chain, 2_000, TIDYING),
+            ("1,000 ops, checked", workloads.scalar_ops, 1_000, "--canonicalize --check-semantics"),
+            ("100 layers in one function, for the CPU", workloads.tensor_chain, 100, "--optimize-for-cpu=cpu=avx2"),
+            ("30 loop nests, tiled and unrolled", workloads.loop_nests, 30, LOOP_PASSES),
+            ("30 loop nests, fused", workloads.loop_nests, 30, "--affine-loop-fusion --affine-scalrep"),
+        ]
+    ),
 ]
 
 

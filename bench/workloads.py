@@ -107,8 +107,29 @@ def polynomials(ops):
     return "\n".join([*head, *lines, f"return %v{ops} : !p", "}\n"])
 
 
-def wave_kernels(copies):
-    """Copies of a kernel that moves a tile through shared memory."""
-    text = (ROOT / "bench/wave_copy.mlir").read_text()
-    function = re.search(r"^  func\.func @kernel.*?^  }\n", text, re.DOTALL | re.MULTILINE)[0]
+def loop_nests(count):
+    """One function of affine nests, each of which reads what the one before wrote."""
+    m = "memref<64x64xf32>"
+    nests = [
+        f"""%m{at + 1} = memref.alloc() : {m}
+        affine.for %i = 0 to 64 {{
+          affine.for %j = 0 to 64 {{
+            %x = affine.load %m{at}[%i, %j] : {m}
+            %y = arith.mulf %x, %x : f32
+            affine.store %y, %m{at + 1}[%i, %j] : {m}
+          }}
+        }}"""
+        for at in range(count)
+    ]
+    return "\n".join([f"func.func @f(%m0: {m}) -> {m} {{", *nests, f"return %m{count} : {m}", "}\n"])
+
+
+def copies_of(path, copies):
+    """Of the function `@kernel` in a file."""
+    text = (ROOT / path).read_text()
+    function = re.search(r"^( *)func\.func @kernel.*?^\1}\n", text, re.DOTALL | re.MULTILINE)[0]
     return text.replace(function, "".join(function.replace("@kernel", f"@kernel{at}") for at in range(copies)))
+
+
+wave_kernels = partial(copies_of, "bench/wave_copy.mlir")
+wave_matmuls = partial(copies_of, "examples/wave_matmul.mlir")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pyopt.diagnostics import did_you_mean
+from pyopt.extras import import_extra
 from pyopt.ir import IRError, Type
 from pyopt.ir.builtin.elements import storage_size
 
@@ -59,10 +60,9 @@ def processor_named(name: str, *others: str) -> Processor:
 
 
 def _this_machine() -> Processor:
-    from pyopt.execute.native.compiler import binding
-
-    features = binding().get_host_cpu_features()
+    llvm = import_extra("llvmlite.binding", "native", "without a `cpu` such as avx2, finding this machine's")
+    features = llvm.get_host_cpu_features()
     usual = _PROCESSORS[next((each for each in ("avx512f", "avx2", "sse2") if features.get(each)), "neon")]
     # A virtual machine may hide instructions that its CPU has.
-    named = _PROCESSORS.get(binding().get_host_cpu_name(), usual)
+    named = _PROCESSORS.get(llvm.get_host_cpu_name(), usual)
     return usual._replace(l1=named.l1, l2=named.l2)

@@ -37,21 +37,15 @@ class LowerRandom(Pass, name="lower-random"):
     """
 
     def run(self, op: Op) -> None:
-        functions = op.find(FunctionLike)
-        for function in functions:
+        for function in op.find(FunctionLike):
             _check_signature(function)
-        if any(each.dialect == "random" for each in op.walk()) or any(map(_random_types, functions)):
-            types = TypeConverter(lambda each: _LOWERED_TYPES.get(type(each)))
-            convert(op, _Lowering(op).rules, lambda each: each.dialect == "random", types)
-
-
-def _random_types(function: FunctionLike) -> list[Type]:
-    return [each for each in function.function_type.walk() if isinstance(each, Type) and type(each) in _LOWERED_TYPES]
+        types = TypeConverter(lambda each: _LOWERED_TYPES.get(type(each)))
+        convert(op, _Lowering(op).rules, lambda each: each.dialect == "random", types)
 
 
 def _check_signature(function: FunctionLike) -> None:
     is_linked = function.visibility == "public" or function.is_declaration
-    if is_linked and any(isinstance(each, random.DistributionType) for each in _random_types(function)):
+    if is_linked and any(isinstance(each, random.DistributionType) for each in function.function_type.walk()):
         raise function.error("cannot share a distribution with other modules; make it private, or pass the generator")
 
 

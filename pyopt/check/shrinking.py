@@ -21,7 +21,8 @@ _MOST_TRIES = 400
 def _closer_to_zero(number: int) -> Iterator[int]:
     """The boldest first, and last its neighbour."""
     sign, magnitude = -1 if number < 0 else 1, abs(number)
-    return (sign * (magnitude - (magnitude >> shift)) for shift in range(magnitude.bit_length()))
+    steps = [magnitude - (magnitude >> shift) for shift in range(magnitude.bit_length())]
+    return (sign * each for each in sorted({*steps, 1} if magnitude > 1 else steps))
 
 
 def _cropped(inputs: Inputs, types: Sequence[Type]) -> Iterator[Inputs]:
@@ -67,7 +68,7 @@ def _candidates(inputs: Inputs, types: Sequence[Type]) -> Iterator[Inputs]:
 
 
 def _kind(difference: Difference) -> str:
-    return re.sub(r"\d+(\.\d*)?(e[-+]?\d+)?", "", difference.problem)
+    return re.sub(r"-?\d+(\.\d*)?(e[-+]?\d+)?", "", difference.problem)
 
 
 def shrunk(difference: Difference, trial: Trial) -> Difference:

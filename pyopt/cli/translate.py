@@ -9,6 +9,7 @@ from click import UsageError
 from pyopt.cli.crash import reporting
 from pyopt.cli.files import SPLIT_MARKER, encode, verified_module, write_output
 from pyopt.cli.flags import Command, Flag, Values, one_of
+from pyopt.extras import import_extra
 from pyopt.ir import IRError, Op, StringAttr
 from pyopt.pipeline.lowering import exporter, lower_for_linker
 from pyopt.pipeline.runner import run_pass
@@ -59,6 +60,7 @@ def _translate(flags: Values) -> int:
         return write()
     from pyopt.cli.isolation import isolated
 
+    import_extra("llvmlite", "native", "native code")
     return isolated(lambda starting: write())
 
 

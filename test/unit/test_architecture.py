@@ -154,6 +154,37 @@ def test_a_round_trip_imports_little(tmp_path):
     assert len([name for name in loaded if name.startswith("pyopt")]) <= 90
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "dense_layer.mlir --tensors-to-loops --inline --sccp",
+        "rlwe.mlir --polynomial-to-standard",
+        "wave_matmul.mlir --wave-compile",
+    ],
+)
+def test_a_lowering_imports_no_dialect_that_it_has_no_use_for(arguments, tmp_path):
+    name, *flags = arguments.split()
+    arguments = [str(ROOT / "examples" / name), *flags, "-o", str(tmp_path / "out.mlir")]
+    loaded = loaded_by(f"from pyopt.cli import crash, opt; assert not crash.run_command(opt.command, {arguments})")
+    others = [
+        "bgv",
+        "ckks",
+        "complex",
+        "flow",
+        "hal",
+        "index",
+        "iree_codegen",
+        "llvm",
+        "nvgpu",
+        "omp",
+        "random",
+        "rocdl",
+        "stream",
+        "transform",
+    ]
+    assert [each for each in others if f"pyopt.dialects.{each}" in loaded] == []
+
+
 @pytest.mark.parametrize(("passes", "most"), [("", 12), ("canonicalize,cse", 24)])
 def test_python_calls_for_each_op(passes, most):
     def calls(length):
