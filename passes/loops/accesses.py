@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from types import UnionType
 from typing import NamedTuple
 
 from pyopt.analysis import is_allocation, users_of
@@ -67,17 +68,22 @@ def own_accesses(op: Op) -> list[Access]:
     ]
 
 
-def uncast(buffer: Value) -> Value:
-    """The first name of a buffer under which the same subscripts mean the same element."""
-    while isinstance(buffer.op, memref.CastOp | memref.AssumeAlignment):
+def _source(buffer: Value, kinds: type[ViewLike] | UnionType) -> Value:
+    """In an unreachable block, the views may form a cycle."""
+    seen = set()
+    while isinstance(buffer.op, ViewLike) and isinstance(buffer.op, kinds) and buffer not in seen:
+        seen.add(buffer)
         buffer = buffer.op.view_source
     return buffer
+
+
+def uncast(buffer: Value) -> Value:
+    """The first name of a buffer under which the same subscripts mean the same element."""
+    return _source(buffer, memref.CastOp | memref.AssumeAlignment)
 
 
 def viewed(buffer: Value) -> Value:
-    while isinstance(buffer.op, ViewLike):
-        buffer = buffer.op.view_source
-    return buffer
+    return _source(buffer, ViewLike)
 
 
 def repeats_elements(buffer: Value) -> bool:
