@@ -74,17 +74,20 @@ def rounded(data: Data, element: FloatType, mode: Rounding = "to_nearest_even") 
     dtype, encoding = dtype_of(element), element.encoding
     if mode == "to_nearest_even" and (data.dtype.type, element) in ((np.float64, f32), (np.float32, f64)):
         return np.asarray(data, dtype)
-    wide = widened(data)
-    # ml_dtypes goes through f32, which would round twice, and nothing has tf32.
-    step = np.maximum(np.frexp(wide)[1] - 1, encoding.lowest_exponent) - encoding.mantissa_bits
-    nearest = np.ldexp(np.rint(np.ldexp(wide, -step)), step)
+    # NaNs and overflows are mended below.
+    with np.errstate(all="ignore"):
+        wide = widened(data)
+        # ml_dtypes goes through f32, which would round twice, and nothing has tf32.
+        step = np.maximum(np.frexp(wide)[1] - 1, encoding.lowest_exponent) - encoding.mantissa_bits
+        nearest = np.ldexp(np.rint(np.ldexp(wide, -step)), step)
+        narrow = np.asarray(nearest, dtype)
     is_plain = (abs(nearest) <= encoding.largest) & (mode == "to_nearest_even" or nearest == wide)
     is_plain &= encoding.signed or wide >= 2.0 ** (encoding.lowest_exponent + 1)
 
     def as_scalar(bits: int) -> int:
         return _FORMATS[dtype].encode(encoding.round(f64.encoding.decode(bits), mode))
 
-    return _mended(np.asarray(nearest, dtype), wide, ~is_plain, as_scalar)
+    return _mended(narrow, wide, ~is_plain, as_scalar)
 
 
 def fit_array(data: Data, element: Type) -> Data:

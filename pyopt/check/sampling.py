@@ -138,9 +138,9 @@ def sample(type: Type, style: Style, random: Random) -> Array:
     count = math.prod(shape)
     dtype_of(element)  # refuses the types that no array holds
     held = {FloatType: np.float64, ComplexType: np.complex128}.get(element.__class__, object)
-    drawn = fit_array(
-        np.array([_number(element, style, random) for _ in range(min(count, _MOST_DRAWN))], held), element
-    )
+    numbers = [_number(element, style, random) for _ in range(min(count, _MOST_DRAWN))]
+    with np.errstate(all="ignore"):
+        drawn = fit_array(np.array(numbers, held), element)
     if count > len(drawn):
         drawn = drawn[np.random.default_rng(random.getrandbits(32)).integers(len(drawn), size=count)]
     return Array(drawn.reshape(shape))
