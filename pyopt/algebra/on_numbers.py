@@ -123,5 +123,5 @@ def on_numbers(meaning: Meaning) -> Callable[..., tuple[Any, ...] | str]:
     """A function from the operands to a tuple of results, or to why they are poison. It may raise."""
     names = [f"v{at}" for at in range(len(meaning.inputs))]
     source = FunctionSource(", ".join(names))
-    source.line(f"return {', '.join(Writer(source, meaning, names).results())},")
+    source.line(f"return ({''.join(f'{each}, ' for each in Writer(source, meaning, names).results())})")
     return source.build("scalar meaning")
