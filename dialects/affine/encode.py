@@ -21,7 +21,7 @@ from pyopt.execute.symbolic import (
     negated,
 )
 from pyopt.execute.symbolic.arithmetic import by_meaning
-from pyopt.execute.symbolic.flow import Values, counted_loop
+from pyopt.execute.symbolic.flow import Values, counted_loop, parallel_loop
 from pyopt.ir import index
 
 
@@ -57,12 +57,11 @@ def _parallel(op: affine.Parallel, machine: SymbolicMachine, *fields: Any) -> Va
     steps = [combiner(machine, kind, type) for kind, type in kinds]
 
     def trip(counters: Point, totals: Values) -> Values:
-        with machine.stack_frame():
-            terms = machine.run_block(op.body, as_indices(counters))
+        terms = machine.run_block(op.body, as_indices(counters))
         return [combine(total, term) for combine, total, term in zip(steps, totals, terms, strict=True)]
 
     ranges = [_range(machine, *each) for each in zip(op.lowers, op.uppers, op.steps, strict=True)]
-    return counted_loop(machine, ranges, [machine.constant(neutral_value(*each), each[1]) for each in kinds], trip)
+    return parallel_loop(machine, ranges, [machine.constant(neutral_value(*each), each[1]) for each in kinds], trip)
 
 
 @encode(affine.Load)

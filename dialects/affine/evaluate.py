@@ -45,6 +45,7 @@ def _parallel(op: affine.Parallel, t: Translator) -> None:
         t.block(f"for [{t.names(op.body.args)}] in {t.constant(grid)}(machine, [{lowers}], [{uppers}], {op.steps})"),
         t.frame(op),
     ):
+        t.note_reached(op, "the body")
         for kind, result, value in zip(op.reductions, op.results, t.body(op.body), strict=True):
             combine = t.constant(t.machine.combiner(combining_op(kind, result.type), result.type))
             t.line(f"{t.name(result)} = {combine}({t.names([result, value])})")

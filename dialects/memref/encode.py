@@ -76,6 +76,8 @@ def _global(op: memref.Global, machine: SymbolicMachine) -> View:
         if not layout.is_nested or layout.offset < 0:
             raise NoEncoding(f"has no encoding: @{op.sym_name} has the layout of '{type}'")
         anything = machine.unknown(("global", op.sym_name), TensorType(type.shape, type.element))
+        if value is None:
+            machine.foreign_globals[op.sym_name] = TensorType(type.shape, type.element)
         initial = Tensor.splat(poison(type.element), type.static_shape, type.element)
         initial = machine.constant(value, type) if isinstance(value, ElementsAttr) else initial
         is_first = op.constant or machine.unknown("is first call", i1).number != 0

@@ -22,6 +22,7 @@ def _parallel(op: omp.Parallel, t: Translator) -> None:
 def _loop_nest(op: omp.LoopNest, t: Translator) -> None:
     bounds = ", ".join(f"({t.names(each)})" for each in op.ranges)
     with t.block(f"for [{t.names(op.body.args)}] in {t.constant(grid)}(machine, {bounds})"):
+        t.note_reached(op, "the body")
         t.region(op.body, "")
 
 

@@ -20,7 +20,7 @@ from pyopt.execute.symbolic import (
     negated,
     some,
 )
-from pyopt.execute.symbolic.flow import Values, counted_loop, one_of, while_loop
+from pyopt.execute.symbolic.flow import Values, counted_loop, one_of, parallel_loop, while_loop
 from pyopt.ir import IntegralType, Op
 
 
@@ -84,12 +84,11 @@ def as_indices(counters: Point) -> list[Scalar]:
 @encode(scf.Parallel)
 def _parallel(op: scf.Parallel, machine: SymbolicMachine, *fields: Any) -> Values:
     def trip(counters: Point, totals: Values) -> Values:
-        with machine.stack_frame():
-            terms = machine.run_block(op.body.block, as_indices(counters))
-            rows = zip(op.body.block.terminator.regions, totals, terms, strict=True)
-            return [machine.run_block(region.block, [total, term])[0] for region, total, term in rows]
+        terms = machine.run_block(op.body.block, as_indices(counters))
+        rows = zip(op.body.block.terminator.regions, totals, terms, strict=True)
+        return [machine.run_block(region.block, [total, term])[0] for region, total, term in rows]
 
-    return counted_loop(machine, _ranges(op, machine), [machine.values[each] for each in op.inits], trip)
+    return parallel_loop(machine, _ranges(op, machine), [machine.values[each] for each in op.inits], trip)
 
 
 @encode(scf.Forall)
@@ -99,13 +98,12 @@ def _forall(op: scf.Forall, machine: SymbolicMachine, *fields: Any) -> Values:
 
     def trip(counters: Point, so_far: Values) -> Values:
         results = [*so_far]
-        with machine.stack_frame():
-            machine.run_block(op.body.block, [*as_indices(counters), *inits])
-            for insert in op.in_parallel.ops:
-                if not isinstance(insert, tensor.InsertSliceOp):
-                    raise NoEncoding(f"has no encoding: it combines its results with '{insert.name}'")
-                at, (source, _, *lists) = insert.operands[1].index - op.rank, machine.fields(insert)
-                results[at] = inserted(insert, machine, source, results[at], *lists)
+        machine.run_block(op.body.block, [*as_indices(counters), *inits])
+        for insert in op.in_parallel.ops:
+            if not isinstance(insert, tensor.InsertSliceOp):
+                raise NoEncoding(f"has no encoding: it combines its results with '{insert.name}'")
+            at, (source, _, *lists) = insert.operands[1].index - op.rank, machine.fields(insert)
+            results[at] = inserted(insert, machine, source, results[at], *lists)
         return results
 
-    return counted_loop(machine, _ranges(op, machine), inits, trip)
+    return parallel_loop(machine, _ranges(op, machine), inits, trip)

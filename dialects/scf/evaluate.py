@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
 from typing import Any
 
 from pyopt.dialects import scf
@@ -53,7 +52,7 @@ def _while(op: scf.While, t: Translator) -> None:
 def grid(machine: Machine, *bounds: Sequence[int]) -> Iterator[tuple[int, ...]]:
     ranges = [counted(machine, *each) for each in zip(*bounds, strict=True)]
     machine.spend(math.prod(map(len, ranges)))
-    return product(*ranges)
+    return machine.in_any_order(ranges)
 
 
 def _grid_loop(op: scf.Parallel | scf.Forall, t: Translator) -> str:
@@ -66,6 +65,7 @@ def _grid_loop(op: scf.Parallel | scf.Forall, t: Translator) -> str:
 def _parallel(op: scf.Parallel, t: Translator) -> None:
     t.assign(op.results, op.inits)
     with t.block(_grid_loop(op, t)), t.frame(op):
+        t.note_reached(op, "the body")
         values = t.body(op.body.block)
         for result, value, region in zip(op.results, values, op.body.block.terminator.regions, strict=True):
             t.assign(region.args, [result, value])
@@ -78,6 +78,7 @@ def _forall(op: scf.Forall, t: Translator) -> None:
     t.assign(op.iter_args, op.inits)
     t.assign(op.results, op.inits)
     with t.block(_grid_loop(op, t)), t.frame(op):
+        t.note_reached(op, "the body")
         t.body(op.body.block)
         for insert in op.in_parallel.ops:
             rule: Callable[..., Any] | None = evaluate.get(type(insert))

@@ -406,7 +406,7 @@ def _print(op: vector.Print, machine: SymbolicMachine, source: Any) -> None:
 
     def text(characters: str) -> None:
         for each in characters:
-            machine.show(each, (), ())
+            machine.show(("printed", each), (), ())
 
     def part(point: Point, shape: Point, type: Type) -> None:
         if len(point) < len(shape):
@@ -416,10 +416,10 @@ def _print(op: vector.Print, machine: SymbolicMachine, source: Any) -> None:
             return text(" )")
         number = machine.number(_at(source, point if isinstance(source, Tensor) and source.shape else ()))
         if isinstance(type, FloatType):
-            return machine.show("a float", [Scalar(floats.converted(number, f64))], [f64])
+            return machine.show(("printed", "float"), [Scalar(floats.converted(number, f64))], [f64])
         width = type.expect(IntegralType).width
         shown = integers.wrapped(number, width, is_signed=False) if type is index or width == 1 else number
-        return machine.show("an integer", [Scalar(shown)], [])
+        return machine.show(("printed", "integer"), [Scalar(shown)], [])
 
     if op.text is None and op.source:
         if not isinstance(op.source.type.scalar, NumberType):

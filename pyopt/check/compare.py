@@ -173,6 +173,8 @@ class _Comparison:
         except Discarded as discarded:
             raise CannotRun(f"no input gave a defined run: {discarded.why.message}") from None
         self._report.checked[self._name] = 1
+        if self._options.proof:
+            self._report.undecided[self._name] = Reason("on given inputs", "only the given inputs were tried")
         return found
 
     def _test(self) -> Difference | None:
@@ -189,7 +191,7 @@ class _Comparison:
 
         name, report = self._name, self._report
         self._options.progress(f"proving @{name}")
-        verdict = Prover(self._trial, limits, self._is_step).run(self._pairs)
+        verdict = Prover(self._trial, limits, self._is_step, name in report.checked).run(self._pairs)
         if isinstance(verdict, Proof):
             report.proved[name] = verdict.how
             report.checked.setdefault(name, 0)

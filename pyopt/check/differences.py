@@ -12,7 +12,7 @@ import numpy as np
 
 from pyopt.algebra.dtypes import Data, python_scalar
 from pyopt.algebra.meanings import CannotRun
-from pyopt.check.observing import Observation, Seen, Subject
+from pyopt.check.observing import Observation, Seen, Subject, is_stored_as
 from pyopt.check.outside import Call
 from pyopt.check.tolerance import EXACT, Tolerance
 from pyopt.execute.boundary import number_type
@@ -36,20 +36,32 @@ class _Result(Protocol):
 Result = TypeVar("Result", bound=_Result)
 
 
-def differences(expected: Observation, actual: Observation, new: Subject, tolerances: ByResult) -> Iterator[str]:
-    """Each in words that can follow the function's name. `actual` was a run of `new`."""
+def differences(
+    expected: Observation, actual: Observation, old: Subject, new: Subject, tolerances: ByResult
+) -> Iterator[str]:
+    """Each in words that can follow the function's name. They were runs of `old` and of `new`."""
     if expected.abort and not actual.abort:
         yield f"it stopped itself ({expected.abort.message}), and now goes on"
     yield from _in_calls(expected.calls, actual.calls, tolerances, are_timed=not expected.abort)
     if expected.abort:
+        # A lowered assertion prints its message after that.
+        if not actual.printed.startswith(expected.printed):
+            lines = actual.printed.splitlines(keepends=True)[: len(expected.printed.splitlines())]
+            yield from _in_output(expected.printed, "".join(lines), tolerances)
         return
     pairs: list[tuple[str, int | None, Seen | None, Seen | None]] = [
         (f"result {at}", at, *pair) for at, pair in paired_results(expected.results, actual.results)
     ]
+    for name, _, before, after in pairs:
+        if before and after and not is_stored_as(before.type, after.type):
+            raise CannotRun(f"its {name} changed from '{before.type}' to '{after.type}'")
     for at in sorted(expected.buffer_arguments.keys() & actual.buffer_arguments.keys()):
         pairs.append((f"argument {at}", None, expected.buffer_arguments[at], actual.buffer_arguments[at]))
-    for name, contents in () if actual.is_native else expected.globals.items():
-        pairs.append((f"the global @{name}", None, contents, actual.globals.get(name) or new.untouched_global(name)))
+    for name in () if expected.is_native or actual.is_native else expected.globals | actual.globals:
+        if before := expected.globals.get(name) or old.untouched_global(name):
+            if not (after := actual.globals.get(name) or new.untouched_global(name)):
+                raise CannotRun(f"the global @{name} was removed, or can no longer be shown")
+            pairs.append((f"the global @{name}", None, before, after))
     for name, result, before, after in pairs:
         if before and not after:
             yield f"{name} is now freed"
@@ -57,11 +69,7 @@ def differences(expected: Observation, actual: Observation, new: Subject, tolera
             continue  # where a buffer lies is no part of the meaning
         elif before and after and (problem := _difference(before, after, tolerances, result)):
             yield f"{name} {problem}"
-    if not _prints_the_same(expected.printed, actual.printed, tolerances):
-        first = next(at for at, (a, b) in enumerate(zip_longest(expected.printed, actual.printed)) if a != b)
-        start = max(first - _SHOWN // 2, 0)
-        was, now = (repr("..." * bool(start) + each.printed[start:][:_SHOWN]) for each in (expected, actual))
-        yield f"it printed {was}, and now prints {now}"
+    yield from _in_output(expected.printed, actual.printed, tolerances)
     if sum(actual.piled_up.values()) > sum(expected.piled_up.values()) and not expected.is_native:
         yield f"its stack now grows with the trips of a loop around '{next(iter(actual.piled_up)).name}'"
 
@@ -72,6 +80,14 @@ def new_leak(expected: Observation, actual: Observation) -> str | None:
     if more <= 0 or expected.is_native or (expected.leaks and not expected.has_freed):
         return None
     return f"it now leaks {more}{' more' * bool(expected.leaks)} buffer{'s' * (more > 1)}"
+
+
+def _in_output(before: str, after: str, tolerances: ByResult) -> Iterator[str]:
+    if not _prints_the_same(before, after, tolerances):
+        first = next(at for at, (a, b) in enumerate(zip_longest(before, after)) if a != b)
+        start = max(first - _SHOWN // 2, 0)
+        was, now = (repr("..." * bool(start) + each[start:][:_SHOWN]) for each in (before, after))
+        yield f"it printed {was}, and now prints {now}"
 
 
 def _in_calls(before: Sequence[Call], after: Sequence[Call], tolerances: ByResult, are_timed: bool) -> Iterator[str]:

@@ -17,7 +17,7 @@ from pyopt.execute.conventions import convention, global_view
 from pyopt.execute.grid.kernels import kernel_of_function
 from pyopt.execute.memory import MemRef
 from pyopt.execute.values import Array
-from pyopt.ir import FALSE, BaseTensorType, FunctionLike, IRError, Op, Type, UnrankedMemRefType
+from pyopt.ir import FALSE, BaseMemRefType, BaseTensorType, FunctionLike, IRError, Op, Type, UnrankedMemRefType
 from pyopt.ir.interfaces.symbols import symbol_name
 
 
@@ -42,7 +42,7 @@ class Observation(NamedTuple):
     piled_up: dict[Op, int]
     steps: int
     calls: Sequence[Call] = ()
-    # Set if the program stopped itself; it then has nothing else to show.
+    # Set if the program stopped itself; it then has only its output and its calls to show.
     abort: Abort | None = None
     # The ops whose heap buffers were neither freed nor returned, once for each buffer.
     leaks: Sequence[Op | None] = ()
@@ -55,6 +55,11 @@ class Observation(NamedTuple):
         arrays = [result.numbers for result in self.results if result.numbers.data.size]
         shows_more = self.buffer_arguments or self.globals or self.printed or self.calls
         return bool(arrays) and not shows_more and all(array.all_marks.all() for array in arrays)
+
+
+def is_stored_as(old: Type, new: Type) -> bool:
+    """Whether their numbers are of one type. Only a dialect's own may have become its storage."""
+    return bool(number_type(old).mnemonic) or number_type(new) is number_type(old)
 
 
 class Subject:
@@ -73,9 +78,10 @@ class Subject:
     def scope(self) -> Scope:
         return Scope(self.function, self.machine.symbols)
 
-    def observe(self, inputs: Inputs, max_steps: int) -> Observation:
+    def observe(self, inputs: Inputs, max_steps: int, is_backwards: bool = False) -> Observation:
+        """`is_backwards` is for the trips of parallel loops."""
         machine = self.machine
-        machine.prepare(inputs)
+        machine.prepare(inputs, is_backwards)
         arguments = [self._argument(at, numbers, inputs.scattered) for at, numbers in enumerate(inputs.numbers)]
         places = {at: place for at, place in inputs.places.items() if isinstance(arguments[at], MemRef)}
         moved = placed({at: arguments[at] for at in places}, places)
@@ -86,7 +92,8 @@ class Subject:
             else:
                 returned = machine.run(self.function, arguments, max_steps, self.signature)
         except Abort as abort:
-            return Observation([], {}, {}, "", {}, int(max_steps - machine.steps_left), machine.calls, abort)
+            steps = int(max_steps - machine.steps_left)
+            return Observation([], {}, {}, "".join(machine.printed), {}, steps, machine.calls, abort)
         return Observation(
             self._results(returned, arguments),
             self._buffer_arguments(arguments),
@@ -112,8 +119,8 @@ class Subject:
 
     def _argument(self, at: int, numbers: Array, scattered: bool) -> Any:
         old_type, type = self._original.function_type.inputs[at], self.signature.inputs[at]
-        # Only a dialect's own type may have become its storage.
-        if not number_type(old_type).mnemonic and number_type(type) is not number_type(old_type):
+        is_no_buffer_now = isinstance(old_type, BaseMemRefType) and not isinstance(type, BaseMemRefType)
+        if is_no_buffer_now or not is_stored_as(old_type, type):
             raise CannotRun(f"its argument {at} changed from '{old_type}' to '{type}'")
         try:
             with np.errstate(all="ignore"):
@@ -156,10 +163,7 @@ class Subject:
             if not memref.buffer.is_constant and (contents := self._global(definition))
         }
 
-    def untouched_global(self, name: str) -> Seen:
-        """What a global that the function never used still holds."""
+    def untouched_global(self, name: str) -> Seen | None:
+        """What a global that the function never used still holds; None if there is none that can be shown."""
         definition = self.machine.symbols.lookup(self.function, name)
-        contents = definition and self._global(definition)
-        if not contents:
-            raise CannotRun(f"the global @{name} {'can no longer be shown' if definition else 'was removed'}")
-        return contents
+        return self._global(definition) if definition else None

@@ -1,21 +1,22 @@
-"""Stands in for what a module only declares: it records each call of such a function, and makes up the results."""
+"""Stands in for what a module leaves open: the functions that it only declares, and the order of parallel trips."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
-from pyopt.algebra.meanings import CannotRun
+from pyopt.algebra.meanings import Abort, CannotRun
 from pyopt.check.inputs import Inputs
 from pyopt.check.sampling import STYLES, sample
+from pyopt.check.scope import Scope
 from pyopt.execute.boundary import from_numbers, to_numbers
 from pyopt.execute.coverage import Coverage
 from pyopt.execute.machine import Machine
 from pyopt.execute.memory import MemRef
 from pyopt.execute.runtime import external_function
 from pyopt.execute.values import Array
-from pyopt.ir import FunctionLike, FunctionType, IRError, MemRefType, Op, StringAttr, Type
+from pyopt.ir import CallLike, FunctionLike, FunctionType, IRError, MemRefType, Op, ReturnLike, StringAttr, Type
 from pyopt.ir.interfaces.symbols import symbol_name
 
 # A call is remembered, so an endless loop must not make millions.
@@ -41,6 +42,17 @@ def is_unknown(op: Op) -> bool:
     return False
 
 
+def never_returning(scope: Scope) -> set[str]:
+    """The functions of which each call is followed by an op that says that it is never reached."""
+
+    def is_dead_end(op: Op | None) -> bool:
+        is_last = op is not None and op.is_terminator and isinstance(op.parent_op, FunctionLike)
+        return op is not None and is_last and not op.successors and not isinstance(op, ReturnLike)
+
+    calls = [(op.called, op) for op in scope.ops if isinstance(op, CallLike) and isinstance(op.called, str)]
+    return {name for name, _ in calls} - {name for name, op in calls if not is_dead_end(op.next)}
+
+
 class StandIn(Machine):
     """`declared` has the types with which the first program declares the functions that it may call."""
 
@@ -52,22 +64,29 @@ class StandIn(Machine):
         self.declared: dict[str, FunctionType] = {}
         # Those that both programs hand buffers to, which the function may write.
         self.writers: Collection[str] = ()
+        # Those that end the program.
+        self.exits: Collection[str] = ()
         self.prepare(Inputs([]))
 
-    def prepare(self, inputs: Inputs) -> None:
+    def prepare(self, inputs: Inputs, is_backwards: bool = False) -> None:
         self._inputs, self.calls, self.printed = inputs, list[Call](), list[str]()
         self.write = self.printed.append
         # Both programs get the same bytes in place of the operating system's.
         self.entropy = Random(inputs.seed).randbytes
-        self.has_freed = False
+        self.has_freed = self.has_drawn = self.had_choice_of_order = False
+        self._is_backwards = is_backwards
         self.coverage.clear()
+
+    def in_any_order(self, ranges: Sequence[range]) -> Iterator[tuple[int, ...]]:
+        self.had_choice_of_order |= any(len(each) > 1 for each in ranges)
+        return super().in_any_order([each[::-1] for each in ranges] if self._is_backwards else ranges)
 
     def free(self, op: Op, memref: MemRef) -> None:
         super().free(op, memref)
         self.has_freed = True
 
     def _drawn(self, type: Type, *purpose: object) -> Array:
-        style = STYLES[self._inputs.seed % len(STYLES)]
+        style, self.has_drawn = STYLES[self._inputs.seed % len(STYLES)], True
         return sample(type, style, Random(repr((self._inputs.seed, *purpose))))
 
     def call_declared(self, function: FunctionLike, arguments: Sequence[Any]) -> tuple[Any, ...]:
@@ -80,6 +99,8 @@ class StandIn(Machine):
             raise CannotRun(f"cannot be run: @{name} has no body, and another signature than it had")
         given = [(to_numbers(value, type), type) for value, type in zip(arguments, signature.inputs, strict=True)]
         self.calls.append(Call(name, given, sum(map(len, self.printed))))
+        if name in self.exits:
+            raise Abort(f"calls @{name}, which does not return")
         for at, value in enumerate(arguments if name in self.writers else ()):
             is_read_only = function.arg_attr(at, "bufferization.access") in _READ_ONLY
             if isinstance(value, MemRef) and not value.buffer.is_constant and not is_read_only:

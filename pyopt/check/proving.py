@@ -24,8 +24,9 @@ from pyopt.ir import AffineMap, DestinationStyle, IntegerSet, i1
 _SIZES = 3, 40, 1500
 _UNCONFIRMED = Reason(
     "unconfirmed",
-    "the solver found inputs that the interpreter does not confirm: floats may differ within their tolerance, or the "
-    "proof needs more than the solver knows of a library function, a small float type or a global",
+    "the solver found inputs that the interpreter does not confirm: floats may differ within their tolerance, the "
+    "trips of a parallel loop may race, or the solver may know too little of a library function, a small float type or "
+    "a global",
 )
 # Where all inputs can be tried, the solver first gets about as long as that would take.
 _VALUES_PER_SECOND = 1e7
@@ -47,8 +48,9 @@ def _share(deadline: float, fraction: float) -> float:
 
 
 class Prover:
-    def __init__(self, trial: Trial, limits: ProofLimits, is_step: bool = False) -> None:
-        self._trial, self._limits = trial, limits
+    def __init__(self, trial: Trial, limits: ProofLimits, is_step: bool = False, has_run: bool = True) -> None:
+        """`has_run` says that the first program is known to be defined on some input."""
+        self._trial, self._limits, self._has_run = trial, limits, has_run
         self._keeps_nans = False
         # An affine map computes exactly, and passes take index arithmetic to do the same.
         attributes = [
@@ -74,7 +76,9 @@ class Prover:
         while True:
             try:
                 with new_session(_share(deadline, 0.5) if summarizes else deadline, self._keeps_nans) as session:
-                    refinement = Refinement(self._trial, pairs, Approach(self._limits.trips, summarizes))
+                    refinement = Refinement(
+                        self._trial, pairs, Approach(self._limits.trips, summarizes, self._trial.exits)
+                    )
                     summarizes = refinement.has_summaries
                     session.deadline = session.deadline if summarizes else deadline
                     verdict = self._decide(refinement, session.deadline)
@@ -88,7 +92,6 @@ class Prover:
             except (OutOfTime, RecursionError):
                 if not summarizes:
                     text = f"{self._limits.seconds} seconds were not enough; --prove-timeout sets the limit"
-
                     return Reason("out of time", text), ()
                 summarizes = False
             except CannotRun as error:
@@ -120,7 +123,8 @@ class Prover:
             loop, trips = where(refinement.cut_at or self._trial.old.function), self._limits.trips
             text = f"they agree as long as loops such as {loop} make at most {trips} trips; --prove-trips sets that"
             return Reason("bounded", text)
-        return Proof(how)
+        is_vacuous = not self._has_run and not solve(refinement.is_defined, deadline)
+        return Proof("only because the first program is never defined" if is_vacuous else how)
 
     def _wanted(self, refinement: Refinement) -> list[object]:
         calls = [each for call in refinement.calls for each in (call.when, call.serial)]

@@ -18,8 +18,8 @@ from pyopt.execute.symbolic import Scalar, SymbolicMachine, Tensor, View, inside
 from pyopt.execute.symbolic.machine import FEW, Approach, Event, encode_global
 from pyopt.execute.symbolic.memory import Layout
 from pyopt.execute.symbolic.values import are_known
-from pyopt.ir import FALSE, BaseMemRefType, BaseTensorType, Op, TensorType, Type
-from pyopt.ir.interfaces.symbols import Symbol, symbol_name
+from pyopt.ir import FALSE, BaseMemRefType, BaseTensorType, Op, Type
+from pyopt.ir.interfaces.symbols import symbol_name
 
 
 class _Result(NamedTuple):
@@ -102,21 +102,18 @@ class Refinement:
         if trial.counts_leaks:
             changes.append((new.leaks > old.leaks) & ((old.leaks == 0) | old.has_freed))
         aborts = (first.has_aborted & negated(second.has_aborted)) | (second.has_aborted & negated(first.has_aborted))
+        races = second.has_race & negated(first.has_race)
         events = some(self._in_events())
         # Last, since looking at an element may add to these.
         faults = some(each for each in second.faults if each not in first.faults)
         self.written = [*old.written, *new.written]
         self.is_defined = self.unknowns.assumed(self.written) & negated(some(first.faults))
         self.is_cut = first.is_cut | second.is_cut
-        self.differs = faults | aborts | events | (negated(first.has_aborted) & some(changes))
+        self.differs = faults | aborts | events | races | (negated(first.has_aborted) & some(changes))
         self.cut_at: Op | None = first.cut_at or second.cut_at
         self.has_summaries = bool(first.summaries or second.summaries)
         self.calls: list[Event] = [each for each in first.events if each.callee]
-        self.globals: dict[str, Type] = {
-            symbol_name(op) or "": TensorType(tuple(view.shape), view.element)
-            for op, view in first.globals.items()
-            if isinstance(op, Symbol) and op.is_declaration
-        }
+        self.globals = first.foreign_globals | second.foreign_globals
 
     def _differs(self, old: Any, new: Any) -> Bool:
         """Where the old value is poison, anything will do."""

@@ -42,11 +42,11 @@ class Test:
     def run(self) -> Difference | None:
         """Raises CannotRun if nothing could be compared."""
         trial, types = self._trial, self._trial.old.signature.inputs
-        is_fixed = not types and not trial.old.machine.declared
         # Only an integer or a size can make a long run shorter.
         may_shorten = any(isinstance(type, IntegralType) or None in getattr(type, "shape", ()) for type in types)
-        for attempt, inputs in enumerate(islice(self._search, 1 if is_fixed else _MOST_ATTEMPTS * self._effort)):
-            if self._has_enough(attempt):
+        for attempt, inputs in enumerate(islice(self._search, _MOST_ATTEMPTS * self._effort)):
+            is_repeated = attempt and not types and not trial.old.machine.has_drawn
+            if is_repeated or self._has_enough(attempt):
                 break
             trial.work += 10 * len(self._ops) + sum(each.data.size for each in inputs.numbers) // 8
             if found := self._try(inputs, min(trial.max_steps, LONG) if may_shorten or attempt else trial.max_steps):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
@@ -10,7 +11,7 @@ from pyopt.check import natively
 from pyopt.check.differences import differences, new_leak
 from pyopt.check.inputs import Inputs
 from pyopt.check.observing import Observation, Subject
-from pyopt.check.outside import is_unknown
+from pyopt.check.outside import is_unknown, never_returning
 from pyopt.check.tolerance import Tolerances
 from pyopt.diagnostics import Diagnostic
 from pyopt.execute.machine import StepLimit
@@ -91,14 +92,33 @@ class Trial:
             if any(isinstance(type, BaseMemRefType) for type in op.function_type.inputs)
             and after.get(name, op).function_type is op.function_type
         ]
+        self.exits = never_returning(self.old.scope)
         for machine in (self.old.machine, self.new.machine):
+            machine.exits = self.exits
             machine.declared, machine.writers = {name: op.function_type for name, op in before.items()}, writers
 
     def __call__(self, inputs: Inputs, max_steps: int) -> Difference | None:
         """Raises Discarded, or CannotRun if it is the second program that cannot be run."""
         expected = self._observe_old(inputs, max_steps)
+        work = self.work
+        found = self._compared(expected, self.new, inputs, lambda: self._observe_new(inputs, expected))
+        if found or not self.new.machine.had_choice_of_order or self.work - work > LONG:
+            return found
+        # Trips that depend on one another show it when they are made in another order.
+        found = self._backwards(expected, self.new, inputs)
+        if not found or self._backwards(expected, self.old, inputs):
+            return None
+        return found._replace(problem=f"if the trips of a parallel loop are made backwards, {found.problem}")
+
+    def _backwards(self, expected: Observation, subject: Subject, inputs: Inputs) -> Difference | None:
+        run = partial(subject.observe, inputs, self.max_steps, is_backwards=True)
+        return self._compared(expected, subject, inputs, run)
+
+    def _compared(
+        self, expected: Observation, subject: Subject, inputs: Inputs, run: Callable[[], Observation]
+    ) -> Difference | None:
         try:
-            actual = self._observe_new(inputs, expected)
+            actual = run()
         except UndefinedBehaviour as error:
             notes = [each for top in error.diagnostics for each in (top, *top.notes)]
             return Difference("it now has undefined behaviour", inputs, notes)
@@ -115,7 +135,7 @@ class Trial:
         is_native = expected.is_native or actual.is_native
         self.was_native |= is_native
         for problem in differences(
-            expected, actual, self.new, self.tolerances.loosened() if is_native else self.tolerances
+            expected, actual, self.old, subject, self.tolerances.loosened() if is_native else self.tolerances
         ):
             return Difference(problem, inputs)
         if self.counts_leaks and (leak := new_leak(expected, actual)):

@@ -44,7 +44,7 @@ def holds_the_same(new: Type, old: Type) -> bool:
 
 def _holds_all_of(new: Type, old: Type) -> bool:
     """Whether the second program can be given any value of the first one's type."""
-    if isinstance(old, MemRefType) and isinstance(new, MemRefType) and old.layout_map() is not new.layout_map():
+    if isinstance(old, MemRefType) and not (isinstance(new, MemRefType) and old.layout_map() is new.layout_map()):
         return False
     are_shaped_alike = isinstance(old, ShapedType) == isinstance(new, ShapedType) and _shape(old) == _shape(new)
     return are_shaped_alike and holds_the_same(new, old)

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import copy_context
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -135,6 +136,10 @@ class Machine:
         self.stack.leave(frame, function)
         self._call_depth -= 1
         return results  # type: ignore[no-any-return]
+
+    def in_any_order(self, ranges: Sequence[range]) -> Iterator[tuple[int, ...]]:
+        """The trips of a parallel loop."""
+        return product(*ranges)
 
     def call_declared(self, function: FunctionLike, arguments: Sequence[Any]) -> tuple[Any, ...]:
         return external_function(function)(self, function, *arguments) or ()

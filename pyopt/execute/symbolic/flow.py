@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pyopt.algebra.formulas import floats, integers
 from pyopt.algebra.formulas.floats import Float
 from pyopt.algebra.formulas.nodes import Bool, Int, NoEncoding, identity, session
+from pyopt.execute.symbolic.races import Access, Trips
 from pyopt.execute.symbolic.values import Point, Scalar, merged, unknown_scalar
 from pyopt.ir import Block, Branch, Op, Region, ReturnLike, Type, Value
 from pyopt.ir.dominance import postorder, reverse_postorder
@@ -61,6 +62,25 @@ def counted_loop(
         counters = [lower + trip * step for trip, (lower, _, step) in zip(trips, ranges, strict=True)]
         carried = merged_all(is_made, body(counters, carried), carried)
     return carried
+
+
+def parallel_loop(
+    machine: SymbolicMachine, ranges: Sequence[Sequence[Int]], carried: Values, body: Callable[[Point, Values], Values]
+) -> Values:
+    """As `counted_loop`, which is right only if the trips do not race."""
+    outer, trips = machine.accesses, Trips()
+
+    def trip(counters: Point, so_far: Values) -> Values:
+        machine.accesses = accesses = list[Access]()
+        with machine.stack_frame():
+            results = body(counters, so_far)
+        machine.has_race |= trips.add(accesses)
+        if outer is not None:
+            outer.extend(accesses)
+        machine.accesses = outer
+        return results
+
+    return counted_loop(machine, ranges, carried, trip)
 
 
 def while_loop(

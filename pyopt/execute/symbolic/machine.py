@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import product
+from itertools import count, product
 from typing import Any, NamedTuple
 
 from pyopt.algebra.formulas import integers
@@ -15,6 +15,7 @@ from pyopt.execute.rules import evaluate, moving_rules
 from pyopt.execute.symbolic import arithmetic, flow
 from pyopt.execute.symbolic.memory import Layout, Memory, Region, View
 from pyopt.execute.symbolic.moving import moved
+from pyopt.execute.symbolic.races import Access
 from pyopt.execute.symbolic.values import (
     LONGEST,
     Point,
@@ -65,6 +66,8 @@ class Approach(NamedTuple):
     trips: int
     # Whether a long reduction is left as some function of its step, which proves it only against the same step.
     summarizes: bool = False
+    # The functions without a body that end the program.
+    exits: Collection[str] = ()
 
 
 class Event(NamedTuple):
@@ -94,9 +97,16 @@ class SymbolicMachine:
         self.cut_at: Op | None = None
         # The run is undefined if any of these holds.
         self.faults: dict[Bool, None] = {}
+        # Whether two trips of a parallel loop touch one place, and one writes it.
+        self.has_race: Bool = False
+        # Those of the present trip, in such a loop.
+        self.accesses: list[Access] | None = None
+        self._whole_accesses = count()
         self.events: list[Event] = []
         self.event_count: Int = 0
         self.globals: dict[Op, View] = {}
+        # Those of them that are defined somewhere else.
+        self.foreign_globals: dict[str, Type] = {}
         self.allocations: list[Memory] = []
         # How many stack buffers were made by an op that already had one in its frame.
         self.piled_up: Int = 0
@@ -240,6 +250,7 @@ class SymbolicMachine:
         name, types = function.sym_name, function.function_type.results
         results = [self.unknown(("reply", name, at), type, self.event_count) for at, type in enumerate(types)]
         self.show(name, arguments, function.function_type.inputs, function, results)
+        self.abort_unless(name not in self.approach.exits)
         return results
 
     def show(
@@ -252,6 +263,8 @@ class SymbolicMachine:
     ) -> None:
         self.events.append(Event(name, arguments, types, self.is_running, self.event_count, callee, results))
         self.event_count += integers.choose(self.is_running, 1, 0)
+        if self.accesses is not None:
+            self.accesses.append(Access(None, 0, self.is_running, writes=True))
 
     # Loops.
 
@@ -274,11 +287,10 @@ class SymbolicMachine:
             for rest, are_made in self.points(shape[1:]):
                 yield (trip, *rest), is_made & are_made
 
-    def any_point(self, shape: Point) -> Point:
+    def any_point(self, shape: Point, name: Hashable = "index") -> Point:
         """Unknown indices, which the other program gets too. They may still be outside the shape."""
         return [
-            integers.unknown(("index", self._depth, dim), 0, max(bounds(size)[1] - 1, 0))
-            for dim, size in enumerate(shape)
+            integers.unknown((name, self._depth, dim), 0, max(bounds(size)[1] - 1, 0)) for dim, size in enumerate(shape)
         ]
 
     def generated(
@@ -346,6 +358,7 @@ class SymbolicMachine:
 
     def free(self, view: View) -> None:
         self.require(view.is_valid)
+        self._touch(view, writes=True)
         for region in view.regions:
             memory = region.memory
             if memory.is_shared:
@@ -354,12 +367,30 @@ class SymbolicMachine:
             memory.is_freed |= self.path & region.when
             memory.is_written = True
 
+    def _touch(self, view: View, point: Point | None = None, writes: bool = False) -> None:
+        """Notes an access for the parallel loop around it. With no point, it is to any one."""
+        if self.accesses is None:
+            return
+        when = self.is_running
+        if point is None and are_known(view.shape) and math.prod(view.shape) <= FEW:
+            for each in product(*map(range, view.shape)):
+                self._touch(view, each, writes)
+            return
+        if point is None:
+            point = self.any_point(view.shape, ("touched", next(self._whole_accesses)))
+            when &= inside(point, view.shape)
+        for region in view.regions:
+            position = region.holding(view.layout).position(point)
+            self.accesses.append(Access(region.memory, position, when & region.when, writes))
+
     def load(self, view: View, point: Point) -> Scalar:
         self.require(view.is_usable() & view.has(point))
+        self._touch(view, point)
         return view.load(point)
 
     def store(self, view: View, point: Point, value: Scalar) -> None:
         self.require(view.is_usable(writes=True) & view.has(point))
+        self._touch(view, point, writes=True)
         self.single_writes += 1
         view.store(point, value, self.path)
 
@@ -367,12 +398,14 @@ class SymbolicMachine:
         if isinstance(value, Tensor):
             return value
         self.require(value.is_usable() & value.has_all())
+        self._touch(value)
         return value.read()
 
     def write(self, view: View, values: Tensor) -> None:
         self.require(view.is_usable(writes=True) & view.has_all() & same_sizes(view.shape, values.shape))
         if len(view.shape) != len(values.shape):
             return
+        self._touch(view, writes=True)
         if view.layout.is_nested and not (are_known(view.shape) and math.prod(view.shape) <= FEW):
             for region in view.regions:
                 region.memory.fill(region.holding(view.layout), values, self.path & region.when)

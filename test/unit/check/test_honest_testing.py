@@ -69,6 +69,12 @@ HALVED = (
     "%a, %b = vector.deinterleave %v : vector<8xf32> -> vector<4xf32>\n%w = arith.addf %a, %b : vector<4xf32>\n"
     "%r = vector.reduction <add>, %w : vector<4xf32>",
 )
+SHIFTS = function(
+    "(%m: memref<4xi32>)",
+    "affine.for %i = 0 to 3 {; %v = affine.load %m[%i] : memref<4xi32>; affine.store %v, %m[%i + 1] : memref<4xi32>; }; return",
+)
+IN_PARALLEL = "affine.for %i = 0 to 3", "affine.parallel (%i) = (0) to (3)"
+GLOBAL = "%g = memref.get_global @g : memref<i32>; "
 
 # The program, the text to replace and its replacement, and what the report must say.
 DIFFERENT = {
@@ -125,8 +131,43 @@ DIFFERENT = {
     "another argument": (CALLS, "@note(%x)", "@note(%y)", "argument 0 of external call 1"),
     "another call's result": (CALLS, "return %b", "return %a", "result 0"),
     "a buffer that a call may write": (FILLED, "return %r", "return %x", "result 0"),
+    "trips that depend on one another": (SHIFTS, *IN_PARALLEL, "made backwards, argument 0"),
+    "a global that only the second program writes": (
+        function("(%x: i32)", "// memref.store; return", "memref.global @g : memref<i32> = dense<7>"),
+        "// memref.store",
+        GLOBAL.replace("; ", "\n") + "memref.store %x, %g[] : memref<i32>",
+        "the global @g was 7",
+    ),
+    "a global from elsewhere, with no arguments": (
+        function(
+            "() -> i32",
+            GLOBAL + "%r = memref.load %g[] : memref<i32>; %a = math.absi %r : i32; return %r : i32",
+            "memref.global @g : memref<i32>",
+        ),
+        "return %r",
+        "return %a",
+        "result 0",
+    ),
+    "a dropped call that does not return": (
+        function(
+            "(%p: i1)",
+            "cf.cond_br %p, ^a, ^b; ^a:; call @panic() : () -> (); ub.unreachable; ^b:; return",
+            "func.func private @panic()",
+        ),
+        "cf.cond_br %p, ^a, ^b",
+        "cf.br ^b",
+        "now goes on",
+    ),
+    "output before an assertion fails": (
+        function("(%x: i32, %y: i32)", 'vector.print %x : i32; %p = arith.constant false; cf.assert %p, "no"; return'),
+        "print %x",
+        "print %y",
+        "now prints",
+    ),
 }
 SAME = {
+    "trips that are independent": (SHIFTS.replace("%i + 1", "%i"), *IN_PARALLEL),
+    "a race that was there before": (SHIFTS.replace(*IN_PARALLEL), "%v", "%w"),
     "buffers that are marked distinct": (
         MOVED_LOAD.replace("%b: memref<2xi32>", "%b: memref<2xi32> {llvm.noalias}"),
         "return %late",
@@ -157,6 +198,32 @@ def test_it_is_told_apart(kind):
 @pytest.mark.parametrize("kind", SAME)
 def test_it_is_allowed(kind):
     assert compared(*SAME[kind]).checked["f"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (SHIFTS, function("(%m: tensor<4xi32>)", "return")),
+        (
+            function("(%x: i64) -> i64", "return %x : i64"),
+            function("(%x: i64) -> i8", "%r = arith.trunci %x : i64 to i8; return %r : i8"),
+        ),
+    ],
+)
+def test_an_interface_that_shows_less_is_skipped(before, after):
+    assert "changed from" in compared(before, before, after).skipped["f"]
+
+
+def test_the_body_of_a_parallel_loop_must_be_reached():
+    text = SHIFTS.replace(*IN_PARALLEL).replace("(3)", "(0)")
+    assert "the body of 'affine.parallel'" in compared(text, "@f", "@f").partly_tested["f"].text
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("type", ["f16", "bf16", "f32"])
+def test_edge_values_raise_no_warning(type):
+    text = on_floats("%k = arith.constant 1.0e+30 : f64; %r = arith.addf %x, %y : T", f"tensor<99x{type}>")
+    assert compared(text, "%x, %y :", "%y, %x :").checked["f"]
 
 
 def test_a_tolerance_is_for_one_result():

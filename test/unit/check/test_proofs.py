@@ -89,6 +89,19 @@ ON_ONE_INPUT = {
         "%n = arith.constant 50 : index; %r = scf.for %i = %c0 to %n step %c1 iter_args(%t = %x) -> i64 {; %c = arith.constant 49 : index; "
         "%last = arith.cmpi eq, %i, %c : index; %p = arith.andi %last, %flag : i1; %u = arith.select %p, %k, %t : i64; scf.yield %u : i64; }; return %r : i64",
     ),
+    "a call that does not return": flagged(
+        "",
+        "",
+        "cf.cond_br %flag, ^a, ^b; ^a:; call @panic() : () -> (); ub.unreachable; ^b:; return",
+        "func.func private @panic()",
+    ),
+    "a global from elsewhere": (
+        text := flagged("", "i64", CHOSEN + "return %r : i64", "memref.global @g : memref<i64>")[0].replace(
+            "(%x: i64) -> (i64) {",
+            "() -> i64 {\n%g = memref.get_global @g : memref<i64>\n%x = memref.load %g[] : memref<i64>",
+        ),
+        text.replace("arith.andi %never", "arith.ori %never"),
+    ),
     "what a call gives": (
         text := flagged("", "i64", CHOSEN + "return %r : i64", "func.func private @g() -> i64")[0].replace(
             "(%x: i64) -> (i64) {", "() -> i64 {\n%x = call @g() : () -> i64"
@@ -124,7 +137,41 @@ DOT = function(
     "(%a: tensor<?xf32>, %b: tensor<?xf32>, %c: tensor<f32>) -> tensor<f32>",
     "%r = linalg.dot ins(%a, %b : tensor<?xf32>, tensor<?xf32>) outs(%c : tensor<f32>) -> tensor<f32>; return %r : tensor<f32>",
 )
+COUNTS = function(
+    "(%m: memref<4xindex>, %t: memref<index>)",
+    "affine.for %i = 0 to 4 {; memref.store %i, %m[%i] : memref<4xindex>; }; return",
+)
+
+
+def parallelized(text, expected):
+    return text, text.replace("affine.for %i = 0 to 4", "affine.parallel (%i) = (0) to (4)"), expected
+
+
 VERDICTS = {
+    "independent trips": parallelized(COUNTS, "proved"),
+    "trips that write one place": parallelized(COUNTS.replace("%m[%i] : memref<4x", "%t[] : memref<"), "differs"),
+    "trips that share a scratch buffer": parallelized(
+        COUNTS.replace("affine.for", "%s = memref.alloca() : memref<index>\naffine.for").replace(
+            "memref.store %i,",
+            "memref.store %i, %s[] : memref<index>\n%v = memref.load %s[] : memref<index>\nmemref.store %v,",
+        ),
+        "unconfirmed",
+    ),
+    "a map with no results": (
+        text := function("(%m: memref<i8>) -> i8", "%r = affine.load %m[] : memref<i8>; return %r : i8"),
+        text.replace("affine", "memref"),
+        "proved",
+    ),
+    "a buffer that has become a tensor": (
+        COUNTS,
+        function("(%m: tensor<4xindex>, %t: memref<index>)", "return"),
+        "no encoding",
+    ),
+    "a letter that has become a call": (
+        function("()", 'vector.print str "g"; return', "func.func private @g()"),
+        function("()", "call @g() : () -> (); return", "func.func private @g()"),
+        "differs",
+    ),
     "less poison": (
         on("i8", "%r = arith.addi %x, %y overflow<nsw> : T"),
         on("i8", "%r = arith.addi %y, %x : T"),
@@ -220,6 +267,11 @@ def test_no_mutant_is_both_caught_and_proved():
     ("pair", "code", "message"),
     [
         (VERDICTS["doubling"], 0, "1 proved (1 by the solver), 0 tested"),
+        (
+            [on("i8", f"%z = arith.constant 0 : T; %r = arith.divui {each}, %z : T") for each in ("%x", "%y")],
+            0,
+            "only because the first program is never defined",
+        ),
         (ON_ONE_INPUT["a result"], 1, "changes the meaning of @f: result 0 was"),
         (VERDICTS["any number of trips"], 3, "0 proved, 1 tested, 0 partly tested, 0 skipped; 1 undecided (1 bounded)"),
     ],
