@@ -71,7 +71,8 @@ def _get_global(op: memref.GetGlobal, machine: Machine) -> MemRef:
 @global_view(memref.Global)
 def _global_buffer(definition: memref.Global, machine: Machine) -> tuple[MemRef, MemRefType]:
     if definition not in machine.globals:
-        type, value = definition.type, definition.initial_value
+        is_overwritten = not definition.constant and machine.is_written_elsewhere(definition)
+        type, value = definition.type, None if is_overwritten else definition.initial_value
         contents = machine.contents_from_elsewhere(definition, type) if value is None else None
         if type.layout_map().symbols:
             raise CannotRun(f"cannot be run: the layout of @{definition.sym_name} is not static")

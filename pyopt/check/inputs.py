@@ -33,6 +33,11 @@ class Inputs(NamedTuple):
     # By name, what the globals hold that are defined somewhere else. Others of the kind are drawn.
     globals: Mapping[str, Array] = {}
 
+    @property
+    def is_later_call(self) -> bool:
+        """Whether public globals hold drawn numbers instead of their initial values."""
+        return self.seed % 2 == 1
+
     def with_numbers(self, at: int, numbers: Array) -> Inputs:
         return self._replace(numbers=[*self.numbers[:at], numbers, *self.numbers[at + 1 :]])
 

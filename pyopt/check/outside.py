@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 from pyopt.algebra.meanings import Abort, CannotRun
 from pyopt.check.inputs import Inputs
 from pyopt.check.sampling import STYLES, sample
-from pyopt.check.scope import Scope
+from pyopt.check.scope import Scope, fingerprint
 from pyopt.execute.boundary import from_numbers, to_numbers
+from pyopt.execute.conventions import global_view
 from pyopt.execute.coverage import Coverage
 from pyopt.execute.machine import Machine
 from pyopt.execute.memory import MemRef
 from pyopt.execute.runtime import external_function
 from pyopt.execute.values import Array
 from pyopt.ir import CallLike, FunctionLike, FunctionType, IRError, MemRefType, Op, ReturnLike, StringAttr, Type
-from pyopt.ir.interfaces.symbols import symbol_name
+from pyopt.ir.interfaces.symbols import Symbol, symbol_name
 
 # A call is remembered, so an endless loop must not make millions.
 _STEPS_PER_CALL = 1000
@@ -53,6 +54,18 @@ def never_returning(scope: Scope) -> set[str]:
     return {name for name, _ in calls} - {name for name, op in calls if not is_dead_end(op.next)}
 
 
+def public_globals(old: Scope, new: Scope) -> set[str]:
+    """Those that both programs define alike, so that both can be given the same contents."""
+    found = set()
+    for op in old.ops:
+        if isinstance(op, Symbol) and global_view.get(type(op)) and op.visibility == "public":
+            name = symbol_name(op) or ""
+            successor = new.symbols.lookup(new.function, name)
+            if successor and fingerprint([successor]) == fingerprint([op]):
+                found.add(name)
+    return found
+
+
 class StandIn(Machine):
     """`declared` has the types with which the first program declares the functions that it may call."""
 
@@ -66,6 +79,8 @@ class StandIn(Machine):
         self.writers: Collection[str] = ()
         # Those that end the program.
         self.exits: Collection[str] = ()
+        # The globals that another module may have written.
+        self.public_globals: Collection[str] = ()
         self.prepare(Inputs([]))
 
     def prepare(self, inputs: Inputs, is_backwards: bool = False) -> None:
@@ -113,6 +128,11 @@ class StandIn(Machine):
         except (IRError, ValueError):
             # They were meant for another function, which the comparison of the calls will tell.
             return tuple([from_numbers(self._drawn(type, count), type) for type in signature.results])
+
+    def is_written_elsewhere(self, definition: Op) -> bool:
+        is_public = symbol_name(definition) in self.public_globals
+        self.has_drawn |= is_public
+        return is_public and self._inputs.is_later_call
 
     def contents_from_elsewhere(self, definition: Op, type: MemRefType) -> Array:
         name = symbol_name(definition) or ""

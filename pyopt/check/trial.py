@@ -11,7 +11,7 @@ from pyopt.check import natively
 from pyopt.check.differences import differences, new_leak
 from pyopt.check.inputs import Inputs
 from pyopt.check.observing import Observation, Subject
-from pyopt.check.outside import is_unknown, never_returning
+from pyopt.check.outside import is_unknown, never_returning, public_globals
 from pyopt.check.tolerance import Tolerances
 from pyopt.diagnostics import Diagnostic
 from pyopt.execute.machine import StepLimit
@@ -92,9 +92,9 @@ class Trial:
             if any(isinstance(type, BaseMemRefType) for type in op.function_type.inputs)
             and after.get(name, op).function_type is op.function_type
         ]
-        self.exits = never_returning(self.old.scope)
+        self.exits, public = never_returning(self.old.scope), public_globals(self.old.scope, self.new.scope)
         for machine in (self.old.machine, self.new.machine):
-            machine.exits = self.exits
+            machine.exits, machine.public_globals = self.exits, public
             machine.declared, machine.writers = {name: op.function_type for name, op in before.items()}, writers
 
     def __call__(self, inputs: Inputs, max_steps: int) -> Difference | None:
@@ -185,6 +185,8 @@ class Trial:
     def _long(self, subject: Subject, inputs: Inputs, is_known_to_be: bool = False) -> Observation:
         """Whole arrays are quick in the interpreter, so only loops are compiled early."""
         can_compile = natively.is_installed() and self.max_steps >= _NATIVE and not inputs.places
+        # Native code starts from the globals' initial values.
+        can_compile &= not (inputs.is_later_call and subject.machine.public_globals)
         # What is lowered declares the C library too, and a function that is missing is refused when it is linked.
         can_compile &= subject.is_lowered or not subject.machine.declared
         limit = self.max_steps if not (can_compile and has_loops(subject)) else 0 if is_known_to_be else _NATIVE

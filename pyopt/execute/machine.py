@@ -144,8 +144,12 @@ class Machine:
     def call_declared(self, function: FunctionLike, arguments: Sequence[Any]) -> tuple[Any, ...]:
         return external_function(function)(self, function, *arguments) or ()
 
+    def is_written_elsewhere(self, definition: Op) -> bool:
+        """Whether a global that can be written has been, before the run."""
+        return False
+
     def contents_from_elsewhere(self, definition: Op, type: MemRefType) -> Array:
-        """What a global holds that the module only declares."""
+        """What such a global holds, or one that the module only declares."""
         raise CannotRun(f"cannot be run: @{symbol_name(definition)} is defined somewhere else")
 
     def _on_new_thread(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:

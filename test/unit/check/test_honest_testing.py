@@ -138,6 +138,16 @@ DIFFERENT = {
         GLOBAL.replace("; ", "\n") + "memref.store %x, %g[] : memref<i32>",
         "the global @g was 7",
     ),
+    "a global that is taken for its initial value": (
+        function(
+            "() -> i32",
+            GLOBAL + "%r = memref.load %g[] : memref<i32>; %k = arith.constant 7 : i32; return %r : i32",
+            "memref.global @g : memref<i32> = dense<7>",
+        ),
+        "return %r",
+        "return %k",
+        "result 0",
+    ),
     "a global from elsewhere, with no arguments": (
         function(
             "() -> i32",
