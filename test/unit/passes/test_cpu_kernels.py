@@ -236,6 +236,7 @@ def test_a_size_is_traced_through_a_long_chain_without_recursing_along_it():
     assert result.tolist() == [2, 2, 2]
 
 
+@pytest.mark.filterwarnings("ignore:.*plain loops")
 @pytest.mark.parametrize(("count", "made"), [(2000, ["map_4"]), (2001, [])])
 def test_a_body_that_is_too_deep_to_recurse_through_is_left_to_plain_loops(count, made):
     body = "".join(f"%v{at + 1} = arith.mulf %v{at}, %v0 : f32\n" for at in range(count))

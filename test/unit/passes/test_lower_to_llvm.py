@@ -82,7 +82,7 @@ def check_case(before, after, program, inputs):
     types = before.signature.inputs
     given = Inputs([Array(checked_numbers(*each)) for each in zip(inputs, types, strict=True)], scattered=False)
     expected = before.observe(given, 10**7)
-    assert not [*differences(expected, after.observe(given, 10**7), after, lambda result: EXACT)]
+    assert not [*differences(expected, after.observe(given, 10**7), before, after, lambda result: EXACT)]
 
     own = [np.copy(each) if isinstance(each, np.ndarray) else each for each in inputs]
     with c_output() as printed:
