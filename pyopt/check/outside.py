@@ -57,12 +57,13 @@ def never_returning(scope: Scope) -> set[str]:
 def public_globals(old: Scope, new: Scope) -> set[str]:
     """Those that both programs define alike, so that both can be given the same contents."""
     found = set()
-    for op in old.ops:
-        if isinstance(op, Symbol) and global_view.get(type(op)) and op.visibility == "public":
-            name = symbol_name(op) or ""
-            successor = new.symbols.lookup(new.function, name)
-            if successor and fingerprint([successor]) == fingerprint([op]):
-                found.add(name)
+    for scope, other in ((old, new), (new, old)):
+        for op in scope.ops:
+            if isinstance(op, Symbol) and global_view.get(type(op)) and op.visibility == "public":
+                name = symbol_name(op) or ""
+                counterpart = other.symbols.lookup(other.function, name)
+                if counterpart and fingerprint([counterpart]) == fingerprint([op]):
+                    found.add(name)
     return found
 
 

@@ -45,7 +45,7 @@ class Test:
         # Only an integer or a size can make a long run shorter.
         may_shorten = any(isinstance(type, IntegralType) or None in getattr(type, "shape", ()) for type in types)
         for attempt, inputs in enumerate(islice(self._search, _MOST_ATTEMPTS * self._effort)):
-            is_repeated = attempt and not types and not trial.old.machine.has_drawn
+            is_repeated = attempt and not (types or trial.old.machine.has_drawn or trial.new.machine.has_drawn)
             if is_repeated or self._has_enough(attempt):
                 break
             trial.work += 10 * len(self._ops) + sum(each.data.size for each in inputs.numbers) // 8

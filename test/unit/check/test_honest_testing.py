@@ -148,6 +148,14 @@ DIFFERENT = {
         "return %k",
         "result 0",
     ),
+    "a global that only the second program reads": (
+        function(
+            "() -> i32", "%r = arith.constant 7 : i32; return %r : i32", "memref.global @g : memref<i32> = dense<7>"
+        ),
+        "%r = arith.constant 7 : i32",
+        GLOBAL.replace("; ", "\n") + "%r = memref.load %g[] : memref<i32>",
+        "result 0",
+    ),
     "a global from elsewhere, with no arguments": (
         function(
             "() -> i32",
