@@ -1,7 +1,8 @@
 """An mlir-opt in Python.
 
 The public API is what this module, `pyopt.ir`, `pyopt.syntax`, `pyopt.algebra`, `pyopt.analysis`, `pyopt.rewrite`,
-`pyopt.pipeline`, `pyopt.execute` and `pyopt.dialects.build` list in `__all__`, with the op classes of `pyopt.dialects`.
+`pyopt.pipeline`, `pyopt.execute` and the other modules named in docs/python.md list in `__all__`, with the op classes
+of `pyopt.dialects`.
 """
 
 import os

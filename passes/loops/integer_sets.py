@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from pyopt.affine.expressions import AffineVariable
+from pyopt.analysis import LONGEST_SEARCH
 from pyopt.dialects import affine
 from pyopt.dialects.affine.operands import Applied, Role, Roles
 from pyopt.extras import import_extra
@@ -22,8 +23,7 @@ Relation = Any
 
 # The time of an exact analysis grows quickly with the number of counters.
 DEEPEST_NEST = 24
-# A value that is computed through a longer chain, or has a longer text, is a plain unknown.
-_LONGEST_CHAIN = 64
+# A value that has a longer text, or is computed through more than `LONGEST_SEARCH` ops, is a plain unknown.
 _LONGEST_TERM = 2000
 _OPERATORS = {
     "+": "({} + {})",
@@ -79,7 +79,7 @@ class Model:
         self.block = block
         # The value of each parameter, or the expression that it stands for.
         self.parameters: dict[str, Value | Applied] = {}
-        self._roles = Roles(_LONGEST_CHAIN)
+        self._roles = Roles(LONGEST_SEARCH)
         self._terms: dict[Value, str] = {}
         self._opaque: dict[object, str] = {}
         self._paths: dict[Block, list[Block]] = {block: []}
@@ -107,7 +107,7 @@ class Model:
 
     def term(self, value: Value, depth: int = 0) -> str:
         if value not in self._terms:
-            text = self._definition(value, depth + 1) if depth < _LONGEST_CHAIN else None
+            text = self._definition(value, depth + 1) if depth < LONGEST_SEARCH else None
             is_usable = text is not None and len(text) <= _LONGEST_TERM
             self._terms[value] = text if text and is_usable else self._name(value, [value], value)
         return self._terms[value]
