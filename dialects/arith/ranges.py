@@ -9,17 +9,13 @@ from typing import Any
 from pyopt.algebra.on_intervals import Interval, at_corners, quotient, remainder
 from pyopt.analysis.ranges import Range, ranges
 from pyopt.dialects import arith
+from pyopt.integers import ceil_div
 from pyopt.ir import Op
 
-
-def _ceiling(a: int, b: int) -> int:
-    return -(-a // b)
-
-
 _ROUNDED: dict[type[Op], Callable[[int, int], int]] = {
-    arith.DivSI: lambda a, b: a // b if (a < 0) == (b < 0) else _ceiling(a, b),
-    arith.CeilDivSI: _ceiling,
-    arith.CeilDivUI: _ceiling,
+    arith.DivSI: lambda a, b: a // b if (a < 0) == (b < 0) else ceil_div(a, b),
+    arith.CeilDivSI: ceil_div,
+    arith.CeilDivUI: ceil_div,
 }
 
 

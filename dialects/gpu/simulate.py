@@ -15,6 +15,7 @@ from pyopt.dialects.arith.reductions import combining_op
 from pyopt.execute import Array, CannotRun, Closure, MemRef
 from pyopt.execute.grid import Grid, Launch, Threads, declared_launch, shared_memory_tests, simulate
 from pyopt.execute.values import integers
+from pyopt.integers import ceil_div
 from pyopt.ir import AffineMap, FunctionLike, FunctionType, MemRefType, Op
 
 shared_memory_tests.append(gpu.is_shared)
@@ -31,7 +32,7 @@ _OF_WAVES: dict[type[Op], Callable[[Threads], Data | int]] = {
     gpu.LaneId: lambda t: t.lane,
     gpu.SubgroupId: lambda t: t.wave,
     gpu.SubgroupSize: lambda t: t.wave_size,
-    gpu.NumSubgroups: lambda t: -(-t.block_size // t.wave_size),
+    gpu.NumSubgroups: lambda t: ceil_div(t.block_size, t.wave_size),
 }
 
 

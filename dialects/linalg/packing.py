@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from pyopt.dialects.linalg.primitives import inverse_permutation
+from pyopt.integers import ceil_div
 from pyopt.ir import (
     DENSE_I64S,
     Attr,
@@ -73,7 +74,7 @@ class RelayoutOp(DestinationStyle, Pure):
         outer, tiles = [*plain], static_sizes(self.inner_tiles)
         for dim, tile in zip(self.inner_dims_pos, tiles, strict=True):
             size = plain[dim]
-            outer[dim] = None if size is None or tile is None else -(-size // tile)
+            outer[dim] = None if size is None or tile is None else ceil_div(size, tile)
         return (*[outer[dim] for dim in self.outer_order], *tiles)
 
     @property

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pyopt.algebra.meanings import CannotRun
 from pyopt.dialects.llvm.types import ArrayType, PointerType, StructType
+from pyopt.integers import ceil_div
 from pyopt.ir import NumberType, Type, VectorType
 from pyopt.memo import cache
 
@@ -46,7 +47,7 @@ def member_offsets(type: StructType) -> list[int]:
 @cache
 def stored_size(type: Type) -> int:
     """How many bytes a load or a store touches."""
-    return size_of(type) if isinstance(type, ArrayType | StructType) else -(-bit_width(type) // 8)
+    return size_of(type) if isinstance(type, ArrayType | StructType) else ceil_div(bit_width(type), 8)
 
 
 @cache

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects import arith
+from pyopt.integers import ceil_div
 from pyopt.ir import Builder, IntegerType, IntegralType, Mixed, Value, constant_int
 
 
@@ -20,7 +21,7 @@ def trip_count(lower: Mixed, upper: Mixed, step: Mixed, unsigned: IntegralType |
         distance = number(total.operands[1])
     if distance is not None and distance <= 0:
         return 0
-    return None if distance is None or stride is None or stride <= 0 else -(-distance // stride)
+    return None if distance is None or stride is None or stride <= 0 else ceil_div(distance, stride)
 
 
 def _may_wrap(upper: Value, step: Value, unsigned: bool) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 
 from pyopt.analysis.stack import frame_entry, may_repeat
 from pyopt.dialects import llvm
+from pyopt.integers import ceil_div
 from pyopt.ir import MemRefType, Mixed, Op, Size, Type, Value, i8
 from pyopt.memo import cache
 from pyopt.passes.llvm.base import address_space, call_external, index_constant, member, option, packed, types_of
@@ -152,7 +153,7 @@ class Unranked:
 
 def descriptor_bytes(b: Converter, unranked: Value) -> Value[Any]:
     """The size of the descriptor that an unranked one points to."""
-    one, two, index_size = (index_constant(b, each) for each in (1, 2, -(-types_of(b).index.width // 8)))
+    one, two, index_size = (index_constant(b, each) for each in (1, 2, ceil_div(types_of(b).index.width, 8)))
     pointers = b(llvm.Mul(two, index_constant(b, POINTER_BYTES)))
     numbers = b(llvm.Add(b(llvm.Mul(two, member(b, unranked, 0))), one))
     return b(llvm.Add(pointers, b(llvm.Mul(numbers, index_size))))

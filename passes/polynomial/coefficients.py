@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from pyopt.dialects import arith, build, mod_arith, polynomial, rns
 from pyopt.dialects.polynomial.exact import Row
@@ -53,7 +54,6 @@ class Coefficients:
         self.ring = polynomial.polynomial_of(type).ring
         self.element = self.ring.coefficient
         self.storage = self.element.storage if isinstance(self.element, mod_arith.ModularType) else self.element
-        self.rings = [Modular(modulus, self.storage.expect(IntegerType).width) for modulus in self.ring.moduli]
 
     def constant(self, rows: Sequence[Row | Sequence[float]]) -> Value:
         """A polynomial's tensor, from a row of numbers for each limb; a row of one number is repeated."""
@@ -82,20 +82,25 @@ class Coefficients:
 
         return from_storage(builder, map_limbs(builder, [stored], self.ring.moduli, with_limb), left.type)
 
+    @cached_property
+    def _residues(self) -> Modular:
+        """Of a `cmod` ring."""
+        return Modular(self.ring.moduli[0], self.storage.expect(IntegerType).width)
+
     def imported(self, value: Value) -> Value:
         """What the program gives as coefficients. For a `cmod` ring, that is signed integers of any width."""
-        if not self.ring.cmod or (self.ring.cmod == 1 << self.rings[0].width and value.type.scalar is self.element):
+        if not self.ring.cmod or (self.ring.cmod == 1 << self._residues.width and value.type.scalar is self.element):
             return value
-        return map_elements(self._builder, [value], self.element, lambda x: self.rings[0].residue(x, signed=True))
+        return map_elements(self._builder, [value], self.element, lambda x: self._residues.residue(x, signed=True))
 
     def exported(self, value: Value, element: Type) -> Value:
         """Coefficients as the program takes them. For a `cmod` ring, that is the representatives nearest zero."""
-        if not self.ring.cmod or (self.ring.cmod == 1 << self.rings[0].width and element is self.element):
+        if not self.ring.cmod or (self.ring.cmod == 1 << self._residues.width and element is self.element):
             return value
         first_negative, width = mod_arith.first_negative(self.ring.cmod), element.expect(IntegerType).width
         return map_elements(
             self._builder,
             [value],
             element,
-            lambda x: self.rings[0].centered(x, first_negative).resized(width, signed=True),
+            lambda x: self._residues.centered(x, first_negative).resized(width, signed=True),
         )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pyopt.dialects import arith, build, cf
 from pyopt.dialects.tiling import Extent, tiling_of
+from pyopt.integers import ceil_div
 from pyopt.ir import Mixed, Op, Value, affine_dims, affine_symbols, constant_int
 from pyopt.passes.structured.tiles import extent
 from pyopt.passes.structured.tiling import check_order
@@ -71,7 +72,7 @@ def two_tile_sizes(op: Op, trips: Mixed, target: int, divisor: int = 1) -> TwoSi
     )
     b = Rewriter().at(op)
     units = build.apply(b, _s0 // divisor, [trips])
-    count = build.apply(b, _s0.ceildiv(-(-target // divisor)), [units])
+    count = build.apply(b, _s0.ceildiv(ceil_div(target, divisor)), [units])
     if isinstance(trips, Value):
         count = build.maximum(b, [_s0, 1], [count])
         remainder = build.index_values(b, [build.apply(b, _s0 % divisor, [trips]), 0])

@@ -108,12 +108,15 @@ def require_some_checked(reports: Reports) -> None:
         raise IRError("nothing could be compared" + ("" if reports else ": no pass was run"))
 
 
+def _uncovered(reports: Reports) -> list[str]:
+    """The functions that were skipped, and not compared through their callers either."""
+    return [name for _, report in reports for name, why in report.skipped.items() if why not in _COVERED_BY_CALLERS]
+
+
 def require_no_skips(reports: Reports) -> None:
-    skipped = [name for _, report in reports for name, why in report.skipped.items() if why not in _COVERED_BY_CALLERS]
-    if skipped:
+    if skipped := _uncovered(reports):
         raise IRError(f"--fail-on-skip is set, and @{skipped[0]} was skipped")
 
 
 def is_all_proved(reports: Reports) -> bool:
-    skipped = [why for _, report in reports for why in report.skipped.values() if why not in _COVERED_BY_CALLERS]
-    return not skipped and all(report.checked.keys() <= report.proved.keys() for _, report in reports)
+    return not _uncovered(reports) and all(report.checked.keys() <= report.proved.keys() for _, report in reports)

@@ -41,7 +41,7 @@ class Scope:
 
     @cached_property
     def types(self) -> list[Type]:
-        arguments = [arg for op in self.ops for region in op.regions for block in region.blocks for arg in block.args]
+        arguments = [arg for op in self.ops for arg in op.block_args]
         results = [result for op in self.ops for result in op.results]
         return [*dict.fromkeys(value.type for value in (*arguments, *results))]
 

@@ -14,9 +14,10 @@ from pyopt.check.aliasing import Pair
 from pyopt.check.inputs import Inputs, Place
 from pyopt.check.landmarks import Landmarks
 from pyopt.check.sampling import SPECIAL_FLOATS, STYLES, Style, sample
+from pyopt.check.tolerance import floats_in
 from pyopt.execute.coverage import Coverage, Side
 from pyopt.execute.values import Array
-from pyopt.ir import FloatType, IntegralType, RankedType, Type, index
+from pyopt.ir import IntegralType, RankedType, Type, index
 
 # How many elements an array may have, for each unit of effort, whose sizes were chosen to exceed a tile.
 _LARGE_ARRAY = 2500
@@ -104,8 +105,7 @@ class Search:
         # The plain styles see to the smallest integers.
         marks = [each for pair in pairs for each in pair if isinstance(each, float) or (each and abs(each) > 2)]
         near = [(mark, distance) for mark in marks for distance in (0, 1, -1)]
-        has_floats = any(isinstance(part, FloatType) for type in self._types for part in type.walk())
-        special = [(each, 0) for each in SPECIAL_FLOATS if has_floats]
+        special = [(each, 0) for each in SPECIAL_FLOATS] if floats_in(self._types) else []
         for share in (1.0, 0.5):
             for focus in filter(None, chain(*zip_longest(near, special))):
                 yield self._drawn(Style(0, 3, size=3, edges=share, focus=focus))

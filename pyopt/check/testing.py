@@ -12,11 +12,11 @@ from pyopt.check.inputs import Inputs
 from pyopt.check.landmarks import landmarks_of
 from pyopt.check.report import Reason, where
 from pyopt.check.search import Search
-from pyopt.check.tolerance import EXACT
+from pyopt.check.tolerance import EXACT, floats_in
 from pyopt.check.trial import LONG, Difference, Discarded, Trial
 from pyopt.execute.machine import StepLimit
 from pyopt.execute.values import TooLarge
-from pyopt.ir import FloatType, IntegralType, IRError
+from pyopt.ir import IntegralType, IRError
 
 # For each unit of effort: the sets of inputs that are compared, and those that are drawn while a branch is not reached.
 _ENOUGH_RUNS, _MOST_ATTEMPTS = 64, 300
@@ -27,9 +27,8 @@ class Test:
     def __init__(self, trial: Trial, pairs: Sequence[Pair], effort: int, is_step: bool) -> None:
         self._trial, self._effort, self._subjects = trial, effort, (trial.old, trial.new)
         old, new = trial.old.scope, trial.new.scope
-        has_floats = any(isinstance(part, FloatType) for type in old.types for part in type.walk())
         coverages = [each.machine.coverage for each in self._subjects]
-        any_float = has_floats and trial.tolerances(None) == EXACT
+        any_float = bool(floats_in(old.types)) and trial.tolerances(None) == EXACT
         types, name = trial.old.signature.inputs, old.function.sym_name
         self._search = Search(types, landmarks_of(old, new, is_step), pairs, coverages, any_float, effort, name)
         self._ops = {*old.ops, *new.ops}

@@ -25,7 +25,7 @@ class Tolerance(NamedTuple):
 EXACT = Tolerance()
 
 
-def _floats(types: Sequence[Type]) -> list[FloatType]:
+def floats_in(types: Sequence[Type]) -> list[FloatType]:
     return [part for type in types for part in type.walk() if isinstance(part, FloatType)]
 
 
@@ -90,8 +90,8 @@ class Tolerances:
         return rule(op) if rule else isinstance(op, ForLike) and not self._is_strict
 
     def _between(self, old: Sequence[Op], new: Sequence[Op]) -> Tolerance:
-        sides = [[op for op in ops if _floats([*op.operand_types, *op.result_types])] for ops in (old, new)]
-        floats = _floats([*{type for ops in sides for op in ops for type in (*op.operand_types, *op.result_types)}])
+        sides = [[op for op in ops if floats_in([*op.operand_types, *op.result_types])] for ops in (old, new)]
+        floats = floats_in([*{type for ops in sides for op in ops for type in (*op.operand_types, *op.result_types)}])
         flags = frozenset[str]().union(*map(_flags, sides[0]))
 
         def is_touched(ops: Sequence[Sequence[Op]]) -> bool:

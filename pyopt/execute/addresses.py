@@ -12,6 +12,7 @@ from pyopt.algebra.dtypes import dtype_of
 from pyopt.algebra.meanings import CannotRun, UndefinedBehaviour
 from pyopt.execute.memory import Buffer, MemRef
 from pyopt.execute.values import Array
+from pyopt.integers import ceil_div
 from pyopt.ir import Type
 
 # The bits of an address above these number its allocation, so a pointer that leaves one lands in no other.
@@ -84,7 +85,7 @@ class AddressSpace:
             span = f"bytes {offset} to {offset + count} of a buffer of {buffer.length * size}"
             raise UndefinedBehaviour(f"is out of bounds: {span}")
         first, skipped = divmod(offset, size)
-        return buffer, slice(first, -(-(offset + count) // size)), slice(skipped, skipped + count)
+        return buffer, slice(first, ceil_div(offset + count, size)), slice(skipped, skipped + count)
 
     def _bytes_of(self, buffer: Buffer, elements: slice) -> Array:
         if encoding := self.encodings.get(buffer):

@@ -22,6 +22,7 @@ from pyopt.execute.coverage import Side
 from pyopt.execute.elementwise import Elementwise, Kernel, kernel_of
 from pyopt.execute.rules import Closure, evaluate, translate
 from pyopt.execute.source import OpSource
+from pyopt.integers import ceil_div
 from pyopt.ir import Block, Branch, IntegralType, IRError, Op, Region, ShapedType, Value, VectorType, i1
 from pyopt.ir.blocks import inputs_of
 from pyopt.ir.interfaces.traits import StackAllocation
@@ -226,7 +227,7 @@ class Translator(OpSource):
     def _blocks(self, blocks: Sequence[Block], targets: str) -> None:
         """In nested groups, so that a jump does not test the number of every block."""
         next_block, numbers = self._dispatch
-        size = -(-len(blocks) // _BLOCK_GROUPS)
+        size = ceil_div(len(blocks), _BLOCK_GROUPS)
         for group in [blocks[at : at + size] for at in range(0, len(blocks), size)]:
             if len(group) > 1:
                 with self.block(f"if {numbers[group[0]]} <= {next_block} <= {numbers[group[-1]]}"):

@@ -14,6 +14,7 @@ from pyopt.dialects.linalg.aggregates import WinogradOp
 from pyopt.dialects.linalg.evaluate.boxes import as_index
 from pyopt.execute import Array, CannotRun, Machine, MemRef, UndefinedBehaviour, evaluate, fit_array
 from pyopt.execute.rules import keeps_apart, reorders
+from pyopt.integers import ceil_div
 from pyopt.ir import FloatType, f32, f64
 
 
@@ -53,7 +54,7 @@ class _Tiling:
         if min(sizes, default=1) < 1:
             raise UndefinedBehaviour(f"has the tile sizes {list(sizes)}, which are not all positive")
         tiles = dict(zip(op.inner_dims_pos, sizes, strict=True))
-        outer = [-(-size // tiles.get(dim, 1)) for dim, size in enumerate(plain)]
+        outer = [ceil_div(size, tiles.get(dim, 1)) for dim, size in enumerate(plain)]
         expected = [*(outer[dim] for dim in op.outer_order), *sizes]
         if expected != list(packed):
             raise UndefinedBehaviour(

@@ -11,6 +11,7 @@ from pyopt.algebra.dtypes import with_bits
 from pyopt.dialects import llvm
 from pyopt.dialects.llvm.layout import bit_width, member_offsets, size_of, stored_size
 from pyopt.execute import Array, Poison, as_array, check_shape, dtype_of, fit_array
+from pyopt.integers import ceil_div
 from pyopt.ir import FloatType, IntegerType, NumberType, Type, VectorType, i64
 
 
@@ -61,7 +62,7 @@ def _numbers_to_bytes(numbers: Array, number: NumberType) -> Array:
     flat = numbers.map(lambda data: np.ascontiguousarray(data).reshape(-1))
     if _is_plain(number):
         return Array(flat.data.view(np.uint8), None if flat.marks is None else flat.marks.repeat(number.width // 8))
-    count = -(-flat.data.size * number.width // 8)
+    count = ceil_div(flat.data.size * number.width, 8)
     whole = sum(int(item) % (1 << number.width) << at * number.width for at, item in enumerate(flat.data))
     marks = np.pad(flat.all_marks.repeat(number.width), (0, -flat.data.size * number.width % 8))
     return Array(np.frombuffer(whole.to_bytes(count, "little"), np.uint8), marks.reshape(count, 8).max(axis=1))

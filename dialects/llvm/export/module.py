@@ -7,6 +7,7 @@ from pyopt.dialects.llvm.export.constants import as_dense, attribute_text, bytes
 from pyopt.dialects.llvm.export.instructions import hints_text
 from pyopt.dialects.llvm.export.names import Names, convention_text
 from pyopt.dialects.llvm.export.writer import BodyWriter, export, unwritable
+from pyopt.integers import ceil_div
 from pyopt.ir import ArrayAttr, Attribute, DenseAttr, IRError, NumberType, Op, StringAttr, Symbol, Type, VectorType, i1
 from pyopt.ir.builtin.attributes import quote
 from pyopt.ir.builtin.elements import number_part
@@ -46,7 +47,7 @@ def _as_bytes(value: Attribute | None, type: Type) -> bytes | None:
         return None
     ((leaf, count),), part = found.items(), number_part(value.type.element)
     is_same = isinstance(leaf, NumberType) and leaf.width == part.width and leaf.width in (1, 8, 16, 32, 64, 128)
-    size = count * -(-part.width // 8)
+    size = count * ceil_div(part.width, 8)
     if not is_same or count <= _MOST_LISTED or (value.is_splat and not any(value.data)):
         return None
     data = value.data * (size // len(value.data)) if value.is_splat else value.data

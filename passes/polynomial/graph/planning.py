@@ -263,11 +263,12 @@ def _with_fused_products(steps: Sequence[Step], wanted: Sequence[Row]) -> list[S
     private = {row: step for step in steps for row in step.writes if readers[row] == 1}
     replaced: dict[Step, Step | None] = {}
     for step in steps:
-        if not (isinstance(step.kind, Transform) and step.kind.is_inverse) or not (
-            middle := private.get(step.reads[0])
-        ):
+        if not isinstance(step.kind, Transform) or not step.kind.is_inverse:
             continue
-        shape = [(sign, [x.is_ring_product for x in addends]) for sign, addends in getattr(middle.kind, "groups", ())]
+        middle = private.get(step.reads[0])
+        if middle is None or not isinstance(middle.kind, WeightedSum):
+            continue
+        shape = [(sign, [x.is_ring_product for x in addends]) for sign, addends in middle.kind.groups]
         firsts = [first for row in middle.reads if (first := private.get(row)) and isinstance(first.kind, Transform)]
         if shape == [(1, [True])] and len(firsts) == 2 and firsts[0].reads[0] is not firsts[1].reads[0]:
             reads, writes = [each.reads[0] for each in firsts], [step.writes[0], firsts[1].writes[0]]

@@ -8,6 +8,7 @@ import numpy as np
 
 from pyopt.algebra.dtypes import Data, bits_of, dtype_of, fit_array, with_bits
 from pyopt.execute.boundary import cell_shape
+from pyopt.integers import ceil_div
 from pyopt.ir import IntegralType, NumberType, Type, VectorType
 
 
@@ -27,8 +28,8 @@ class Storage:
             return
         # A row is a scalar or a vector of one dimension, whose numbers are packed bit by bit and then padded.
         self._width, self._lanes = self.number.width, self.cell[-1] if self.cell else 1
-        size = -(-self._width * self._lanes // 8)
-        self._row_size = _power_of_two(size) if size <= 16 or not self.is_plain else -(-size // 16) * 16
+        size = ceil_div(self._width * self._lanes, 8)
+        self._row_size = _power_of_two(size) if size <= 16 or not self.is_plain else ceil_div(size, 16) * 16
         self._is_packed = not self.is_plain or self.dtype.kind == "O"
         if self._is_packed:
             self.is_plain, self.dtype = False, np.dtype(f"V{self._row_size * int(np.prod(self.cell[:-1]))}")
